@@ -1,0 +1,46 @@
+"""What a test has arranged to happen to chosen requests."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .refusals import Refusal
+
+
+@dataclass
+class Trap:
+    method: str
+    path_regex: str
+    times: int | None  # How many more requests it catches. None means all of them.
+    installation: int | None
+
+    def spring(self, request, installation):
+        caught = (
+            self.times != 0
+            and self.method in ("*", request.method)
+            and self.installation in (None, installation)
+            and re.search(self.path_regex, request.path) is not None
+        )
+        if caught and self.times is not None:
+            self.times -= 1
+        return caught
+
+
+@dataclass
+class Interruption(Trap):
+    callback: Callable[[], object]
+
+
+@dataclass
+class Fault(Trap):
+    status: int | None
+    after_effect: bool
+    headers: dict[str, str]
+    message: str
+
+    def response(self):
+        if self.status is None:
+            return None
+        response = Refusal(self.status, self.message).response
+        response.headers.update({name.lower(): value for name, value in self.headers.items()})
+        return response

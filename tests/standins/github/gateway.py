@@ -1,0 +1,146 @@
+"""What every request passes through: delays, faults, quota headers, ETags and the log."""
+
+import contextlib
+import hashlib
+import json
+import re
+from dataclasses import dataclass, field, replace
+
+from ..loopback import Response
+from . import graph, routes, smart_http
+from .refusals import Refusal, not_found
+
+HOURLY_QUOTA = 5000
+TOKEN_MINTING = re.compile(r"/app/installations/(\d+)/access_tokens")
+
+
+@dataclass
+class Exchange:
+    """One logged request. Its path lacks the API prefix; its status is None if we hung up."""
+
+    method: str
+    path: str
+    query: dict[str, str]
+    headers: dict[str, str] = field(repr=False)
+    body: object
+    status: int | None
+    response: object = field(repr=False)
+    injected: bool = False
+
+    @property
+    def is_write(self):
+        if self.path == "/graphql":
+            return graph.is_mutation(self.body)
+        return self.method != "GET" and not TOKEN_MINTING.fullmatch(self.path)
+
+
+class Gateway:
+    def __init__(self, hub):
+        self._hub = hub
+        self._quotas = {}
+
+    def respond(self, request):
+        hub = self._hub
+        is_git = smart_http.PATH.fullmatch(request.path) is not None
+        api_path = None if is_git else self._api_path(request.path)
+        request = replace(request, path=api_path or request.path)
+        installation = self._installation_behind(request, is_git)
+        self._interrupt(request, installation)
+        with hub.lock:
+            fault = next((it for it in hub.faults if it.spring(request, installation)), None)
+
+        # A fetch only reads immutable objects, so it need not hold up other requests.
+        with contextlib.nullcontext() if is_git else hub.lock:
+            response = None
+            if fault is None or fault.after_effect:
+                response = self._serve(request, is_git, api_path)
+            if fault:
+                response = fault.response()
+            if response and not is_git:
+                self._add_quota(request, response, installation)
+            status, answer = (response.status, response.body) if response else (None, None)
+            sent = (request.method, request.path, request.query, request.headers, _body(request))
+            log = hub.git_requests if is_git else hub.requests
+            log.append(Exchange(*sent, status, answer, injected=fault is not None))
+        return response
+
+    def _interrupt(self, request, installation):
+        hub = self._hub
+        hub.server.stopping.wait(hub.latency)
+        with hub.lock:
+            sprung = [it for it in hub.interruptions if it.spring(request, installation)]
+        for interruption in sprung:
+            interruption.callback()
+
+    def _api_path(self, path):
+        """The path as github.com would have it, or None if it lies outside the API."""
+        prefix = self._hub.api_prefix
+        if path == f"{prefix.removesuffix('/v3')}/graphql":
+            return "/graphql"
+        if path.startswith(f"{prefix}/") and path != f"{prefix}/graphql":
+            return path.removeprefix(prefix)
+        return None
+
+    def _installation_behind(self, request, is_git):
+        if minting := TOKEN_MINTING.fullmatch(request.path):
+            return int(minting[1])
+        credentials = self._hub.credentials
+        identify = credentials.identify_git if is_git else credentials.identify
+        try:
+            return identify(request.headers.get("Authorization")).installation
+        except Refusal:
+            return None
+
+    def _serve(self, request, is_git, api_path):
+        hub = self._hub
+        if is_git:
+            return smart_http.serve(hub, request)
+        try:
+            if api_path is None:
+                raise not_found()
+            caller = hub.credentials.identify(request.headers.get("Authorization"))
+            body = _body(request)
+            if isinstance(body, bytes):
+                raise Refusal(400, "Problems parsing JSON")
+            if (request.method, request.path) == ("POST", "/graphql"):
+                return graph.serve(hub, caller, body)
+            return _conditional(request, routes.serve(hub, caller, request, body))
+        except Refusal as refusal:
+            return refusal.response
+
+    def _add_quota(self, request, response, installation):
+        """Report usage. The quota is never enforced: a test that wants a limit injects one."""
+        now = int(self._hub.clock())
+        resource = "graphql" if request.path == "/graphql" else "core"
+        used, reset = self._quotas.get((installation, resource), (0, now))
+        if reset <= now:
+            used, reset = 0, now + 3600
+        used = min(used + (response.status != 304), HOURLY_QUOTA - 1)
+        self._quotas[installation, resource] = (used, reset)
+        quota = {
+            "x-ratelimit-limit": HOURLY_QUOTA,
+            "x-ratelimit-remaining": HOURLY_QUOTA - used,
+            "x-ratelimit-used": used,
+            "x-ratelimit-reset": reset,
+            "x-ratelimit-resource": resource,
+        }
+        response.headers = quota | response.headers
+
+
+def _body(request):
+    """The request's JSON, None if it has no content, or its bytes if they are not JSON."""
+    try:
+        return json.loads(request.content or b"null")
+    except ValueError:
+        return request.content
+
+
+def _conditional(request, response):
+    if request.method != "GET" or response.status != 200:
+        return response
+    # GitHub's ETags vary with the token, so a renewed token starts with a cold cache.
+    content = request.headers["Authorization"] + repr(response.body)
+    response.headers["etag"] = etag = f'W/"{hashlib.sha256(content.encode()).hexdigest()}"'
+    if request.headers.get("If-None-Match") == etag:
+        return Response(304, None, {"etag": etag})
+    return response

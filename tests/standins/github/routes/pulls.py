@@ -1,0 +1,70 @@
+"""Listing, reading and editing pull requests."""
+
+from .. import pull_shapes
+from ..refusals import check_fields, validation_failed
+from .routing import route
+
+LIST_CHOICES = {
+    "state": ("open", "closed", "all"),
+    "sort": ("created", "updated"),
+    "direction": ("asc", "desc"),
+}
+TEXT_SIZES = {"title": 256, "body": 65_536}
+
+
+@route("GET", "~/pulls", "pull_requests:read")
+def list_pulls(call):
+    query = call.query
+    check_fields(query, LIST_CHOICES)
+    pulls = [
+        pr
+        for pr in call.repo.pulls
+        if query.get("state", "open") in ("all", pr.state)
+        and query.get("base") in (None, pr.base)
+        and query.get("head") in (None, f"{pr.author if pr.fork else pr.repo.owner}:{pr.branch}")
+    ]
+    sort = query.get("sort", "created")
+    # Only the default sort runs newest first unless told to.
+    direction = query.get("direction", "desc" if sort == "created" else "asc")
+    pulls.sort(key=lambda pr: (getattr(pr, f"{sort}_at"), pr.number), reverse=direction == "desc")
+    return call.page(pulls, pull_shapes.listed_pull)
+
+
+@route("GET", r"~/pulls/(\d+)", "pull_requests:read")
+def get_pull(call, number):
+    return pull_shapes.pull(call.pull(number))
+
+
+@route("PATCH", r"~/pulls/(\d+)", "pull_requests:write")
+def update_pull(call, number):
+    pr, body, by = call.pull(number), call.body, call.caller.login
+    pr.edits.append(body)
+    check_fields(body, {"title": str, "body": str, "base": str, "state": ("open", "closed")})
+    for name, limit in TEXT_SIZES.items():
+        if len(body.get(name, "")) > limit:
+            reason = f"{name} is too long (maximum is {limit} characters)"
+            raise validation_failed("PullRequest", name, reason)
+    if not body.get("title", pr.title).strip():
+        raise validation_failed("PullRequest", "title", "title can't be blank")
+    if body.get("base", pr.base) not in call.repo.branches:
+        raise validation_failed("PullRequest", "base", "The base branch was not found")
+
+    pr.edit(by=by, **{name: body[name] for name in TEXT_SIZES if name in body})
+    if body.get("base", pr.base) != pr.base:
+        pr.retarget(body["base"], by)
+    if body.get("state", pr.state) != pr.state:
+        (pr.close if pr.state == "open" else pr.reopen)(by)
+    return pull_shapes.pull(pr)
+
+
+@route("GET", r"~/pulls/(\d+)/files", "pull_requests:read")
+def list_files(call, number):
+    pr = call.pull(number)
+    changes = list(pr.diff().values())[:3000]
+    return call.page(changes, lambda change: pull_shapes.changed_file(pr, change))
+
+
+@route("GET", r"~/pulls/(\d+)/commits", "pull_requests:read")
+def list_commits(call, number):
+    commits = call.pull(number).commits[:250]
+    return call.page(commits, lambda commit: pull_shapes.commit(call.repo, commit))

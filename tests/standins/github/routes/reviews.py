@@ -1,0 +1,72 @@
+"""Reviews and their inline comments."""
+
+from .. import pull_shapes
+from ..anchors import anchor_error
+from ..refusals import Refusal, check_fields
+from .routing import route
+
+STATES = {"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED"}
+REVIEW_FIELDS = {"body": str, "commit_id": str, "event": tuple(STATES), "comments": list}
+COMMENT_FIELDS = {
+    **dict.fromkeys(["path", "body"], str),
+    **dict.fromkeys(["line", "start_line"], int),
+    **dict.fromkeys(["side", "start_side"], ("LEFT", "RIGHT")),
+}
+BODY_CHARACTERS = 65_536
+
+
+@route("GET", r"~/pulls/(\d+)/reviews", "pull_requests:read")
+def list_reviews(call, number):
+    pr = call.pull(number)
+    reviews = [review for review in pr.reviews if review.is_visible_to(call.caller.login)]
+    return call.page(reviews, lambda review: pull_shapes.review(pr, review))
+
+
+@route("GET", r"~/pulls/(\d+)/comments", "pull_requests:read")
+def list_review_comments(call, number):
+    pr = call.pull(number)
+    comments = [it for it in pr.review_comments if it.review.state != "PENDING"]
+    return call.page(comments, lambda comment: pull_shapes.review_comment(pr, comment))
+
+
+@route("POST", r"~/pulls/(\d+)/reviews", "pull_requests:write")
+def create_review(call, number):
+    pr, by = call.pull(number), call.caller.login
+    check_fields(call.body, REVIEW_FIELDS)
+    text, comments = call.body.get("body", ""), call.body.get("comments", [])
+    for comment in comments:
+        check_fields(comment, COMMENT_FIELDS, required=("path", "body"))
+    state = STATES.get(call.body.get("event"), "PENDING")
+    commit_id = call.body.get("commit_id", pr.head_sha)
+    reason = _review_error(pr, by, state, text) or _comments_error(pr, commit_id, comments)
+    if reason:
+        # Here alone the errors are strings, and they do not say which comment is at fault.
+        raise Refusal(422, "Unprocessable Entity", errors=[reason])
+    review = pr.post_review(text, by, comments=comments, state=state, commit_id=commit_id)
+    return pull_shapes.review(pr, review)
+
+
+def _review_error(pr, by, state, text):
+    if any(review.state == "PENDING" and review.author == by for review in pr.reviews):
+        return "User can only have one pending review per pull request"
+    if state in ("APPROVED", "CHANGES_REQUESTED") and by == pr.author:
+        return "Can not approve or request changes on your own pull request"
+    return _body_error(text, required=state in ("COMMENTED", "CHANGES_REQUESTED"))
+
+
+def _comments_error(pr, commit_id, comments):
+    if commit_id not in pr.heads + [commit.sha for commit in pr.commits]:
+        return "The commitOID is not part of the pull request"
+    for comment in comments:
+        misplaced = anchor_error(pr.repo.path, pr.base_sha, commit_id, comment)
+        if reason := misplaced or _body_error(comment["body"], required=True):
+            return reason
+    return None
+
+
+def _body_error(text, *, required):
+    if required and not text.strip():
+        return "Body can't be blank"
+    if len(text) > BODY_CHARACTERS:
+        return f"Body is too long (maximum is {BODY_CHARACTERS} characters)"
+    return None

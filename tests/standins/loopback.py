@@ -1,0 +1,126 @@
+"""The HTTP server under both stand-ins: a loopback port, and a thread for each connection."""
+
+import contextlib
+import gzip
+import json
+import socket
+import socketserver
+import threading
+import traceback
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from requests.structures import CaseInsensitiveDict
+
+
+@dataclass
+class Request:
+    method: str
+    path: str
+    query: dict[str, str]
+    headers: CaseInsensitiveDict
+    content: bytes
+
+
+@dataclass
+class Response:
+    status: int
+    body: object = None  # Bytes are sent as they are, and anything else but None as JSON.
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+class LoopbackServer(socketserver.ThreadingTCPServer):
+    """Answers each request with `respond(request)`, or hangs up when that returns None."""
+
+    daemon_threads = True
+    request_queue_size = 256
+
+    def __init__(self, respond):
+        super().__init__(("127.0.0.1", 0), _Connection)
+        self.respond = respond
+        self.origin = f"http://127.0.0.1:{self.server_address[1]}"
+        self.stopping = threading.Event()
+        self.connections = set()
+        self.crashes = []
+
+    def start(self):
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def stop(self):
+        """Close everything, then raise the first error from a handler or a test's callback.
+
+        The client saw only a 500, which it may well have retried and got away with.
+        """
+        self.stopping.set()
+        self.shutdown()
+        self.server_close()
+        for connection in self.connections.copy():
+            with contextlib.suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+        if self.crashes:
+            raise self.crashes[0]
+
+
+class _Connection(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        self.server.connections.add(self.connection)
+        try:
+            with contextlib.suppress(ConnectionError):  # Tests kill clients on purpose.
+                super().handle()
+        finally:
+            self.server.connections.discard(self.connection)
+
+    def log_message(self, *_):
+        """Stay quiet: each stand-in keeps a log of its own."""
+
+    def _exchange(self):
+        url = urlsplit(self.path)
+        query = dict(parse_qsl(url.query, keep_blank_values=True))
+        headers = CaseInsensitiveDict(self.headers.items())
+        request = Request(self.command, unquote(url.path), query, headers, self._read_content())
+        try:
+            response = self.server.respond(request)
+        except Exception as error:  # noqa: BLE001 (raised again when the server stops)
+            self.server.crashes.append(error)
+            traceback.print_exception(error)
+            response = Response(500, {"message": f"The stand-in crashed: {error!r}"})
+        if response is None:
+            self.close_connection = True
+        else:
+            self._send(response)
+
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _exchange  # noqa: N815
+
+    def _read_content(self):
+        if self.headers["Transfer-Encoding"] == "chunked":
+            content = b""
+            while size := int(self.rfile.readline().strip() or b"0", 16):
+                content += self._read_exactly(size)
+                self.rfile.readline()
+            self.rfile.readline()
+        else:
+            content = self._read_exactly(int(self.headers["Content-Length"] or 0))
+        return gzip.decompress(content) if self.headers["Content-Encoding"] == "gzip" else content
+
+    def _read_exactly(self, size):
+        content = self.rfile.read(size)
+        if len(content) < size:
+            raise ConnectionAbortedError("the client left in the middle of its request")
+        return content
+
+    def _send(self, response):
+        content = response.body
+        if not isinstance(content, bytes):
+            content = b"" if content is None else json.dumps(content).encode()
+        headers = CaseInsensitiveDict({"Content-Type": "application/json; charset=utf-8"})
+        headers.update(response.headers)
+        headers["Content-Length"] = len(content)
+        self.send_response(response.status)
+        for name, value in headers.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(content)
