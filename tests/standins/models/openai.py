@@ -1,0 +1,84 @@
+"""OpenAI's Chat Completions API, which many other servers speak too."""
+
+import json
+
+from .conversation import Turn, call_id, demand, text_of
+
+FINISH_REASONS = {
+    "stop": "stop",
+    "length": "length",
+    "safety": "content_filter",
+    "continuation": "length",
+}
+ERROR_CODES = {401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit_exceeded"}
+
+
+def read(api, model, body, headers):
+    messages = body.get("messages")
+    demand(messages, "messages must not be empty")
+    max_tokens = body.get("max_completion_tokens") or body.get("max_tokens")
+    demand(max_tokens, "max_completion_tokens must be set")
+
+    def said_by(*roles):
+        return [text_of(it.get("content")) for it in messages if it.get("role") in roles]
+
+    demand(said_by("user"), "a user message is required")
+    return Turn(
+        model=model,
+        api=api,
+        system="\n".join(said_by("system", "developer")),
+        prompt=said_by("user")[0],
+        tools=[tool["function"]["name"] for tool in body.get("tools", [])],
+        results=_results(messages),
+        number=1 + len(said_by("assistant")),
+        max_tokens=max_tokens,
+        body=body,
+        headers=headers,
+    )
+
+
+def write(turn, say, calls, usage):
+    message = {"role": "assistant", "content": None if calls else say.text}
+    if calls:
+        message["tool_calls"] = [
+            {
+                "id": call_id(turn, index),
+                "type": "function",
+                "function": {"name": call.tool, "arguments": json.dumps(call.arguments)},
+            }
+            for index, call in enumerate(calls)
+        ]
+    reason = "tool_calls" if calls else FINISH_REASONS[say.finish]
+    return {
+        "id": f"chatcmpl-{turn.number}",
+        "object": "chat.completion",
+        "created": 1_750_000_000,
+        "model": turn.model,
+        "choices": [{"index": 0, "message": message, "finish_reason": reason}],
+        "usage": {
+            "prompt_tokens": usage.input_tokens,
+            "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
+            "completion_tokens": usage.output_tokens,
+            "total_tokens": usage.input_tokens + usage.output_tokens,
+        },
+    }
+
+
+def error(status, message):
+    kind = "server_error" if status >= 500 else "invalid_request_error"
+    code = ERROR_CODES.get(status)
+    return {"error": {"message": message, "type": kind, "param": None, "code": code}}
+
+
+def _results(messages):
+    results, awaited = [], {}
+    for message in messages:
+        if message.get("role") == "tool":
+            answered = message.get("tool_call_id")
+            demand(answered in awaited, f"the result for {answered} follows no such call")
+            results.append((awaited.pop(answered), text_of(message.get("content"))))
+        else:
+            demand(not awaited, f"tool calls {list(awaited)} got no result")
+            awaited = {it["id"]: it["function"]["name"] for it in message.get("tool_calls") or []}
+    demand(not awaited, f"tool calls {list(awaited)} got no result")
+    return results

@@ -1,0 +1,141 @@
+"""Picks a request's dialect, holds the request to its rules, and plays the script's reply."""
+
+import json
+import re
+from types import ModuleType
+from typing import NamedTuple
+
+from ..loopback import LoopbackServer, Response
+from . import claude, gemini, openai
+from .conversation import Call, Drop, Garbage, Hang, Refuse, Say, Usage, Violation, demand
+
+CHARACTERS_PER_TOKEN = 4
+VERTEX = r"/v1(?:beta1)?/projects/(?P<project>[^/]+)/locations/[^/]+/publishers"
+MODEL = r"models/(?P<model>[^/:]+)"
+MODEL_GARDEN = re.compile(rf"/v1/(?P<name>publishers/(?:google|anthropic)/{MODEL})")
+
+
+class Endpoint(NamedTuple):
+    api: str
+    dialect: ModuleType
+    path: str
+    key_headers: tuple[str, ...] = ("Authorization",)
+
+
+ENDPOINTS = [
+    Endpoint("vertex-gemini", gemini, f"{VERTEX}/google/{MODEL}:generateContent"),
+    Endpoint("vertex-claude", claude, f"{VERTEX}/anthropic/{MODEL}:rawPredict"),
+    Endpoint("gemini", gemini, f"/v1(?:beta)?/{MODEL}:generateContent", ("x-goog-api-key",)),
+    Endpoint("anthropic", claude, "/v1/messages", ("Authorization", "x-api-key")),
+    Endpoint("openai", openai, "/v1/chat/completions"),
+]
+
+
+class Models:
+    """Serves inside a `with` block. `script(turn)` decides each reply, and may block."""
+
+    token = "a-model-token-for-the-stand-in"
+    project = "acme-project"
+
+    def __init__(self):
+        self.script = lambda turn: Say("Done.")
+        self.usage = None  # (input, output, cached) tokens to report in place of an estimate.
+        self.unknown = set()
+        self.requests = []
+        self.lookups = []
+        self.violations = []
+
+    def __enter__(self):
+        self._server = LoopbackServer(self._respond)
+        self.url = self._server.origin
+        self._server.start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.stop()
+
+    def _respond(self, request):
+        dialect = gemini
+        try:
+            if request.method == "GET" and (address := MODEL_GARDEN.fullmatch(request.path)):
+                return self._look_up(request, address)
+            endpoint, address = _endpoint(request)
+            dialect = endpoint.dialect
+            turn = self._read(request, endpoint, address)
+        except Violation as violation:
+            self.violations.append(f"{request.method} {request.path}: {violation}")
+            return _refusal(dialect, Refuse(400, message=str(violation)))
+        self.requests.append(turn)
+        if turn.model in self.unknown:
+            return _refusal(dialect, _no_such_model(turn.model))
+        return self._play(dialect, turn, self.script(turn))
+
+    def _look_up(self, request, address):
+        self._authenticate(request, ["Authorization"])
+        self.lookups.append(address["model"])
+        if address["model"] in self.unknown:
+            return _refusal(gemini, _no_such_model(address["model"]))
+        return Response(200, {"name": address["name"], "versionId": "001", "launchStage": "GA"})
+
+    def _authenticate(self, request, key_headers):
+        for name in key_headers:
+            expected = f"Bearer {self.token}" if name == "Authorization" else self.token
+            if request.headers.get(name) == expected:
+                return
+        raise Violation(f"the {' or '.join(key_headers)} header is missing or wrong")
+
+    def _read(self, request, endpoint, address):
+        self._authenticate(request, endpoint.key_headers)
+        demand(address.get("project") in (None, self.project), "the project is not ours")
+        try:
+            body = json.loads(request.content)
+            demand(not body.get("stream"), "the stand-in does not stream")
+            model = address.get("model") or body["model"]
+            return endpoint.dialect.read(endpoint.api, model, body, request.headers)
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise Violation(f"the body is malformed: {error!r}") from error
+
+    def _play(self, dialect, turn, reply):
+        match reply:
+            case Say():
+                return self._answer(dialect, turn, reply, [])
+            case Call():
+                return self._answer(dialect, turn, Say(""), [reply])
+            case [*calls]:
+                return self._answer(dialect, turn, Say(""), calls)
+            case Refuse():
+                return _refusal(dialect, reply)
+            case Garbage():
+                whole = json.dumps(self._answer(dialect, turn, Say("Done."), []).body).encode()
+                return Response(200, whole[: len(whole) // 2])
+            case Hang(seconds):
+                self._server.stopping.wait(seconds)
+                return None
+            case Drop():
+                return None
+        raise TypeError(f"the script answered {turn} with {reply!r}, which is not a reply")
+
+    def _answer(self, dialect, turn, say, calls):
+        output = say.text + "".join(call.tool + json.dumps(call.arguments) for call in calls)
+        estimate = (_tokens(turn.text), min(_tokens(output), turn.max_tokens))
+        return Response(200, dialect.write(turn, say, calls, Usage(*(self.usage or estimate))))
+
+
+def _endpoint(request):
+    for endpoint in ENDPOINTS:
+        if request.method == "POST" and (address := re.fullmatch(endpoint.path, request.path)):
+            return endpoint, address.groupdict()
+    raise Violation("no provider has this route")
+
+
+def _refusal(dialect, refuse):
+    headers = {} if refuse.retry_after is None else {"retry-after": f"{refuse.retry_after:g}"}
+    return Response(refuse.status, dialect.error(refuse.status, refuse.message), headers)
+
+
+def _no_such_model(model):
+    return Refuse(404, message=f"The model {model} was not found.")
+
+
+def _tokens(text):
+    return len(text) // CHARACTERS_PER_TOKEN + 1
