@@ -13,7 +13,7 @@ from openapi_schema_validator import OAS30Validator
 
 PACKAGES = Path(__file__).parents[1] / "node_modules" / "@octokit"
 BY_ID = re.compile(r"^/repositories/\d+")
-# The description does not say which path parameters may hold slashes in a standard way.
+# OpenAPI has no way to say that a path parameter may hold slashes.
 SLASHED_PARAMETERS = {"{path}", "{ref}", "{tree_sha}"}
 
 _inlined = set()
@@ -109,7 +109,8 @@ def _unknown_fields(schema, value):
 
 
 def _violations(place, schema, value):
-    key = (place, id(schema), repr(value))  # A reconcile loop reads the same things many times.
+    # A reconcile loop reads the same things many times over.
+    key = (place, id(schema), hash(repr(value)))
     if key not in _verdicts:
         _verdicts[key] = [
             f"{place} {error.json_path}: {error.message[:200]}"
