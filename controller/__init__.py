@@ -1,0 +1,1 @@
+"""pullwarden: a Kubernetes-style controller for GitHub pull requests."""

@@ -1,0 +1,1 @@
+"""The agent that proposes titles and descriptions. It never writes."""

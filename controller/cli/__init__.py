@@ -1,0 +1,1 @@
+"""Commands. Settings are read once here, and the parts wired together."""

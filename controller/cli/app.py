@@ -1,0 +1,92 @@
+"""The command line. Each command imports what it needs when it runs, so `--help` starts fast."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from controller.cli.output import Format, FormatOption, errors_as_messages, exit_with, say
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+PullArgument = Annotated[
+    str, typer.Argument(metavar="OWNER/REPO#N", help="A pull request. Its URL works too.")
+]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"pullwarden {version('pullwarden')}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """A controller for GitHub pull requests.
+
+    Settings come from the environment and a .env file.
+    Exit status: 0 for a pass, 1 for a failed check, 2 for anything else.
+    """
+
+
+@app.command()
+@errors_as_messages()
+def serve() -> None:
+    """Run the controller."""
+    from controller.cli import serve
+
+    serve.run()
+
+
+@app.command()
+@errors_as_messages()
+def validate(
+    title: Annotated[str, typer.Option(help="The pull request's title.")],
+    body: Annotated[
+        str | None, typer.Option(help="Its description. Left out, only the title is judged.")
+    ] = None,
+    policy: Annotated[
+        Path | None, typer.Option(help="PullRequestPolicy documents, in place of POLICY_FILE.")
+    ] = None,
+    repository: Annotated[
+        str | None, typer.Option(metavar="OWNER/REPO", help="Chooses among several policies.")
+    ] = None,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Validate a title and description. Needs no account.
+
+    In a checkout, its .github/pullwarden.yaml applies.
+    """
+    from controller.cli import validate
+
+    raise exit_with(validate.run(title, body, policy, repository, output))
+
+
+@app.command()
+@errors_as_messages()
+def reconcile(
+    pull: PullArgument,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the check; write nothing, call no model.")
+    ] = False,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Make one pass over one pull request."""
+    from controller.cli import reconcile
+
+    raise exit_with(reconcile.run(pull, dry_run, output))
+
+
+@app.command()
+@errors_as_messages()
+def doctor(output: FormatOption = Format.TEXT) -> None:
+    """Check settings, App permissions, store and models, and name each remedy."""
+    from controller.cli import doctor
+
+    raise exit_with(doctor.run(output))

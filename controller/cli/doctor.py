@@ -1,0 +1,140 @@
+"""`pullwarden doctor`: tries each part, at no cost, and names the remedy for each fault."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from controller.cli import logs, wiring
+from controller.cli.output import Format, say, say_json
+from controller.cli.settings import Settings
+from controller.domain.budget import Usage, in_dollars
+from controller.domain.errors import Permanent, RateLimited, Transient
+from controller.domain.text import counted
+from controller.github import app
+from controller.github.credentials import AppCredentials
+from controller.github.transport import Unauthorized
+from controller.llm.failures import ModelFailure
+
+Level = Literal["ok", "warning", "error"]
+Note = tuple[Level, str]
+_MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "error": ("✗", "red")}
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    part: str
+    level: Level
+    message: str
+
+
+def run(output: Format) -> bool:
+    settings = Settings.load()
+    logs.configure("error", settings.secrets())
+    parts = {
+        "policy": _policy,
+        "store": _store,
+        "events": _events,
+        "github": _github,
+        "models": _models,
+    }
+    found = [it for part, examine in parts.items() for it in _diagnose(part, examine, settings)]
+    healthy = all(diagnosis.level != "error" for diagnosis in found)
+    if output is Format.JSON:
+        say_json({"ok": healthy, "checks": [asdict(diagnosis) for diagnosis in found]})
+        return healthy
+    for diagnosis in found:
+        mark, colour = _MARKS[diagnosis.level]
+        say(f"{mark} {diagnosis.part:<9} {diagnosis.message}", colour)
+    return healthy
+
+
+def _diagnose(
+    part: str, examine: Callable[[Settings], Iterator[Note]], settings: Settings
+) -> Iterator[Diagnosis]:
+    try:
+        for level, message in examine(settings):
+            yield Diagnosis(part, level, message)
+    except (Permanent, Transient, RateLimited) as error:
+        yield Diagnosis(part, "error", str(error))
+
+
+def _policy(settings: Settings) -> Iterator[Note]:
+    names = [policy.metadata.name for policy in settings.policy_layers().policies]
+    yield "ok", f"loaded {', '.join(names)}" if names else "the defaults apply"
+
+
+def _store(settings: Settings) -> Iterator[Note]:
+    try:
+        with closing(wiring.open_database(settings)) as database:
+            yield (
+                "ok",
+                f"{'SQLite' if database.is_sqlite else 'PostgreSQL'} is writable and current",
+            )
+    except Transient as error:
+        yield "error", f"{error}; check DATABASE_URL"
+
+
+def _events(settings: Settings) -> Iterator[Note]:
+    routes = {"/webhooks/github": "github_webhook_secret", "/cloudevents": "cloudevents_token"}
+    if open_routes := [route for route, secret in routes.items() if settings.secret(secret)]:
+        yield "ok", f"taken on {' and '.join(open_routes)}"
+    else:
+        yield "warning", "none can arrive; set GITHUB_WEBHOOK_SECRET or CLOUDEVENTS_TOKEN"
+
+
+def _github(settings: Settings) -> Iterator[Note]:
+    credentials = wiring.build_github(settings).credentials
+    if not isinstance(credentials, AppCredentials):
+        yield "warning", "GITHUB_TOKEN serves one-shot commands only; `serve` needs a GitHub App"
+        return
+    try:
+        slug, rights = app.describe_app(credentials)
+    except (Unauthorized, Permanent) as error:
+        yield "error", f"{error}; check GITHUB_APP_ID, its private key and this machine's clock"
+        return
+    yield "ok", f"signed in as the App {slug}"
+    needed = app.needed_rights(autofix=settings.enable_autofix)
+    if missing := _listed(rights.lacking(needed)):
+        yield "error", f"in the App's settings, add: {missing}"
+    if for_queues := _listed(rights.lacking(app.MERGE_QUEUE_RIGHTS)):
+        yield "warning", f"merge queues will wait for ever unless you add: {for_queues}"
+    installations = app.installations(credentials)
+    if not installations:
+        yield "error", "the App is installed nowhere; install it from its settings page"
+        return
+    yield "ok", f"installed on {counted(len(installations), 'account')}"
+    for installation in installations:
+        if installation.suspended:
+            yield "warning", f"{installation.account} has suspended the App"
+        elif not missing and (unapproved := _listed(installation.rights.lacking(needed))):
+            yield "error", f"an owner of {installation.account} has to approve: {unapproved}"
+
+
+def _listed(rights: app.Rights) -> str:
+    permissions = (f"permission {name}: {level}" for name, level in rights.permissions.items())
+    return ", ".join((*permissions, *(f"event {event}" for event in sorted(rights.events))))
+
+
+def _models(settings: Settings) -> Iterator[Note]:
+    if not settings.enable_autofix:
+        yield "ok", "none needed: autofix is off"
+        return
+    access = wiring.model_access(settings)
+    if not access.chain:
+        yield "ok", "none: rules only"
+    for model in access.chain:
+        from controller.llm.prices import Tariff
+
+        try:
+            price = Tariff(model, access, time.time()).cost(Usage(output_tokens=1_000_000))
+            if model.on_vertex:
+                from controller.llm import garden
+
+                garden.look_up(model, access)
+        except ModelFailure as failure:
+            yield "error", str(failure)
+        else:
+            state = "is in Model Garden" if model.on_vertex else "is set up, but was not called"
+            yield "ok", f"{model} {state}; {in_dollars(price)} per million output tokens"

@@ -1,0 +1,56 @@
+"""`pullwarden reconcile`."""
+
+from contextlib import closing
+from dataclasses import replace
+
+from controller.cli import logs, wiring
+from controller.cli.arguments import pull_key
+from controller.cli.output import Format, say, say_json, say_markdown
+from controller.cli.settings import Settings
+from controller.domain.check import Check, Conclusion
+from controller.domain.errors import Gone
+from controller.github import pulls
+from controller.reconcile import validate
+from controller.runtime.once import run_once
+from controller.store.database import Database
+
+_PASSING = (Conclusion.SUCCESS, Conclusion.NEUTRAL)
+
+
+def run(pull: str, dry_run: bool, output: Format) -> bool:
+    key = pull_key(pull)
+    settings = Settings.load()
+    logs.configure(
+        "warning" if settings.log_level == "info" else settings.log_level, settings.secrets()
+    )
+    with closing(Database(settings.database())) as database:
+        world = wiring.build_world(settings, database)
+        session = world.github.session(key.repository)
+        try:
+            live = pulls.read(session, key.number)
+        except Gone:
+            raise Gone(f"{key} does not exist, or these credentials cannot see it") from None
+        key = replace(key, repository=live.repository)
+        if dry_run:
+            shown = [validate.preview(world, key)]
+        else:
+            database.migrate()
+            shown = run_once(world, key)
+
+    if output is Format.JSON:
+        fields = ("name", "conclusion", "title", "summary")
+        listed = [{name: getattr(check, name) for name in fields} for check in shown]
+        say_json({"pull_request": str(key), "dry_run": dry_run, "checks": listed})
+    else:
+        for check in shown:
+            _print(check)
+        if dry_run or not live.is_open:
+            say("Dry run: nothing was written." if dry_run else f"{key} is closed.")
+    return all(check.conclusion in _PASSING for check in shown)
+
+
+def _print(check: Check) -> None:
+    colour = "green" if check.conclusion in _PASSING else "red"
+    say(f"{check.name}: {check.conclusion or 'running'}: {check.title}\n", colour)
+    say_markdown(check.summary)
+    say()

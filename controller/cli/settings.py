@@ -1,0 +1,215 @@
+"""The environment, read once."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from platformdirs import user_data_path
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import from_json
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from controller.domain.documents import describe
+from controller.domain.errors import InvalidConfiguration
+from controller.domain.model_name import NO_MODEL, ModelName
+from controller.domain.policy import LIFETIME_FIX_ATTEMPTS, AnyCase, AutofixPolicy, Policy
+from controller.domain.policy_layers import PolicyLayers, parse_policies
+from controller.llm.access import Price
+
+
+def _split(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return tuple(filter(None, (item.strip() for item in value.split(","))))
+
+
+def _model_name(name: str) -> str:
+    return str(ModelName.parse(name))
+
+
+def _web_address(url: str) -> str:
+    if not url.startswith(("http://", "https://")):
+        raise ValueError("should start with https:// or http://")
+    return url.rstrip("/")
+
+
+Commas = BeforeValidator(_split)
+Model = Annotated[str, AfterValidator(_model_name)]
+Url = Annotated[str, AfterValidator(_web_address)]
+Port = Annotated[int, Field(ge=0, le=65_535)]
+Seconds = Annotated[float, Field(ge=1, allow_inf_nan=False)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        frozen=True,
+        extra="ignore",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        use_attribute_docstrings=True,
+    )
+
+    github_app_id: int | None = None
+    """The GitHub App's id."""
+    github_app_private_key: SecretStr | None = None
+    """The App's PEM private key."""
+    github_app_private_key_file: Path | None = None
+    github_token: SecretStr | None = None
+    """An Actions or installation token, for one-shot commands. A personal one can only read."""
+    github_token_file: Path | None = None
+    github_api_url: Url = "https://api.github.com"
+    """For Enterprise Server, `https://HOST/api/v3`."""
+    github_webhook_secret: SecretStr | None = None
+    """Turns on `/webhooks/github`."""
+    github_webhook_secret_file: Path | None = None
+    cloudevents_token: SecretStr | None = None
+    """Turns on `/cloudevents`, for senders with this bearer token."""
+    cloudevents_token_file: Path | None = None
+
+    database_url: SecretStr | None = None
+    """`sqlite:///FILE` or `postgresql://…`. Unset, it is SQLite in the user's data folder."""
+    database_url_file: Path | None = None
+    host: str = "127.0.0.1"
+    """The address to listen on."""
+    port: Port = 8080
+    """The port for events and probes."""
+    policy_file: Path | None = None
+    """A file of `PullRequestPolicy` documents, read at start."""
+
+    enable_autofix: bool = False
+    """The master switch for autofix. No policy overrides a `false`."""
+    autofix_label: Annotated[tuple[str, ...], NoDecode, Commas, Field(min_length=1)] = (
+        AutofixPolicy().labels
+    )
+    """Any of these labels lets autofix edit a PR."""
+    max_fix_attempts: int = Field(default=2, ge=0, le=LIFETIME_FIX_ATTEMPTS)
+    """Agent runs for one head, title and description."""
+
+    agent_model: Annotated[
+        str, AfterValidator(lambda it: NO_MODEL if it.lower() == NO_MODEL else _model_name(it))
+    ] = "gemini-3.8-flash"
+    """`gemini-*` or `claude-*` on Vertex AI; `gemini:`, `anthropic:` or `openai:NAME`; `none`."""
+    fallback_models: Annotated[tuple[Model, ...], NoDecode, Commas] = ()
+    """Models to try next, in order."""
+    model_prices: Annotated[
+        dict[Model, Price],
+        NoDecode,
+        BeforeValidator(lambda it: from_json(it) if isinstance(it, str) else it),
+    ] = {}
+    """Dollars per million tokens, as JSON: `{"openai:local": {"input": 0, "output": 0}}`."""
+    model_timeout_seconds: Seconds = 120
+    """How long one model request may take."""
+    gcp_project_id: str = ""
+    """Required when an enabled agent uses Vertex AI."""
+    gcp_region: str = "global"
+    """The Vertex AI location."""
+    vertex_base_url: Url | None = None
+    """The origin of a gateway in front of Vertex AI."""
+    vertex_access_token: SecretStr | None = None
+    """Used in place of Google's default credentials."""
+    vertex_access_token_file: Path | None = None
+    gemini_api_key: SecretStr | None = None
+    """For `gemini:` models."""
+    gemini_api_key_file: Path | None = None
+    gemini_base_url: Url | None = None
+    """A gateway for `gemini:` models."""
+    anthropic_api_key: SecretStr | None = None
+    """For `anthropic:` models."""
+    anthropic_api_key_file: Path | None = None
+    anthropic_base_url: Url | None = None
+    """A gateway for `anthropic:` models."""
+    openai_api_key: SecretStr | None = None
+    """For `openai:` models."""
+    openai_api_key_file: Path | None = None
+    openai_base_url: Url | None = None
+    """A compatible server for `openai:` models, with its `/v1`."""
+
+    workers: int = Field(default=8, ge=1, le=256)
+    """How many PRs each step works on at once."""
+    lease_seconds: Seconds = 60
+    """How long a dead worker's key waits before another takes it."""
+    shutdown_seconds: Seconds = 25
+    """How long running work may take to finish after SIGTERM."""
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
+    """The least level that `serve` logs."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _trimmed(cls, values: dict[str, Any]) -> dict[str, Any]:
+        trimmed = {name: it.strip() if isinstance(it, str) else it for name, it in values.items()}
+        return {name: value for name, value in trimmed.items() if value != ""}
+
+    @classmethod
+    def load(cls) -> Self:
+        try:
+            return cls()
+        except ValidationError as error:
+            raise InvalidConfiguration(describe(error, spelling=str.upper)) from None
+        except UnicodeError:
+            raise InvalidConfiguration(".env is not UTF-8; save it in that encoding") from None
+
+    def secret(self, name: str) -> Callable[[], str] | None:
+        """Reads the variable, or its `_FILE` form afresh at each use, so files can be rotated."""
+        value: SecretStr | None = getattr(self, name)
+        file: Path | None = getattr(self, f"{name}_file")
+        variable = name.upper()
+        if value and file:
+            raise InvalidConfiguration(f"set {variable} or {variable}_FILE, not both")
+        if file is None:
+            return value.get_secret_value if value else None
+        read = partial(_read_secret, file.expanduser(), f"{variable}_FILE")
+        read()
+        return read
+
+    def secrets(self) -> list[Callable[[], str]]:
+        names = [
+            name for name, field in Settings.model_fields.items() if is_secret(field.annotation)
+        ]
+        return list(filter(None, map(self.secret, names)))
+
+    def database(self) -> str:
+        url = self.secret("database_url")
+        return url() if url else f"sqlite:///{user_data_path('pullwarden') / 'pullwarden.db'}"
+
+    def policy_layers(self, file: Path | None = None) -> PolicyLayers:
+        autofix = {
+            "enabled": self.enable_autofix,
+            "labels": self.autofix_label,
+            "maxAttempts": self.max_fix_attempts,
+        }
+        environment = Policy.model_validate({"autofix": autofix})
+        if (file := file or self.policy_file) is None:
+            return PolicyLayers(environment)
+        try:
+            return PolicyLayers(
+                environment, parse_policies(file.expanduser().read_bytes(), str(file))
+            )
+        except OSError as error:
+            raise InvalidConfiguration(f"cannot read the policy {file}: {error.strerror}") from None
+
+
+def is_secret(annotation: object) -> bool:
+    return annotation == SecretStr | None
+
+
+def _read_secret(file: Path, variable: str) -> str:
+    try:
+        secret = file.read_text(encoding="utf-8-sig").strip()
+    except (OSError, UnicodeError) as error:
+        # The path is left out: people paste the secret itself here by mistake.
+        reason = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
+        raise InvalidConfiguration(
+            f"cannot read the file that {variable} names: {reason}"
+        ) from None
+    if not secret:
+        raise InvalidConfiguration(f"the file that {variable} names is empty")
+    return secret

@@ -1,0 +1,1 @@
+"""Pure decisions. Nothing here touches a network, a disk or a clock."""

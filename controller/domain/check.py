@@ -1,0 +1,76 @@
+"""A Check Run's content, and the versioned marker that carries our state inside it."""
+
+import base64
+import re
+import zlib
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Self, TypeVar
+
+from pydantic import BaseModel
+
+from controller.domain.text import fit_bytes
+
+VALIDATE_CHECK = "pullwarden/validate"
+CHECK_NAMES = (VALIDATE_CHECK,)
+
+# GitHub documents this limit in characters but enforces it in bytes.
+MAX_OUTPUT_BYTES = 65_535
+_MAX_TITLE_BYTES = 250
+_MAX_STATE_BYTES = 4_000_000
+_CUT_NOTICE = "\n\n… cut here to fit GitHub's limit."
+_MARKER = re.compile(r"^<!-- pullwarden:v1:([A-Za-z0-9+/=]+) -->\Z", re.MULTILINE)
+
+_State = TypeVar("_State", bound=BaseModel)
+
+
+class Conclusion(StrEnum):
+    SUCCESS = "success"
+    FAILURE = "failure"
+    NEUTRAL = "neutral"
+    ACTION_REQUIRED = "action_required"
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    conclusion: str | None  # None while it runs.
+    title: str
+    summary: str
+    text: str = ""
+    external_id: str = ""
+
+    def carrying(self, state: BaseModel) -> Self:
+        """This check cut to GitHub's limits, ending in a marker that no cut can reach."""
+        marker = f"\n\n{write_marker(state)}"
+        return replace(
+            self,
+            title=fit_bytes(self.title, _MAX_TITLE_BYTES),
+            summary=fit_bytes(self.summary, MAX_OUTPUT_BYTES, _CUT_NOTICE),
+            text=(
+                fit_bytes(self.text, MAX_OUTPUT_BYTES - len(marker), _CUT_NOTICE) + marker
+            ).strip(),
+        )
+
+
+@dataclass(frozen=True)
+class CheckRun:
+    id: int
+    check: Check
+
+
+def write_marker(state: BaseModel) -> str:
+    packed = zlib.compress(state.model_dump_json(exclude_defaults=True).encode())
+    return f"<!-- pullwarden:v1:{base64.b64encode(packed).decode()} -->"
+
+
+def read_marker(text: str, state: type[_State]) -> _State | None:
+    """Only the last line counts: quoted text, which always comes earlier, cannot pose as ours."""
+    found = _MARKER.search(text.rstrip())
+    if found is None:
+        return None
+    try:
+        unpacked = zlib.decompressobj().decompress(base64.b64decode(found[1]), _MAX_STATE_BYTES)
+        return state.model_validate_json(unpacked)
+    except (ValueError, zlib.error):
+        return None

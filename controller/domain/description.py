@@ -1,0 +1,72 @@
+"""What a description really says, and the one block of it that we may write in."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from controller.domain.text import visible, without_comments
+
+BLOCK_START = "<!-- pullwarden:description -->"
+BLOCK_END = "<!-- /pullwarden:description -->"
+
+_MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+_CHECKBOX = re.compile(r"\[[ xX]?\](\s|$)")
+_HTML_HEADING = re.compile(r"<(h[1-6]|summary)\b.*?(</\1>|\Z)", re.I | re.S)
+_TAG = re.compile(r"<[^<>]*>")
+
+
+def visible_length(body: str, templates: Iterable[str] = ()) -> int:
+    """Characters that the author wrote and a reader sees. A run of spaces counts once."""
+    boilerplate = {line.casefold() for template in templates for line in _visible_lines(template)}
+    return sum(len(line) for line in _visible_lines(body) if line.casefold() not in boilerplate)
+
+
+def own_block(body: str) -> str | None:
+    """The text in our block. The web editor turns LF into CRLF, which changes nothing here."""
+    span = _block_span(body)
+    return None if span is None else body[span[0] : span[1]].replace("\r\n", "\n").strip()
+
+
+def with_addition(body: str, text: str) -> str:
+    """Add `text` to our block. This only ever inserts, so no one's words can be lost."""
+    newline = "\r\n" if "\r\n" in body else "\n"
+    addition = f"\n{text}\n\n".replace("\n", newline)
+    if span := _block_span(body):
+        return body[: span[1]] + addition + body[span[1] :]
+    gap = newline * 2 if body else ""
+    return f"{body}{gap}{BLOCK_START}{newline}{addition}{BLOCK_END}"
+
+
+def _block_span(body: str) -> tuple[int, int] | None:
+    end = body.rfind(BLOCK_END)
+    start = body.rfind(BLOCK_START, 0, max(end, 0))
+    return None if start < 0 else (start + len(BLOCK_START), end)
+
+
+def _visible_lines(markdown: str) -> list[str]:
+    tokens = _MARKDOWN.parse(without_comments(markdown.removeprefix("\ufeff")))
+    lines = (visible(line) for text in _prose(tokens) for line in text.split("\n"))
+    return [line for line in lines if line]
+
+
+def _prose(tokens: list[Token]) -> Iterator[str]:
+    for index, token in enumerate(tokens):
+        if token.type in ("fence", "code_block"):
+            yield token.content
+        elif token.type == "html_block":
+            yield html.unescape(_TAG.sub("", _HTML_HEADING.sub("", token.content)))
+        elif token.type == "inline" and tokens[index - 1].type != "heading_open":
+            text = "".join(map(_inline_text, token.children or ()))
+            if tokens[index - 2].type == "list_item_open" and _CHECKBOX.match(text):
+                # Markdown folds a sentence typed straight under a checklist into its last item.
+                text = text.partition("\n")[2]
+            yield text
+
+
+def _inline_text(token: Token) -> str:
+    if token.type in ("softbreak", "hardbreak"):
+        return "\n"
+    return token.content if token.type in ("text", "code_inline") else ""

@@ -1,0 +1,30 @@
+"""Failures, sorted by what the queue should do about them."""
+
+
+class Transient(Exception):
+    """Trying again may work: the key backs off."""
+
+
+class RateLimited(Exception):
+    """GitHub asked for a pause. It applies to one installation and counts as no failure."""
+
+    def __init__(self, seconds: float, installation: int) -> None:
+        super().__init__(f"GitHub's rate limit asks for a pause of {seconds:.0f} s")
+        self.seconds = seconds
+        self.installation = installation
+
+
+class Permanent(Exception):
+    """Trying again cannot work until a person acts. The message says how."""
+
+
+class Gone(Permanent):
+    """What the key names does not exist, or we may no longer see it."""
+
+
+class InvalidConfiguration(Permanent):
+    """A setting, policy or argument cannot be used. The message names it."""
+
+
+class LeaseLost(Exception):
+    """Another worker now owns the key, so this one must write nothing more."""

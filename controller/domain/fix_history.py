@@ -1,0 +1,135 @@
+"""What autofix has tried and done on one pull request, and whether it may do more."""
+
+from enum import StrEnum
+from typing import Self
+
+from pydantic import BaseModel
+
+from controller.domain import description
+from controller.domain.policy import LIFETIME_FIX_ATTEMPTS, AutofixPolicy
+from controller.domain.pull_request import PullRequest, any_label
+from controller.domain.setback import Setback
+from controller.domain.validation import Field, Validator, Verdict
+
+# Rule repairs cost no attempt, so this is what ends a war with a bot that varies its title.
+LIFETIME_EDITS = 12
+BY_RULE = "a rule"
+
+
+class Fix(BaseModel, frozen=True):
+    field: Field
+    text: str
+    by: str
+    previous_title: str = ""
+
+    def shows_in(self, pull: PullRequest) -> bool:
+        if self.field is Field.TITLE:
+            return pull.title == self.text
+        return self.text in (description.own_block(pull.body) or "")
+
+    def was_undone(self, pull: PullRequest, verdict: Verdict) -> bool:
+        """Improving on our text is no revert; restoring the old title or emptying our block is."""
+        if self.field is Field.TITLE:
+            return pull.title.strip() == self.previous_title.strip() and not self.shows_in(pull)
+        removed = description.own_block(pull.body) is None
+        return removed or (self.field in verdict.failing and not self.shows_in(pull))
+
+
+class Proposal(BaseModel, frozen=True):
+    generation: str
+    fixes: tuple[Fix, ...]
+    sent: bool = False  # Saved before the PATCH, so a lost reply can be told from a stale proposal.
+
+
+class FixHistory(BaseModel, frozen=True):
+    attempts: dict[str, int] = {}  # By generation.
+    lifetime_attempts: int = 0
+    running: bool = False
+    proposal: Proposal | None = None
+    edits: tuple[Fix, ...] = ()
+    edited_at: float = 0
+    reverted: bool = False
+    model: str = ""
+    reasoning: str = ""
+    failure: str = ""  # Why the last attempt left something unmended.
+    setback: Setback | None = None
+
+    def attempts_left(self, generation: str, policy: AutofixPolicy) -> int:
+        for_generation = policy.max_attempts - self.attempts.get(generation, 0)
+        return max(0, min(for_generation, LIFETIME_FIX_ATTEMPTS - self.lifetime_attempts))
+
+    def charged(self, generation: str, attempts: int = 1) -> Self:
+        counts = {**self.attempts, generation: self.attempts.get(generation, 0) + attempts}
+        return self.changed(
+            attempts={generation: count for generation, count in counts.items() if count},
+            lifetime_attempts=self.lifetime_attempts + attempts,
+        )
+
+    def landed(self, pull: PullRequest) -> Self:
+        """The proposal is on the pull request, whose new generation inherits the attempts."""
+        assert self.proposal is not None
+        spent = self.attempts.get(self.proposal.generation, 0)
+        return self.changed(
+            attempts={**self.attempts, pull.generation: spent} if spent else self.attempts,
+            edits=(*self.edits, *self.proposal.fixes),
+            edited_at=pull.updated_at,
+            proposal=None,
+        )
+
+    def seeing(self, pull: PullRequest, verdict: Verdict) -> Self:
+        """This history, brought up to date with the live pull request."""
+        history = self
+        if self.proposal and self.proposal.generation != pull.generation:
+            arrived = self.proposal.sent and any(fix.shows_in(pull) for fix in self.proposal.fixes)
+            history = self.landed(pull) if arrived else self.changed(proposal=None)
+        # A read from a lagging replica can still show the text from before our edit.
+        fresh = pull.updated_at >= history.edited_at
+        if fresh and any(edit.was_undone(pull, verdict) for edit in history.edits):
+            history = history.changed(reverted=True)
+        return history
+
+    def changed(self, **fields: object) -> Self:
+        return self.model_copy(update=fields)
+
+
+class Standing(StrEnum):
+    """Where autofix stands on a pull request. It works only when DUE."""
+
+    IDLE = "idle"
+    UNLABELLED = "unlabelled"
+    DUE = "due"
+    SET_BACK = "set-back"
+    NO_MODEL = "no-model"
+    EXHAUSTED = "exhausted"
+    REVERTED = "reverted"
+
+
+def standing(
+    pull: PullRequest,
+    verdict: Verdict,
+    history: FixHistory,
+    policy: AutofixPolicy,
+    validator: Validator,
+    *,
+    has_model: bool,
+    now: float,
+) -> Standing:
+    unwanted = not policy.enabled or not pull.is_open or validator.belongs_to_release_tool(pull)
+    if unwanted or verdict.valid:
+        return Standing.IDLE
+    if history.reverted:
+        return Standing.REVERTED
+    if not any_label(pull.labels, policy.labels):
+        return Standing.UNLABELLED
+    setback = history.setback and history.setback.holding(pull.generation, now)
+    if setback and setback.retry_at is None:
+        return Standing.SET_BACK
+    if history.running or history.proposal:
+        return Standing.DUE
+    if not history.attempts_left(pull.generation, policy) or len(history.edits) >= LIFETIME_EDITS:
+        return Standing.EXHAUSTED
+    if verdict.suggested_title:
+        return Standing.DUE
+    if not has_model:
+        return Standing.NO_MODEL
+    return Standing.SET_BACK if setback else Standing.DUE

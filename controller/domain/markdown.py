@@ -1,0 +1,37 @@
+"""Puts other people's text into our Markdown so that it stays text."""
+
+import re
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Replace what would steer a terminal or reverse the direction of reading."""
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def code(text: str) -> str:
+    """An inline code span, on one line."""
+    text = printable(text).replace("\n", " ") or " "
+    ticks = "`" * (_longest_backtick_run(text) + 1)
+    padding = " " if "`" in (text[0], text[-1]) else ""
+    return f"{ticks}{padding}{text}{padding}{ticks}"
+
+
+def fenced(text: str, language: str = "text") -> str:
+    """A code block, which GitHub shows with a copy button."""
+    fence = "`" * max(3, _longest_backtick_run(text) + 1)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def quoted(markdown: str) -> str:
+    """A block quote. A fence left open inside it ends where the quote does."""
+    return "\n".join(f"> {line}".rstrip() for line in printable(markdown).split("\n"))
+
+
+def paragraphs(*blocks: str) -> str:
+    return "\n\n".join(block for block in blocks if block)
+
+
+def _longest_backtick_run(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)

@@ -1,0 +1,192 @@
+"""The policy model: the one source of the file format and the reference page."""
+
+from functools import lru_cache
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    model_validator,
+)
+from pydantic.alias_generators import to_camel
+from pydantic_core import SchemaError, SchemaValidator, core_schema
+
+from controller.domain.pull_request import MAX_TITLE_LENGTH, digest
+
+LIFETIME_FIX_ATTEMPTS = 6
+_EMOJI = r"(?:\p{Extended_Pictographic}[\p{Emoji_Modifier}\x{FE0F}\x{200D}]*|:[\w+-]+:)+"
+
+
+def _folded(value: object) -> object:
+    return value.strip().casefold() if isinstance(value, str) else value
+
+
+@lru_cache(maxsize=256)
+def _prefix_matcher(prefix: str) -> SchemaValidator:
+    # pydantic's regex engine runs in linear time, so no repository's pattern can stall a worker.
+    pattern = _EMOJI if prefix.casefold() == "emoji" else prefix
+    return SchemaValidator(core_schema.str_schema(pattern=f"^(?:{pattern}) ?$"))
+
+
+def _usable_prefix(prefix: str) -> str:
+    try:
+        _prefix_matcher(prefix)
+    except SchemaError:
+        raise ValueError("not a usable regular expression (look-around is not supported)") from None
+    return prefix
+
+
+AnyCase = BeforeValidator(_folded)
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+FoldedName = Annotated[Name, AnyCase]
+Dollars = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        alias_generator=to_camel,
+        validate_by_name=True,
+        str_strip_whitespace=True,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_means_unset(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        known = {field.alias for field in cls.model_fields.values()}
+        return {key: value for key, value in data.items() if value is not None or key not in known}
+
+
+class ValidationPolicy(Section):
+    types: tuple[Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]*$"), AnyCase], ...] = Field(
+        default=(
+            *("feat", "fix", "docs", "style", "refactor", "perf"),
+            *("test", "build", "ci", "chore", "revert"),
+        ),
+        min_length=1,
+    )
+    """The types that a title may have."""
+    scopes: tuple[FoldedName, ...] = ()
+    """The scopes that a title may have. Empty allows any."""
+    require_scope: bool = False
+    """Whether a title must have a scope."""
+    max_title_length: int = Field(default=0, ge=0, le=MAX_TITLE_LENGTH)
+    """The longest title, in characters. 0 sets no limit."""
+    prefix: Annotated[str, Field(max_length=200), AfterValidator(_usable_prefix)] = ""
+    """What may stand before the type: `emoji`, or a regular expression."""
+    require_prefix: bool = False
+    """Whether a title must have that prefix."""
+    min_description_length: int = Field(default=20, ge=0, le=2_000)
+    """The fewest visible characters in a description."""
+    reverts: Annotated[Literal["allow", "conventional"], AnyCase] = "allow"
+    """`allow` passes what GitHub's revert button writes; `conventional` asks for `revert: …`."""
+    bots: Annotated[Literal["exempt", "format", "enforce"], AnyCase] = "exempt"
+    """`exempt` passes bots' PRs; `format` checks only the title's form and type."""
+    bot_authors: tuple[FoldedName, ...] = ()
+    """User accounts to treat as bots, such as a self-hosted Renovate's."""
+    releases: Annotated[Literal["exempt", "enforce"], AnyCase] = "exempt"
+    """Whether release PRs are validated. They are never edited."""
+    release_labels: tuple[Name, ...] = ("autorelease: pending", "autorelease: snapshot")
+    """Labels that mark a release PR."""
+
+    def allows_prefix(self, text: str) -> bool:
+        matcher = _prefix_matcher(self.prefix)
+        return any(matcher.isinstance_python(form) for form in (text, f"{text} "))
+
+
+class AutofixPolicy(Section):
+    enabled: bool = True
+    """Whether autofix may run. `ENABLE_AUTOFIX` must be true as well."""
+    labels: tuple[Name, ...] = Field(
+        default=("pullwarden/autofix", "driftlessaf/autofix"), min_length=1
+    )
+    """Any of these labels lets autofix edit a PR."""
+    max_attempts: int = Field(default=2, ge=0, le=LIFETIME_FIX_ATTEMPTS)
+    """Agent runs for one head, title and description. A PR gets 6 in its life."""
+
+
+class BudgetPolicy(Section):
+    per_attempt_usd: Dollars = 2.5
+    """The most that one autofix or review attempt may spend."""
+    per_pull_request_usd: Dollars = 10
+    """The most that one PR may spend in its life."""
+    per_day_usd: Dollars = 50
+    """The most that one repository may spend in a UTC day."""
+    per_installation_day_usd: Dollars = 500
+    """The most that all of an installation's repositories may spend in a UTC day."""
+
+
+class Policy(Section):
+    """Everything that steers one repository. A field that a layer leaves unset is inherited."""
+
+    validation: ValidationPolicy = ValidationPolicy()
+    autofix: AutofixPolicy = AutofixPolicy()
+    budget: BudgetPolicy = BudgetPolicy()
+
+    @property
+    def digest(self) -> str:
+        # Defaults are left out so that a release which adds a field rewrites no check.
+        return digest(self.model_dump_json(exclude_defaults=True))
+
+    def overlaid(self, layer: "Policy") -> Self:
+        changes: dict[str, object] = {}
+        for name in layer.model_fields_set & Policy.model_fields.keys():
+            value = getattr(layer, name)
+            if isinstance(value, Section):
+                set_fields = {field: getattr(value, field) for field in value.model_fields_set}
+                value = getattr(self, name).model_copy(update=set_fields)
+            changes[name] = value
+        return self.model_copy(update=changes)
+
+    def set_fields(self) -> list[str]:
+        """The dotted names of what this layer sets, as a file spells them."""
+        names = []
+        for name, value in self.model_dump(by_alias=True, exclude_unset=True).items():
+            names += [f"{name}.{field}" for field in value] if isinstance(value, dict) else [name]
+        return names
+
+
+# These decide what is spent, so only the operator sets them.
+NEVER_OPEN = ("budget", "autofix.maxAttempts")
+
+
+def covers(names: tuple[str, ...], field: str) -> bool:
+    """Whether `names` holds the dotted field, or its section."""
+    return field in names or field.partition(".")[0] in names
+
+
+def _openable(name: str) -> str:
+    fields = Policy.model_validate(Policy().model_dump()).set_fields()
+    if not any(covers((name,), field) for field in fields):
+        raise ValueError(f"there is no field or section {name!r}")
+    if covers(NEVER_OPEN, name):
+        raise ValueError(f"{name} can never be opened to repositories")
+    return name
+
+
+class PolicySpec(Policy):
+    repositories: tuple[Annotated[str, Field(pattern=r"^(\*|[^/\s]+/[^/\s]+)$"), AnyCase], ...] = (
+        Field(default=("*",), min_length=1)
+    )
+    """`owner/name` patterns, with `*` as a wildcard. The most specific match wins."""
+    repository_overrides: tuple[Annotated[Name, AfterValidator(_openable)], ...] = ("validation",)
+    """The sections or dotted fields that a repository's own file may set. Never budgets."""
+
+
+class Metadata(BaseModel, frozen=True, coerce_numbers_to_str=True):
+    name: Name
+
+
+class PullRequestPolicy(Section):
+    api_version: Literal["pullwarden.dev/v1alpha1"]
+    kind: Literal["PullRequestPolicy"]
+    metadata: Metadata
+    spec: PolicySpec = PolicySpec()

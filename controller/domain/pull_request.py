@@ -1,0 +1,66 @@
+"""A pull request as it was read from GitHub at one moment."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+# GitHub refuses longer ones.
+MAX_TITLE_LENGTH = 256
+MAX_BODY_LENGTH = 65_536
+
+
+def digest(*fields: str) -> str:
+    """SHA-256 of the fields, each framed by its length so that text cannot slide between them."""
+    hashed = hashlib.sha256()
+    for field in fields:
+        encoded = field.encode(errors="surrogatepass")
+        hashed.update(len(encoded).to_bytes(8) + encoded)
+    return hashed.hexdigest()
+
+
+@dataclass(frozen=True)
+class Author:
+    login: str = ""
+    is_bot: bool = False
+
+
+@dataclass(frozen=True)
+class PullRequest:
+    repository: str
+    repository_id: int
+    number: int
+    title: str
+    body: str
+    author: Author
+    labels: frozenset[str]
+    is_open: bool
+    head_sha: str
+    base_ref: str
+    base_sha: str
+    updated_at: float
+
+    @property
+    def generation(self) -> str:
+        return digest(self.head_sha, self.title, self.body)
+
+
+def any_label(labels: Iterable[str], wanted: Iterable[str]) -> bool:
+    """GitHub's labels are unique regardless of case."""
+    return not {name.casefold() for name in labels}.isdisjoint(name.casefold() for name in wanted)
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    path: str
+    status: str
+    patch: str
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    message: str
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]

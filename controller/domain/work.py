@@ -1,0 +1,117 @@
+"""What the queue holds: keys that name something to reconcile, and intents that ride along."""
+
+import re
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Self
+
+from pydantic import BaseModel
+
+# A name of dots alone would climb out of an API path.
+REPOSITORY_PATTERN = r"[\w-][\w.-]*/\.*[\w-][\w.-]*"
+SHA_PATTERN = r"[0-9a-f]{40,64}"
+UNKNOWN_INSTALLATION = 0
+
+
+class Step(StrEnum):
+    """Each step has its own keys and workers, so validation never waits for a model."""
+
+    VALIDATE = "validate"
+    AUTOFIX = "autofix"
+
+
+@dataclass(frozen=True)
+class PullKey:
+    repository: str
+    number: int
+    step: Step = Step.VALIDATE
+
+    def at(self, step: Step) -> Self:
+        return replace(self, step=step)
+
+    def __str__(self) -> str:
+        suffix = "" if self.step is Step.VALIDATE else f"/{self.step}"
+        return f"{self.repository}#{self.number}{suffix}"
+
+
+@dataclass(frozen=True)
+class CommitKey:
+    """Whichever open pull requests have this head. Check events from forks name no more."""
+
+    repository: str
+    sha: str
+    step = Step.VALIDATE
+
+    def __str__(self) -> str:
+        return f"{self.repository}@{self.sha}"
+
+
+@dataclass(frozen=True)
+class MergeGroupKey:
+    """A merge queue's commit, and the pull request that its branch is named after (or 0)."""
+
+    repository: str
+    sha: str
+    number: int
+    step = Step.VALIDATE
+
+    def __str__(self) -> str:
+        return f"{self.repository}@{self.sha}/merge-group/{self.number}"
+
+
+Key = PullKey | CommitKey | MergeGroupKey
+
+
+def parse_key(text: str) -> Key:
+    """The inverse of `str(key)`."""
+    if found := re.fullmatch(r"(.+)#(\d+)(?:/(\w+))?", text):
+        return PullKey(found[1], int(found[2]), Step(found[3] or Step.VALIDATE))
+    repository, _, commit = text.partition("@")
+    sha, _, number = commit.partition("/merge-group/")
+    return MergeGroupKey(repository, sha, int(number)) if number else CommitKey(repository, sha)
+
+
+class Wish(StrEnum):
+    RERUN = "rerun"
+
+
+class Intent(BaseModel, frozen=True):
+    """Something only an event knows, which reading the live pull request would not show."""
+
+    delivery: str
+    wish: Wish
+
+
+@dataclass(frozen=True)
+class Work:
+    key: Key
+    installation: int = UNKNOWN_INSTALLATION
+    delivery: str = ""
+    intents: tuple[Intent, ...] = ()
+
+
+@dataclass(frozen=True)
+class Lease:
+    """The right to work on one key, until another worker is given a new token for it."""
+
+    work: Work
+    token: str
+    tries: int
+
+    def follow_up(self, key: Key, *intents: Intent) -> Work:
+        return replace(self.work, key=key, intents=intents)
+
+    def intents(self, *wishes: Wish) -> tuple[Intent, ...]:
+        return tuple(intent for intent in self.work.intents if intent.wish in wishes)
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a reconcile ended.
+
+    `then` is enqueued, and the lease's intents are used up, in the transaction that ends the
+    lease. `again_in` runs this key again after that many seconds, and counts as no failure.
+    """
+
+    then: tuple[Work, ...] = ()
+    again_in: float | None = None

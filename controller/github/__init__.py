@@ -1,0 +1,1 @@
+"""GitHub's API, behind a narrow typed interface."""

@@ -1,0 +1,62 @@
+"""What the GitHub App is allowed, and what each feature needs it to be allowed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from controller.github.credentials import AppCredentials
+
+_LEVELS = ("none", "read", "write", "admin")
+
+
+@dataclass(frozen=True)
+class Rights:
+    permissions: Mapping[str, str]
+    events: frozenset[str]
+
+    def lacking(self, needed: "Rights") -> "Rights":
+        permissions = {
+            name: level
+            for name, level in needed.permissions.items()
+            if _LEVELS.index(self.permissions.get(name, "none")) < _LEVELS.index(level)
+        }
+        return Rights(permissions, needed.events - self.events)
+
+
+@dataclass(frozen=True)
+class Installation:
+    id: int
+    account: str
+    rights: Rights
+    suspended: bool
+
+
+MERGE_QUEUE_RIGHTS = Rights({"merge_queues": "read"}, frozenset({"merge_group"}))
+
+
+def needed_rights(*, autofix: bool) -> Rights:
+    """GitHub sends check events to any App that may write checks, so they are not listed."""
+    pull_requests = "write" if autofix else "read"
+    permissions = {"checks": "write", "contents": "read", "pull_requests": pull_requests}
+    return Rights(permissions, frozenset({"pull_request"}))
+
+
+def describe_app(credentials: AppCredentials) -> tuple[str, Rights]:
+    app = credentials.as_app("GET", "/app").data
+    return app["slug"], _rights(app)
+
+
+def installations(credentials: AppCredentials) -> list[Installation]:
+    found: list[Installation] = []
+    page: str | None = "/app/installations?per_page=100"
+    while page:
+        response = credentials.as_app("GET", page)
+        for it in response.data:
+            account = (it["account"] or {}).get("login", "")
+            found.append(Installation(it["id"], account, _rights(it), bool(it.get("suspended_at"))))
+        page = response.next_page
+    return found
+
+
+def _rights(data: dict[str, Any]) -> Rights:
+    return Rights(data["permissions"], frozenset(data["events"]))

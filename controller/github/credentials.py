@@ -1,0 +1,139 @@
+"""Where tokens come from, and whose checks count as ours."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Protocol
+
+from cachetools import LRUCache
+from github import Auth
+from jwt import PyJWTError
+
+from controller.domain.errors import Gone, InvalidConfiguration, Permanent
+from controller.github.transport import Response, Transport
+
+_RENEW_EARLY_SECONDS = 600  # A token must outlast the fetch or review that it is handed to.
+
+
+@dataclass(frozen=True)
+class Grant:
+    installation: int
+    token: str = field(repr=False)
+    expires_at: float
+
+
+class Credentials(Protocol):
+    def grant(self, repository: str, installation: int) -> Grant:
+        """A token for the repository. `installation` is what an event said, or 0."""
+
+    def forget(self, repository: str, grant: Grant) -> None:
+        """GitHub refused this grant: get a new one next time."""
+
+    def is_ours(self, app: dict[str, Any]) -> bool:
+        """Whether a Check Run's `app` is the one that we write as."""
+
+
+class AppCredentials:
+    def __init__(
+        self,
+        transport: Transport,
+        app_id: int,
+        private_key: Callable[[], str],
+        clock: Callable[[], float],
+    ) -> None:
+        self._transport = transport
+        self._app_id = app_id
+        self._private_key = private_key
+        self._clock = clock
+        self._installations: LRUCache[str, int] = LRUCache(maxsize=100_000)
+        self._grants: dict[int, Grant] = {}
+        self._minting: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
+        self._lock = threading.Lock()
+        self._signed_token()  # A bad key should stop the start, not the first event.
+
+    def grant(self, repository: str, installation: int) -> Grant:
+        with self._lock:
+            installation = self._installations.get(repository, installation)
+        # The App may have been installed anew, or a relayed event may name another App's.
+        with suppress(Gone):
+            if installation:
+                return self.installation_grant(installation)
+        return self.installation_grant(self._look_up(repository))
+
+    def installation_grant(self, installation: int) -> Grant:
+        with self._lock:
+            minting = self._minting[installation]
+        with minting:
+            if not self._is_live(installation):
+                path = f"/app/installations/{installation}/access_tokens"
+                minted = self.as_app("POST", path, installation=installation).data
+                expiry = datetime.fromisoformat(minted["expires_at"]).timestamp()
+                self._grants[installation] = Grant(installation, minted["token"], expiry)
+            return self._grants[installation]
+
+    def forget(self, repository: str, grant: Grant) -> None:
+        with self._lock:
+            self._installations[repository] = 0
+            self._grants[grant.installation] = Grant(grant.installation, "", 0)
+
+    def is_ours(self, app: dict[str, Any]) -> bool:
+        return app.get("id") == self._app_id
+
+    def as_app(self, method: str, path: str, **options: Any) -> Response:
+        return self._transport.send(method, path, self._signed_token(), **options)
+
+    def _signed_token(self) -> str:
+        # A key pasted into a one-line variable has its line breaks written out.
+        key = self._private_key().replace("\\n", "\n")
+        try:
+            return Auth.AppAuth(self._app_id, key).token
+        except (PyJWTError, ValueError, TypeError):
+            problem = "GITHUB_APP_PRIVATE_KEY is not the PEM private key that GitHub generated"
+            raise InvalidConfiguration(problem) from None
+
+    def _is_live(self, installation: int) -> bool:
+        grant = self._grants.get(installation)
+        return grant is not None and grant.expires_at - self._clock() > _RENEW_EARLY_SECONDS
+
+    def _look_up(self, repository: str) -> int:
+        try:
+            installation: int = self.as_app("GET", f"/repos/{repository}/installation").data["id"]
+        except Gone:
+            raise Gone(f"the App is not installed on {repository}") from None
+        with self._lock:
+            self._installations[repository] = installation
+        return installation
+
+
+class TokenCredentials:
+    """A token that someone else minted, such as an Actions job's."""
+
+    def __init__(self, transport: Transport, token: Callable[[], str], app_id: int | None) -> None:
+        self._transport = transport
+        self._token = token
+        self._app_id = app_id
+
+    def grant(self, repository: str, installation: int) -> Grant:
+        return Grant(installation, self._token(), float("inf"))
+
+    def forget(self, repository: str, grant: Grant) -> None:
+        pass
+
+    def is_ours(self, app: dict[str, Any]) -> bool:
+        if self._app_id is not None:
+            return app.get("id") == self._app_id
+        return f"{app.get('slug')}[bot]" == self._login
+
+    @cached_property
+    def _login(self) -> str | None:
+        """REST will not tell an installation token who it is; GraphQL will."""
+        url, query = self._transport.graphql_url, {"query": "{ viewer { login } }"}
+        try:
+            data = self._transport.send("POST", url, self._token(), body=query).data.get("data")
+        except Permanent:
+            return None
+        return str(data["viewer"]["login"]) if data else None

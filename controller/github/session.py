@@ -1,0 +1,54 @@
+"""Requests about one repository, made with its installation's token."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from controller.github.credentials import Credentials, Grant
+from controller.github.transport import Response, Transport, Unauthorized
+
+
+@dataclass(frozen=True)
+class GitHub:
+    transport: Transport
+    credentials: Credentials
+
+    def session(self, repository: str, installation: int = 0) -> "Session":
+        return Session(self, repository, self.credentials.grant(repository, installation))
+
+
+@dataclass
+class Session:
+    github: GitHub
+    repository: str
+    grant: Grant
+
+    def get(self, path: str, **query: Any) -> Any:
+        return self.send("GET", path, query=query).data
+
+    def pages(self, path: str, within: str | None = None, **query: Any) -> Iterator[Any]:
+        """Each item of a list. A page is fetched only when the one before is used up."""
+        response = self.send("GET", path, query={"per_page": 100, **query})
+        while True:
+            yield from response.data[within] if within else response.data
+            if response.next_page is None:
+                return
+            response = self._send("GET", response.next_page)
+
+    def send(self, method: str, path: str, **options: Any) -> Response:
+        """`path` is relative to the repository."""
+        return self._send(method, f"/repos/{self.repository}{path}", **options)
+
+    def _send(self, method: str, url: str, **options: Any) -> Response:
+        def attempt() -> Response:
+            return self.github.transport.send(
+                method, url, self.grant.token, installation=self.grant.installation, **options
+            )
+
+        try:
+            return attempt()
+        except Unauthorized:
+            # GitHub did nothing with a request that it could not authenticate: resending is safe.
+            self.github.credentials.forget(self.repository, self.grant)
+            self.grant = self.github.credentials.grant(self.repository, 0)
+            return attempt()

@@ -1,0 +1,118 @@
+"""One request to GitHub, sent once, with its failure sorted for the queue."""
+
+import json
+import re
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import requests
+from github import Github
+from github.Requester import Requester
+
+from controller.domain.errors import Gone, Permanent, RateLimited, Transient
+from controller.domain.text import shorten
+
+API_VERSION = "2022-11-28"
+_DEFAULT_PAUSE_SECONDS = 60  # What GitHub asks for when a limit names no time.
+
+
+class Unauthorized(Transient):
+    """401. GitHub sends these in passing, too, so they are retried."""
+
+
+class Forbidden(Permanent):
+    """403, other than a rate limit."""
+
+
+class Unprocessable(Permanent):
+    """422."""
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    headers: Mapping[str, str]
+    data: Any
+
+    @property
+    def next_page(self) -> str | None:
+        found = re.search(r'<([^>]+)>;\s*rel="next"', self.headers.get("link", ""))
+        return found[1] if found else None
+
+
+class Transport:
+    def __init__(self, api_url: str, clock: Callable[[], float]) -> None:
+        self._api_url = api_url.rstrip("/")
+        self._clock = clock
+        self._per_thread = threading.local()
+
+    @property
+    def graphql_url(self) -> str:
+        return self._requester().graphql_url
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        token: str,
+        *,
+        installation: int = 0,
+        query: dict[str, Any] | None = None,
+        body: object = None,
+    ) -> Response:
+        request = f"{method} {path.removeprefix(self._api_url)}"
+        try:
+            status, headers, text = self._requester().requestJson(
+                method, path, query, {"Authorization": f"Bearer {token}"}, body
+            )
+        except requests.RequestException as error:
+            raise Transient(f"{request}: no reply from GitHub ({type(error).__name__})") from None
+        if status >= 300:
+            raise self._failure(request, status, headers, text, installation)
+        try:
+            return Response(status, headers, json.loads(text or "null"))
+        except ValueError:
+            raise Transient(f"{request}: the reply is not JSON; check GITHUB_API_URL") from None
+
+    def rate_limited(self, headers: Mapping[str, str], installation: int) -> RateLimited:
+        seconds: float = _DEFAULT_PAUSE_SECONDS
+        if headers.get("retry-after", "").isdigit():
+            seconds = int(headers["retry-after"])
+        elif headers.get("x-ratelimit-remaining") == "0" and "x-ratelimit-reset" in headers:
+            seconds = int(headers["x-ratelimit-reset"]) - self._clock()
+        return RateLimited(max(seconds, 1), installation)
+
+    def _failure(
+        self, request: str, status: int, headers: Mapping[str, str], text: str, installation: int
+    ) -> Exception:
+        limited = "retry-after" in headers or headers.get("x-ratelimit-remaining") == "0"
+        if status == 429 or (status == 403 and (limited or "rate limit" in text.lower())):
+            return self.rate_limited(headers, installation)
+        kinds = {401: Unauthorized, 403: Forbidden, 404: Gone, 410: Gone, 422: Unprocessable}
+        # A write to a renamed repository gets 307, and the next try learns the new name.
+        kind = kinds.get(status, Permanent if status in (400, 451) else Transient)
+        return kind(f"{request}: GitHub answered {status}: {_explanation(text)}")
+
+    def _requester(self) -> Requester:
+        """PyGithub keeps a request's fields on its connection, so threads cannot share one."""
+        if not hasattr(self._per_thread, "requester"):
+            self._per_thread.requester = Github(
+                base_url=self._api_url,
+                user_agent="pullwarden",
+                api_version=API_VERSION,
+                retry=None,  # Its retries resend POSTs and sleep through rate limits.
+                seconds_between_requests=None,
+                seconds_between_writes=None,
+            ).requester
+        requester: Requester = self._per_thread.requester
+        return requester
+
+
+def _explanation(text: str) -> str:
+    try:
+        problem = json.loads(text)
+        return shorten(f"{problem['message']} {problem.get('errors', '')}".strip(), 300)
+    except (ValueError, KeyError, TypeError):
+        return "no reason given"

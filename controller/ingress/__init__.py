@@ -1,0 +1,1 @@
+"""Authenticates events, turns them into keys and intents, and enqueues them."""

@@ -1,0 +1,69 @@
+"""How a model request fails. Each message is ours: a provider's may quote a credential."""
+
+from controller.domain.markdown import code
+from controller.domain.model_name import ModelName
+
+
+class ModelFailure(Exception):
+    pass
+
+
+class Declined(ModelFailure):
+    """The provider did no work and charges nothing. Another model, or a later try, may do."""
+
+    def __init__(self, reason: str, retry_after: float = 0) -> None:
+        super().__init__(reason)
+        self.retry_after = retry_after
+
+
+class Unreachable(Declined):
+    def __init__(self, model: ModelName) -> None:
+        super().__init__(f"{code(str(model))} could not be reached.")
+
+
+class Misconfigured(ModelFailure):
+    """Nothing was charged, and nothing will work until the operator acts."""
+
+
+class NoGoogleCredentials(Misconfigured):
+    def __init__(self, model: ModelName) -> None:
+        super().__init__(
+            f"{code(str(model))} needs Google credentials. Whoever runs pullwarden should set up"
+            " Workload Identity, or run `gcloud auth application-default login`."
+        )
+
+
+class Unpriced(Misconfigured):
+    def __init__(self, model: ModelName) -> None:
+        super().__init__(
+            f"{code(str(model))} has no known price, so no budget could hold it."
+            " Whoever runs pullwarden can give one in `MODEL_PRICES`."
+        )
+
+
+class ReplyLost(ModelFailure):
+    """The request may have been served and billed, but no usable reply arrived."""
+
+
+class Unfinished(ModelFailure):
+    """The model answered, but never came to a proper end."""
+
+
+def for_status(model: ModelName, status: int, retry_after: float | None) -> ModelFailure:
+    answered = f"{code(str(model))} answered {status}"
+    if status == 404:
+        where = "`GCP_REGION` and Model Garden" if model.on_vertex else "the provider's list"
+        return Declined(f"{answered}: no such model. Check its name against {where}.")
+    if status == 429:
+        return Declined(f"{answered}: its quota is used up for now.", retry_after or 0)
+    if status >= 500 or status in (408, 409):
+        return Declined(f"{answered}: the provider is in trouble.", retry_after or 0)
+    if status in (401, 403):
+        remedy = f"check `{model.provider.upper()}_API_KEY`"
+        if model.on_vertex:
+            remedy = "check the Google credentials and their `roles/aiplatform.user` on the project"
+        return Misconfigured(f"{answered}. Whoever runs pullwarden should {remedy}.")
+    return Misconfigured(
+        f"{answered}: it rejects the request. Whoever runs pullwarden should read the provider's"
+        " reason in the log, and run `pullwarden doctor`."
+    )

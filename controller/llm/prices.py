@@ -1,0 +1,48 @@
+"""What a request costs."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import genai_prices
+
+from controller.domain.budget import Usage, micros
+from controller.domain.model_name import ModelName, Provider
+from controller.llm.access import ModelAccess
+from controller.llm.failures import Unpriced
+
+# The price table has Claude's global endpoint; Vertex's regional ones cost more.
+_REGIONAL_CLAUDE = 1.1
+
+
+@dataclass(frozen=True)
+class Tariff:
+    model: ModelName
+    access: ModelAccess
+    at: float
+
+    def cost(self, usage: Usage) -> int:
+        if price := self.access.prices.get(self.model):
+            per_million = usage.input_tokens * price.input + usage.output_tokens * price.output
+            return micros(per_million / 1_000_000)
+        provider = self.model.provider
+        try:
+            listed = genai_prices.calc_price(
+                genai_prices.Usage(**usage.model_dump()),
+                self.model.name,
+                provider_id="google" if self.model.on_vertex or provider == "gemini" else provider,
+                genai_request_timestamp=datetime.fromtimestamp(self.at, UTC),
+            )
+        except LookupError:
+            raise Unpriced(self.model) from None
+        regional = provider is Provider.VERTEX_CLAUDE and self.access.region != "global"
+        return micros(float(listed.total_price) * (_REGIONAL_CLAUDE if regional else 1))
+
+    def worst_case(self, input_tokens: int, output_tokens: int) -> int:
+        """Writing a prompt to the provider's cache can cost more than just reading it."""
+        plain = Usage(input_tokens=input_tokens, output_tokens=output_tokens)
+        return max(self.cost(plain), self.cost(plain + Usage(cache_write_tokens=input_tokens)))
+
+    def affordable_output(self, input_tokens: int, output_tokens: int, amount: int) -> int:
+        """How many of `output_tokens` fit in `amount`, once the input is paid for."""
+        floor, ceiling = (self.worst_case(input_tokens, tokens) for tokens in (0, output_tokens))
+        return max(0, (amount - floor - 1) * output_tokens // max(1, ceiling - floor))

@@ -1,0 +1,101 @@
+"""Builds each provider's client, with every retry off. An SDK is imported only when it is used."""
+
+from functools import cache
+
+import httpx2
+from google.auth.credentials import Credentials
+from pydantic_ai.models import Model
+
+from controller.domain.model_name import ModelName, Provider
+from controller.llm.access import ModelAccess
+
+
+def build_model(model: ModelName, access: ModelAccess, http: httpx2.AsyncClient) -> Model:
+    match model.provider:
+        case Provider.VERTEX_GEMINI | Provider.GEMINI:
+            return _gemini(model, access, http)
+        case Provider.VERTEX_CLAUDE | Provider.ANTHROPIC:
+            return _claude(model, access, http)
+        case Provider.OPENAI:
+            return _openai(model, access, http)
+
+
+def vertex_credentials(access: ModelAccess) -> Credentials:
+    if access.vertex_token is None:
+        return _default_credentials()
+    from google.oauth2.credentials import Credentials as AccessToken
+
+    return AccessToken(token=access.vertex_token())  # type: ignore[no-untyped-call]
+
+
+@cache
+def _default_credentials() -> Credentials:
+    import google.auth
+
+    credentials, _ = google.auth.default(scopes=["https://www.googleapis.com/auth/cloud-platform"])
+    return credentials
+
+
+def _gemini(model: ModelName, access: ModelAccess, http: httpx2.AsyncClient) -> Model:
+    from google import genai
+    from pydantic_ai.models.google import GoogleModel
+    from pydantic_ai.providers.google import GoogleProvider
+    from pydantic_ai.providers.google_cloud import GoogleCloudProvider
+
+    options = genai.types.HttpOptions(
+        base_url=access.vertex_url if model.on_vertex else access.base_urls.get(model.provider),
+        httpx_async_client=http,
+        retry_options=genai.types.HttpRetryOptions(attempts=1),
+    )
+    if not model.on_vertex:
+        key = access.api_keys[model.provider]()
+        client = genai.Client(vertexai=False, api_key=key, http_options=options)
+        return GoogleModel(model.name, provider=GoogleProvider(client=client))
+    client = genai.Client(
+        vertexai=True,
+        project=access.project,
+        location=access.region,
+        credentials=vertex_credentials(access),
+        http_options=options,
+    )
+    return GoogleModel(model.name, provider=GoogleCloudProvider(client=client))
+
+
+def _claude(model: ModelName, access: ModelAccess, http: httpx2.AsyncClient) -> Model:
+    from anthropic import AsyncAnthropic, AsyncAnthropicVertex
+    from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.providers.anthropic import AnthropicProvider
+
+    client: AsyncAnthropic | AsyncAnthropicVertex
+    if model.on_vertex:
+        client = AsyncAnthropicVertex(
+            project_id=access.project,
+            region=access.region,
+            credentials=vertex_credentials(access),
+            base_url=access.vertex_url and f"{access.vertex_url}/v1",
+            http_client=http,
+            max_retries=0,
+        )
+    else:
+        client = AsyncAnthropic(
+            api_key=access.api_keys[model.provider](),
+            base_url=access.base_urls.get(model.provider),
+            http_client=http,
+            max_retries=0,
+        )
+    return AnthropicModel(model.name, provider=AnthropicProvider(anthropic_client=client))
+
+
+def _openai(model: ModelName, access: ModelAccess, http: httpx2.AsyncClient) -> Model:
+    from openai import AsyncOpenAI
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    key = access.api_keys.get(model.provider)
+    client = AsyncOpenAI(
+        api_key=key() if key else "unused",  # Local servers want none, but the SDK insists.
+        base_url=access.base_urls.get(model.provider),
+        http_client=http,
+        max_retries=0,
+    )
+    return OpenAIChatModel(model.name, provider=OpenAIProvider(openai_client=client))

@@ -1,0 +1,65 @@
+"""What an agent is told and what it may call, in terms that no provider's SDK appears in."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from controller.domain.budget import Usage
+from controller.domain.documents import describe
+
+FINAL_TOOL = "final_result"
+
+_Arguments = TypeVar("_Arguments", bound=BaseModel)
+
+
+class Refusal(Exception):
+    """A tool turns a call down. The message goes back to the model."""
+
+
+@dataclass(frozen=True)
+class Tool(Generic[_Arguments]):
+    name: str
+    description: str
+    arguments: type[_Arguments]
+    run: Callable[[_Arguments], str]
+
+    def call(self, arguments: dict[str, Any]) -> str:
+        try:
+            parsed = self.arguments.model_validate(arguments)
+        except ValidationError as error:
+            raise Refusal(f"Bad arguments: {describe(error)}") from None
+        return self.run(parsed)
+
+
+@dataclass(frozen=True)
+class Brief:
+    instructions: str
+    prompt: str
+    tools: tuple[Tool[Any], ...]
+    max_turns: int
+    max_tool_calls: int
+    max_output_tokens: int
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call: ToolCall
+    text: str
+    refused: bool = False
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    calls: tuple[ToolCall, ...]
+    usage: Usage
+    whole: bool  # False when the provider cut it short or filtered it.

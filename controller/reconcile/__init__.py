@@ -1,0 +1,1 @@
+"""The loop, its steps, and the status manager that writes Check Runs."""

@@ -1,0 +1,37 @@
+"""The reconcile loop. It is handed a key, never an event, and acts on what GitHub shows now."""
+
+from controller.domain.work import CommitKey, Lease, MergeGroupKey, PullKey, Result, Step
+from controller.github import pulls
+from controller.reconcile import autofix, merge_group, validate
+from controller.reconcile.observe import connect, observe
+from controller.reconcile.world import World
+
+
+def reconcile(world: World, lease: Lease) -> Result:
+    key, intents = lease.work.key, lease.work.intents
+    session = connect(world, lease)
+
+    if isinstance(key, MergeGroupKey):
+        return merge_group.report(world, lease, session, key)
+    if isinstance(key, CommitKey):
+        keys = (
+            PullKey(key.repository, number) for number in pulls.open_with_head(session, key.sha)
+        )
+        return Result(then=tuple(lease.follow_up(key, *intents) for key in keys))
+
+    seen = observe(world, lease, session, key.number)
+    if seen.pull.repository != key.repository:  # Renamed: only the new name's key may work on it.
+        return Result(then=(seen.work_for(key.step, *intents),))
+
+    match key.step:
+        case Step.VALIDATE:
+            return validate.run(world, seen)  # Reports, and enqueues the steps that have work.
+        case Step.AUTOFIX:
+            return autofix.run(world, seen)  # Edits, and enqueues validation again.
+
+
+def give_up(world: World, lease: Lease) -> None:
+    """The key is about to become a dead letter: leave no check promising work that won't come."""
+    key = lease.work.key
+    if isinstance(key, PullKey) and key.step is Step.AUTOFIX:
+        autofix.give_up(world, observe(world, lease, connect(world, lease), key.number))

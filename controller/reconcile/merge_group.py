@@ -1,0 +1,32 @@
+"""Completes our checks on a merge queue's commit, which waits for every required name."""
+
+from contextlib import suppress
+
+from controller.domain.check import VALIDATE_CHECK, Check, Conclusion
+from controller.domain.errors import Gone
+from controller.domain.work import Lease, MergeGroupKey, Result
+from controller.github.session import Session
+from controller.reconcile import status, validate
+from controller.reconcile.observe import observe
+from controller.reconcile.validate_state import ValidateState
+from controller.reconcile.world import World
+
+
+def report(world: World, lease: Lease, session: Session, key: MergeGroupKey) -> Result:
+    # A title can be edited after its pull request has entered the queue, so look again.
+    seen = None
+    with suppress(Gone):
+        seen = observe(world, lease, session, key.number) if key.number else None
+    with status.editing(
+        world.locks, lease, session, key.sha, VALIDATE_CHECK, ValidateState
+    ) as check:
+        if seen:
+            validate.write(check, [validate.report(seen)], lease)
+        else:
+            check.write(_settled_earlier(VALIDATE_CHECK), ValidateState())
+    return Result()
+
+
+def _settled_earlier(name: str) -> Check:
+    summary = "Where this check is required, each pull request passed it to enter the merge queue."
+    return Check(name, Conclusion.SUCCESS, "Settled on the pull requests", summary)

@@ -1,0 +1,64 @@
+"""The start of every step: the live pull request, its policy, and the verdict on it."""
+
+from dataclasses import dataclass
+
+from controller.domain.errors import RateLimited
+from controller.domain.policy import Policy
+from controller.domain.policy_layers import REPOSITORY_FILES, RepositoryFile, ResolvedPolicy
+from controller.domain.pull_request import PullRequest
+from controller.domain.validation import Validator, Verdict
+from controller.domain.work import Intent, Lease, PullKey, Step, Wish, Work
+from controller.github import pulls
+from controller.github.base_branch import BaseBranch
+from controller.github.session import Session
+from controller.github.transport import Forbidden
+from controller.reconcile.world import World
+
+_NO_CONTENTS = "the GitHub App cannot read the base branch; grant it Contents: read"
+
+
+@dataclass(frozen=True)
+class Observation:
+    lease: Lease
+    session: Session
+    pull: PullRequest
+    resolved: ResolvedPolicy
+    validator: Validator
+    verdict: Verdict
+    # A broken policy file fails every pull request but the one that sets out to mend it.
+    mends_policy: bool
+
+    @property
+    def policy(self) -> Policy:
+        return self.resolved.policy
+
+    def work_for(self, step: Step, *intents: Intent, number: int | None = None) -> Work:
+        key = PullKey(self.pull.repository, number or self.pull.number, step)
+        return Work(key, self.session.grant.installation, self.lease.work.delivery, intents)
+
+
+def connect(world: World, lease: Lease) -> Session:
+    session = world.github.session(lease.work.key.repository, lease.work.installation)
+    installation = session.grant.installation
+    # The queue could not hold this key back, because it did not know whose it was.
+    if installation != lease.work.installation and (pause := world.queue.paused_for(installation)):
+        raise RateLimited(pause, installation)
+    return session
+
+
+def observe(world: World, lease: Lease, session: Session, number: int) -> Observation:
+    pull = pulls.read(session, number)
+    if lease.intents(Wish.RERUN):
+        world.base_branches.forget(pull)
+    try:
+        base = world.base_branches.read(session, pull)
+    except Forbidden:
+        base = BaseBranch(RepositoryFile("", Policy(), _NO_CONTENTS))
+    resolved = world.policies().resolve(pull.repository, base.policy_file)
+    validator = Validator(resolved.policy.validation, base.templates)
+    mends_policy = resolved.problem not in (None, _NO_CONTENTS) and any(
+        file.path.casefold() in REPOSITORY_FILES
+        for file in pulls.changed_files(session, number, 100)
+    )
+    verdict = validator.judge_pull(pull)
+    return Observation(lease, session, pull, resolved, validator, verdict, mends_policy)

@@ -1,0 +1,142 @@
+"""One go at mending a pull request: charge, call, save, apply."""
+
+from dataclasses import dataclass
+
+import structlog
+
+from controller.autofix.agent import MAX_FILES, FixAgent
+from controller.autofix.guards import Guards
+from controller.domain import description
+from controller.domain.defuse import defuse
+from controller.domain.fix_history import BY_RULE, Fix, FixHistory, Proposal
+from controller.domain.pull_request import Author, PullRequest, any_label
+from controller.domain.setback import Setback
+from controller.domain.text import shorten
+from controller.domain.validation import Field, Issue
+from controller.github import pulls
+from controller.github.transport import Forbidden, Unprocessable
+from controller.llm.agent import Run, starting_after
+from controller.reconcile.observe import Observation
+from controller.reconcile.setbacks import setback_for
+from controller.reconcile.world import World
+
+log = structlog.get_logger()
+
+_MAX_REASONING = 1_000
+_EDIT_REFUSED = "GitHub refused the edit. Check that the App has Pull requests: write."
+
+
+@dataclass
+class Repair:
+    world: World
+    seen: Observation
+    history: FixHistory
+
+    def carry_out(self) -> FixHistory:
+        if self.history.proposal is None:
+            self._propose()
+        if self.history.proposal is not None:
+            self._apply(self.history.proposal)
+        return self.history
+
+    def _propose(self) -> None:
+        pull, verdict = self.seen.pull, self.seen.verdict
+        if verdict.suggested_title:
+            self._add(Field.TITLE, verdict.suggested_title, BY_RULE)
+        unmended = [issue for issue in verdict.issues if issue.field not in self._proposed()]
+        setback = self.history.setback
+        resting = setback and setback.holding(pull.generation, self.world.clock())
+        if unmended and self.world.models.access.chain and not resting:
+            self._ask_model(unmended)
+
+    def _ask_model(self, issues: list[Issue]) -> None:
+        world, seen, pull = self.world, self.seen, self.seen.pull
+        guards = Guards(pull, tuple(pulls.commits(seen.session, pull.number)), seen.validator)
+        files = pulls.changed_files(seen.session, pull.number, MAX_FILES)
+        chain = world.models.access.chain
+        if self.history.failure:
+            chain = starting_after(chain, self.history.model)
+        meter = world.ledger.open_attempt(
+            seen.lease, seen.session.grant.installation, pull, seen.policy.budget
+        )
+
+        def accept(field: Field, text: str, model: str) -> None:
+            self._add(field, text, by=model)
+            self._save(self.history.changed(model=model))
+
+        agent = FixAgent(guards, issues, files, accept)
+        self._save(self.history.charged(pull.generation).changed(running=True))
+        outcome = world.models.run(chain, agent.brief, meter)
+        self._conclude(outcome, agent.reasoning or outcome.last_words, issues)
+
+    def _conclude(self, outcome: Run, reasoning: str, issues: list[Issue]) -> None:
+        generation, history = self.seen.pull.generation, self.history.changed(running=False)
+        log.info("autofix attempt ended", model=str(outcome.model), failure=str(outcome.failure))
+        if outcome.failure and not outcome.paid:
+            setback = setback_for(outcome.failure, generation, self.world.clock(), history.setback)
+            self.history = history.charged(generation, -1).changed(setback=setback)
+            return
+        missing = sorted({issue.field for issue in issues} - self._proposed())
+        shortfall = outcome.failure or f"The model proposed no valid {' or '.join(missing)}."
+        self.history = history.changed(
+            model=str(outcome.model),
+            reasoning=defuse(shorten(reasoning, _MAX_REASONING)),
+            failure=str(shortfall) if missing else "",
+            setback=None,
+        )
+
+    def _apply(self, proposal: Proposal) -> None:
+        seen = self.seen
+        self._save(self.history.changed(proposal=proposal.model_copy(update={"sent": True})))
+        # GitHub has no conditional PATCH, so nothing slow may come between this read and it.
+        live = pulls.read(seen.session, seen.pull.number)
+        if not live.is_open or not any_label(live.labels, seen.policy.autofix.labels):
+            return
+        fixes = tuple(fix for fix in proposal.fixes if self._still_mends(fix, live))
+        if live.generation != proposal.generation or not fixes:
+            log.info("stale proposal dropped")
+            self.history = self.history.changed(proposal=None)
+            return
+        try:
+            edited = pulls.edit(seen.session, live.number, _patch(fixes, live))
+        except (Forbidden, Unprocessable) as error:
+            log.warning("edit refused", error=str(error))
+            setback = Setback(reason=_EDIT_REFUSED, subject=live.generation)
+            self.history = self.history.changed(setback=setback)
+            return
+        log.info("pull request edited", fields=[fix.field for fix in fixes])
+        applied = Proposal(generation=proposal.generation, fixes=fixes)
+        self.history = self.history.changed(proposal=applied).landed(edited)
+
+    def _still_mends(self, fix: Fix, live: PullRequest) -> bool:
+        """A saved proposal may have waited through a change of policy."""
+        fields = {"title": live.title, "body": live.body} | _patch((fix,), live)
+        after = self.seen.validator.judge(fields["title"], fields["body"], Author())
+        return fix.field in self.seen.verdict.failing and fix.field not in after.failing
+
+    def _proposed(self) -> set[Field]:
+        return (
+            {fix.field for fix in self.history.proposal.fixes} if self.history.proposal else set()
+        )
+
+    def _add(self, field: Field, text: str, by: str) -> None:
+        pull, earlier = self.seen.pull, self.history.proposal
+        previous = pull.title if field is Field.TITLE else ""
+        kept = [fix for fix in earlier.fixes if fix.field is not field] if earlier else []
+        fixes = (*kept, Fix(field=field, text=text, by=by, previous_title=previous))
+        self.history = self.history.changed(
+            proposal=Proposal(generation=pull.generation, fixes=fixes)
+        )
+
+    def _save(self, history: FixHistory) -> None:
+        self.world.records.save(self.seen.lease, self.seen.pull, history)
+        self.history = history
+
+
+def _patch(fixes: tuple[Fix, ...], pull: PullRequest) -> dict[str, str]:
+    return dict(
+        ("title", fix.text)
+        if fix.field is Field.TITLE
+        else ("body", description.with_addition(pull.body, fix.text))
+        for fix in fixes
+    )

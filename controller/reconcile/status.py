@@ -1,0 +1,55 @@
+"""The status manager: the only writer of Check Runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import structlog
+from pydantic import BaseModel
+
+from controller.domain.check import Check, CheckRun, read_marker
+from controller.domain.work import Lease
+from controller.github import checks
+from controller.github.session import Session
+from controller.store.locks import Locks
+
+log = structlog.get_logger()
+
+_State = TypeVar("_State", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Status(Generic[_State]):
+    """One named check on one commit, as it stood when the commit's lock was taken."""
+
+    session: Session
+    sha: str
+    run: CheckRun | None
+    state: _State | None
+
+    def write(self, check: Check, state: _State, *, afresh: bool = False) -> None:
+        """Make GitHub show `check`. A write whose reply was lost is found by the next read."""
+        wanted = check.carrying(state)
+        if self.run and self.run.check == wanted and not afresh:
+            return
+        # GitHub cannot reliably take a completed run back to in progress.
+        if self.run is None or afresh or (self.run.check.conclusion and not wanted.conclusion):
+            checks.create(self.session, self.sha, wanted)
+        else:
+            checks.update(self.session, self.run.id, wanted)
+        log.info("check written", check=check.name, conclusion=check.conclusion, sha=self.sha)
+
+
+@contextmanager
+def editing(
+    locks: Locks, lease: Lease, session: Session, sha: str, name: str, kind: type[_State]
+) -> Iterator[Status[_State]]:
+    """Checks belong to commits, and pull requests can share one: so writers take turns."""
+    with locks.holding(lease, f"{session.repository}@{sha} {name}"):
+        yield read(session, sha, name, kind)
+
+
+def read(session: Session, sha: str, name: str, kind: type[_State]) -> Status[_State]:
+    run = checks.newest(session, sha, name)
+    return Status(session, sha, run, read_marker(run.check.text, kind) if run else None)

@@ -1,0 +1,104 @@
+"""The validate step: report the verdict on the head commit, and hand on work that takes longer."""
+
+from contextlib import suppress
+
+from controller.domain.check import VALIDATE_CHECK, Check
+from controller.domain.errors import Gone
+from controller.domain.fix_history import FixHistory, Standing
+from controller.domain.work import Lease, PullKey, Result, Step, Wish, Work
+from controller.github import pulls
+from controller.reconcile import autofix, status, validate_text
+from controller.reconcile.observe import Observation, observe
+from controller.reconcile.validate_state import FixReport, PullReport, ValidateState
+from controller.reconcile.world import World
+
+
+def run(world: World, seen: Observation) -> Result:
+    pull, lease = seen.pull, seen.lease
+    stored = world.records.load(pull, Step.AUTOFIX, FixHistory)
+    with status.editing(
+        world.locks, lease, seen.session, pull.head_sha, VALIDATE_CHECK, ValidateState
+    ) as check:
+        before = check.state or ValidateState()
+        fix = _fix_report(world, seen, stored or before.fix_history(pull.number))
+        reports = [*_others_on_commit(seen, before), *([report(seen, fix)] * pull.is_open)]
+        if reports:
+            write(check, reports, lease)
+    left_behind = [
+        seen.work_for(Step.VALIDATE, number=it) for it in world.records.left_behind(pull)
+    ]
+    world.records.note_reported(lease, pull, *left_behind)
+    return Result(then=_autofix_work(seen, fix, stored))
+
+
+def preview(world: World, key: PullKey) -> Check:
+    """The check that `run` would write for this pull request alone. It touches no store."""
+    session = world.github.session(key.repository)
+    seen = observe(world, Lease(Work(key), token="", tries=0), session, key.number)
+    before = status.read(session, seen.pull.head_sha, VALIDATE_CHECK, ValidateState).state
+    fix = _fix_report(world, seen, before.fix_history(key.number) if before else None)
+    return validate_text.render(ValidateState(pulls=(report(seen, fix),)))
+
+
+def report(seen: Observation, fix: FixReport | None = None) -> PullReport:
+    return PullReport(
+        number=seen.pull.number,
+        generation=seen.pull.generation,
+        policy_digest=seen.policy.digest,
+        title=seen.pull.title,
+        verdict=seen.verdict,
+        policy_sources=seen.resolved.sources,
+        policy_problem=seen.resolved.problem,
+        mends_policy=seen.mends_policy,
+        autofix=fix,
+    )
+
+
+def write(check: status.Status[ValidateState], reports: list[PullReport], lease: Lease) -> None:
+    """A re-run gets a new run, as people expect of that button: once, even across a crash."""
+    answered = check.state.rerun if check.state else ""
+    asked = [intent.delivery for intent in lease.intents(Wish.RERUN)]
+    state = ValidateState.of(reports, rerun=asked[-1] if asked else answered)
+    check.write(validate_text.render(state), state, afresh=state.rerun != answered)
+
+
+def _fix_report(world: World, seen: Observation, known: FixHistory | None) -> FixReport | None:
+    if known is None and not seen.policy.autofix.enabled:
+        return None
+    history = (known or FixHistory()).seeing(seen.pull, seen.verdict)
+    standing = autofix.standing_of(world, seen, history)
+    setback = history.setback if standing is Standing.SET_BACK else None
+    return FixReport(
+        standing=standing,
+        # What is in flight stays out of the marker, or each retry would rewrite the check.
+        history=history.changed(running=False, proposal=None, setback=None),
+        attempts_left=history.attempts_left(seen.pull.generation, seen.policy.autofix),
+        label=seen.policy.autofix.labels[0],
+        setback=setback.reason if setback else "",
+        retries_unaided=bool(setback and setback.retry_at),
+    )
+
+
+def _others_on_commit(seen: Observation, before: ValidateState) -> list[PullReport]:
+    """The reports of the other pull requests in the marker, less those that closed or moved on."""
+    others = []
+    for other in before.pulls:
+        if other.number != seen.pull.number:
+            with suppress(Gone):
+                live = pulls.read(seen.session, other.number)
+                if live.is_open and live.head_sha == seen.pull.head_sha:
+                    others.append(other)
+    return others
+
+
+def _autofix_work(
+    seen: Observation, fix: FixReport | None, stored: FixHistory | None
+) -> tuple[Work, ...]:
+    if fix is None:
+        return ()
+    reruns = seen.lease.intents(Wish.RERUN) if fix.standing is Standing.SET_BACK else ()
+    # Only the autofix step writes its record, so it must also be told of a revert.
+    has_news = stored is not None and stored.seeing(seen.pull, seen.verdict) != stored
+    if fix.standing is Standing.DUE or reruns or has_news:
+        return (seen.work_for(Step.AUTOFIX, *reruns),)
+    return ()

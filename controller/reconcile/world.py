@@ -1,0 +1,26 @@
+"""Everything outside the loop that a reconcile may use."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from controller.domain.policy_layers import PolicyLayers
+from controller.github.base_branch import BaseBranches
+from controller.github.session import GitHub
+from controller.llm.agent import Models
+from controller.store.ledger import Ledger
+from controller.store.locks import Locks
+from controller.store.queue import Queue
+from controller.store.records import Records
+
+
+@dataclass(frozen=True)
+class World:
+    github: GitHub
+    base_branches: BaseBranches
+    policies: Callable[[], PolicyLayers]
+    models: Models
+    queue: Queue
+    records: Records
+    locks: Locks
+    ledger: Ledger
+    clock: Callable[[], float]

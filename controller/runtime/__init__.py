@@ -1,0 +1,1 @@
+"""Workers and shutdown: where outcomes become queue actions."""

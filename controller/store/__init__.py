@@ -1,0 +1,1 @@
+"""The database: queue, intents, records and spend, on SQLite or PostgreSQL."""

@@ -1,0 +1,156 @@
+"""Opens SQLite or PostgreSQL, and hides the few places where they differ."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Double,
+    Engine,
+    Table,
+    cast,
+    create_engine,
+    event,
+    exc,
+    func,
+    literal,
+    make_url,
+    select,
+)
+from sqlalchemy.dialects import postgresql, sqlite
+
+from controller.domain.errors import InvalidConfiguration, Transient
+from controller.store.schema import queue
+
+_WAIT_SECONDS = 4  # Twice this is still inside the ten seconds that GitHub gives a webhook.
+_MIGRATION_LOCK = 0x70756C6C
+
+
+class StoreUnavailable(Transient):
+    pass
+
+
+class Database:
+    def __init__(self, url: str, clock: Callable[[], float] | None = None) -> None:
+        """Without a clock, PostgreSQL keeps the time, so replicas need not agree on it."""
+        address = _parse(url)
+        self.is_sqlite = address.get_backend_name() == "sqlite"
+        self._engine = _sqlite(address) if self.is_sqlite else _postgresql(address)
+        self._clock = clock or (time.time if self.is_sqlite else None)
+        self._writer = threading.Lock()
+
+    def now(self) -> ColumnElement[float]:
+        if self._clock:
+            return literal(self._clock(), Double)
+        return cast(func.extract("epoch", func.statement_timestamp()), Double)
+
+    def upsert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
+        return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except exc.IntegrityError:
+            raise
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            reason = str(getattr(error, "orig", error)).partition("\n")[0]
+            raise StoreUnavailable(f"the database failed: {reason}") from error
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction, which is on disk when the block ends."""
+        with self._turn_to_write(), self.read() as connection, connection.begin():
+            if self.is_sqlite:
+                # A transaction that began by reading could not wait for the write lock later.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def ping(self) -> None:
+        with self.read() as connection:
+            connection.execute(select(queue.c.key).limit(1))
+
+    def migrate(self) -> None:
+        config = Config()
+        config.set_main_option("script_location", "controller.store:migrations")
+        with self.write() as connection:
+            if not self.is_sqlite:
+                connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            config.attributes["connection"] = connection
+            try:
+                command.upgrade(config, "head")
+            except CommandError as error:
+                reason = f"a newer pullwarden wrote this database; upgrade to use it ({error})"
+                raise InvalidConfiguration(reason) from error
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _turn_to_write(self) -> AbstractContextManager[None]:
+        return _held(self._writer) if self.is_sqlite else nullcontext()
+
+
+@contextmanager
+def _held(lock: threading.Lock) -> Iterator[None]:
+    """SQLite makes a waiting writer sleep and poll; a lock wakes it at once."""
+    if not lock.acquire(timeout=_WAIT_SECONDS):
+        raise StoreUnavailable("the database is busy")
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _parse(url: str) -> URL:
+    problem = InvalidConfiguration("DATABASE_URL should be sqlite:///FILE or postgresql://…")
+    try:
+        address = make_url(url)
+    except (exc.ArgumentError, ValueError):
+        raise problem from None
+    if address.get_backend_name() in ("postgres", "postgresql"):
+        return address.set(drivername="postgresql+psycopg")
+    if address.drivername != "sqlite" or address.database in (None, "", ":memory:"):
+        raise problem
+    return address
+
+
+def _sqlite(address: URL) -> Engine:
+    file = Path(str(address.database)).expanduser()
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InvalidConfiguration(f"DATABASE_URL: {error}") from error
+    engine = create_engine(
+        address.set(database=str(file)),
+        connect_args={"timeout": _WAIT_SECONDS, "isolation_level": None},
+        max_overflow=-1,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def make_durable(connection: Any, _record: object) -> None:
+        connection.execute("PRAGMA journal_mode=WAL")
+        connection.execute("PRAGMA synchronous=FULL")
+
+    return engine
+
+
+def _postgresql(address: URL) -> Engine:
+    return create_engine(
+        address,
+        connect_args={"connect_timeout": _WAIT_SECONDS},
+        pool_size=10,
+        pool_timeout=_WAIT_SECONDS,
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )

@@ -1,0 +1,91 @@
+"""Spend. Each model request is charged its worst case first, so caps hold across workers."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+
+from controller.domain.budget import SECONDS_PER_DAY, Balance, Cap, OverBudget, Usage, micros
+from controller.domain.policy import BudgetPolicy
+from controller.domain.pull_request import PullRequest
+from controller.domain.work import Lease
+from controller.store.database import Database
+from controller.store.queue import fence
+from controller.store.records import about
+from controller.store.schema import charges, installations
+
+
+@dataclass(frozen=True)
+class Ledger:
+    database: Database
+    clock: Callable[[], float]
+
+    def open_attempt(
+        self, lease: Lease, installation: int, pull: PullRequest, caps: BudgetPolicy
+    ) -> "AttemptMeter":
+        return AttemptMeter(self, lease, installation, pull, caps)
+
+
+@dataclass(frozen=True)
+class AttemptMeter:
+    ledger: Ledger
+    lease: Lease
+    installation: int
+    pull: PullRequest
+    caps: BudgetPolicy
+    attempt: str = field(default_factory=lambda: secrets.token_hex(8))
+
+    def reserve(self, model: str, amount: int) -> int:
+        day = int(self.ledger.clock() // SECONDS_PER_DAY)
+        with self.ledger.database.write() as connection:
+            fence(connection, self.lease)
+            self._lock_installation(connection)
+            tightest = min(self._balances(connection, day), key=lambda balance: balance.left)
+            if amount > tightest.left:
+                raise OverBudget(tightest)
+            charge = insert(charges).values(
+                day=day,
+                installation=self.installation,
+                repository_id=self.pull.repository_id,
+                repository=self.pull.repository,
+                number=self.pull.number,
+                attempt=self.attempt,
+                model=model,
+                amount=amount,
+            )
+            return int(connection.execute(charge.returning(charges.c.id)).scalar_one())
+
+    def settle(self, charge: int, amount: int, usage: Usage) -> None:
+        # No fence: what was spent stays true after a lease is lost.
+        with self.ledger.database.write() as connection:
+            settled = update(charges).values(amount=amount, usage=usage.model_dump_json())
+            connection.execute(settled.where(charges.c.id == charge))
+
+    def _lock_installation(self, connection: Connection) -> None:
+        """Every cap lies within one installation, so its row puts reservations in order."""
+        connection.execute(
+            self.ledger.database.upsert(installations)
+            .values(id=self.installation, paused_until=0)
+            .on_conflict_do_update(
+                index_elements=[installations.c.id],
+                set_={"paused_until": installations.c.paused_until},
+            )
+        )
+
+    def _balances(self, connection: Connection, day: int) -> list[Balance]:
+        def balance(cap: Cap, dollars: float, *scope: ColumnElement[bool]) -> Balance:
+            spent = connection.scalar(select(func.sum(charges.c.amount)).where(*scope))
+            return Balance(cap, micros(dollars), int(spent or 0))
+
+        caps, this_pull, today = self.caps, about(charges, self.pull), charges.c.day == day
+        this_repository = charges.c.repository_id == self.pull.repository_id
+        this_installation = charges.c.installation == self.installation
+        return [
+            balance(Cap.PULL_REQUEST, caps.per_pull_request_usd, this_pull),
+            balance(Cap.REPOSITORY_DAY, caps.per_day_usd, today, this_repository),
+            balance(Cap.INSTALLATION_DAY, caps.per_installation_day_usd, today, this_installation),
+            balance(
+                Cap.ATTEMPT, caps.per_attempt_usd, this_pull, charges.c.attempt == self.attempt
+            ),
+        ]

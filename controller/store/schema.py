@@ -1,0 +1,91 @@
+"""The tables. A change here needs a migration; a test compares the two.
+
+Times are seconds since the epoch, and money is millionths of a dollar.
+"""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+
+# SQLite numbers rows by itself only for a column declared INTEGER.
+RowId = BigInteger().with_variant(Integer, "sqlite")
+
+queue = Table(
+    "queue",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("step", Text, nullable=False),
+    Column("installation", BigInteger, nullable=False),
+    Column("delivery", Text, nullable=False),
+    # When the key may next be claimed; so, under a lease, its expiry. NULL marks a dead letter.
+    Column("due", Double),
+    Column("token", Text),
+    Column("dirty", Boolean, nullable=False),  # Enqueued again since it was last claimed.
+    Column("tries", Integer, nullable=False),
+    Column("error", Text),
+    Column("holding", Text),  # A lock that lives no longer than the lease.
+    Index("queue_claim", "step", "installation", "due"),
+    Index("queue_holding", "holding", unique=True),
+)
+
+intents = Table(
+    "intents",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("delivery", Text, primary_key=True),
+    Column("payload", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("used", Boolean, nullable=False),
+)
+
+installations = Table(
+    "installations",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("paused_until", Double, nullable=False),
+)
+
+open_pulls = Table(
+    "open_pulls",
+    metadata,
+    Column("repository_id", BigInteger, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("head_sha", Text, nullable=False),
+    Index("open_pulls_head", "repository_id", "head_sha"),
+)
+
+records = Table(
+    "records",
+    metadata,
+    Column("repository_id", BigInteger, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("step", Text, primary_key=True),
+    Column("payload", Text, nullable=False),
+)
+
+charges = Table(
+    "charges",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("day", Integer, nullable=False),
+    Column("installation", BigInteger, nullable=False),
+    Column("repository_id", BigInteger, nullable=False),
+    Column("repository", Text, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("attempt", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("amount", BigInteger, nullable=False),
+    Column("usage", Text),  # NULL until settled.
+    Index("charges_pull", "repository_id", "number"),
+    Index("charges_day", "day", "installation"),
+)
