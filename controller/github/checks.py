@@ -4,6 +4,7 @@ from typing import Any
 
 from controller.domain.check import Check, CheckRun
 from controller.github.session import Session
+from controller.github.transport import Forbidden
 
 
 def newest(session: Session, sha: str, name: str) -> CheckRun | None:
@@ -14,7 +15,12 @@ def newest(session: Session, sha: str, name: str) -> CheckRun | None:
 
 
 def create(session: Session, sha: str, check: Check) -> None:
-    session.send("POST", "/check-runs", body={"head_sha": sha, "name": check.name, **_body(check)})
+    body = {"head_sha": sha, "name": check.name, **_body(check)}
+    try:
+        session.send("POST", "/check-runs", body=body)
+    except Forbidden as error:
+        remedy = "Checks need an App with Checks: write; a personal token cannot write them"
+        raise Forbidden(f"{error}. {remedy}") from None
 
 
 def update(session: Session, run_id: int, check: Check) -> None:

@@ -1,6 +1,8 @@
 import github
 import graphql
+import pytest
 
+from tests.harness.requirements import npm_package
 from tests.standins.github import Submodule, Symlink, graph
 from tests.standins.github.routes.routing import REPOSITORY_PATH, ROUTES
 from tests.standins.openapi import disagreements, graphql_schema
@@ -23,6 +25,14 @@ fragment File on Blob { oid text byteSize isBinary isTruncated }
     } } } } } }
 } } }"""
 RESOLVE = "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { id } } }"
+
+
+pytestmark = pytest.mark.usefixtures("descriptions")
+
+
+@pytest.fixture
+def descriptions():
+    npm_package("openapi")
 
 
 def test_every_route_agrees_with_githubs_description(gh, api, repo, pr):

@@ -20,7 +20,11 @@ class Nodes:
         self._caller = caller
 
     def root(self):
-        return {"repository": self._find_repository, "resolveReviewThread": self._resolve_thread}
+        return {
+            "viewer": {"login": self._caller.login},
+            "repository": self._find_repository,
+            "resolveReviewThread": self._resolve_thread,
+        }
 
     def _find_repository(self, owner, name):
         repo = self._hub.names.get(f"{owner}/{name}".casefold())

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: demo test lint generate lock
+
+demo: $(INSTALLED)
+	@$(BIN)/python -m tests.demo
+
+test: $(INSTALLED) tests/node_modules
+	$(BIN)/pytest -q -n auto
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+# Rewrites the files that are made from the models.
+generate: $(INSTALLED)
+	$(BIN)/python -m tools.generate
+
+lock:
+	$(COMPILE) pyproject.toml --output-file requirements/runtime.txt
+	$(COMPILE) pyproject.toml --extra dev --constraints requirements/runtime.txt --output-file requirements/dev.txt
+
+$(INSTALLED): pyproject.toml requirements/dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements/dev.txt uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --requirements requirements/dev.txt --editable .
+	@touch $@
+
+# GitHub's API descriptions and recorded webhooks. Without npm, the tests that read them skip.
+tests/node_modules: tests/package.json
+	@if command -v npm >/dev/null; then \
+		npm install --prefix tests --no-package-lock --ignore-scripts --no-audit --no-fund && touch $@; \
+	fi

@@ -1,0 +1,77 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from controller.cli.settings import Settings
+from controller.domain.errors import InvalidConfiguration
+from tests.harness.environment import policy_file
+from tests.harness.process import run
+
+CLIENTS = {"github", "aiohttp", "sqlalchemy", "pydantic_ai", "anthropic", "google", "requests"}
+
+
+def test_json_gives_the_verdict_and_the_exit_status_follows_it(cli):
+    failed = cli("validate", "--title", "Fix:x", "--body", "", "--format", "json")
+    verdict = json.loads(failed.stdout)
+    assert (failed.exit_code, verdict["valid"], verdict["suggested_title"]) == (1, False, "fix: x")
+    assert [issue["field"] for issue in verdict["issues"]] == ["title", "description"]
+    assert cli("validate", "--title", "fix: x").exit_code == 0
+
+
+def test_the_policy_file_and_the_checkouts_own_file_apply(cli, tmp_path):
+    env = {"POLICY_FILE": str(policy_file(tmp_path, "validation: {types: [feat]}"))}
+    assert cli("validate", "--title", "fix: x", env=env).exit_code == 1
+    Path(".github").mkdir()
+    Path(".github/pullwarden.yaml").write_text("validation: {types: [fix]}")
+    assert cli("validate", "--title", "fix: x", env=env).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("env", "message"),
+    [
+        ({"POLICY_FILE": "absent.yaml"}, "cannot read the policy absent.yaml"),
+        ({"MAX_FIX_ATTEMPTS": "many"}, "MAX_FIX_ATTEMPTS"),
+        ({"AGENT_MODEL": "gpt-4.1"}, "names no provider"),
+    ],
+)
+def test_bad_configuration_exits_2_and_names_it(cli, env, message):
+    result = cli("validate", "--title", "fix: x", env=env)
+    assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_a_title_cannot_steer_the_terminal(cli):
+    assert "\x1b" not in cli("validate", "--title", "Fix:\x20a\x1b]0;x\x07").stdout
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["validate", "--title", "fix: x"]])
+def test_the_quick_commands_import_no_client_library(tmp_path, arguments):
+    result = run(tmp_path, *arguments, variables={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+    assert (result.returncode, "typer" in imported, imported & CLIENTS) == (0, True, set())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeffENABLE_AUTOFIX=true\r\nAUTOFIX_LABEL=a,b\r\nPORT=\r\n",
+        'export enable_autofix = True \n\nAUTOFIX_LABEL=" a , b, "  # two\nUNRELATED=1',
+    ],
+)
+def test_a_dotenv_file_as_people_save_it(text):
+    Path(".env").write_bytes(text.encode())
+    settings = Settings.load()
+    assert (settings.enable_autofix, settings.autofix_label, settings.port) == (
+        True,
+        ("a", "b"),
+        8080,
+    )
+
+
+def test_a_secret_can_come_from_a_file(monkeypatch):
+    Path("secret").write_bytes("\ufeffhunter22\r\n".encode())
+    monkeypatch.setenv("GITHUB_WEBHOOK_SECRET_FILE", "secret")
+    assert Settings.load().secret("github_webhook_secret")() == "hunter22"
+    Path("secret").write_text("\n")
+    with pytest.raises(InvalidConfiguration, match="empty"):
+        Settings.load().secret("github_webhook_secret")

@@ -1,0 +1,59 @@
+import hypothesis
+import pytest
+import structlog
+
+from controller.cli.settings import Settings
+from tests.harness.clock import Clock
+from tests.harness.requirements import OCTOKIT
+from tests.harness.warden import Warden
+from tests.standins.github import GitHub
+from tests.standins.models import Models
+from tests.standins.openapi import disagreements
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """No test sees the developer's settings, or can start Google's search for credentials."""
+    for name in Settings.model_fields:
+        monkeypatch.delenv(name.upper(), raising=False)
+    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(tmp_path / "no-credentials.json"))
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "no-kubeconfig"))
+    monkeypatch.chdir(tmp_path)
+    yield
+    structlog.reset_defaults()
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def github(tmp_path, clock):
+    """Every test's traffic is held to GitHub's own API description."""
+    with GitHub(tmp_path, clock=clock) as hub:
+        yield hub
+    if OCTOKIT.exists():
+        assert disagreements(hub.requests) == []
+
+
+@pytest.fixture
+def models():
+    with Models() as server:
+        yield server
+    assert server.violations == []
+
+
+@pytest.fixture
+def repo(github):
+    return github.repo("acme/api")
+
+
+@pytest.fixture
+def warden(github, models, clock, tmp_path):
+    controller = Warden(github, models, clock, tmp_path)
+    yield controller
+    controller.close()

@@ -1,0 +1,44 @@
+"""Starts the real `serve` between the two stand-ins, and prints what an author would see."""
+
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from rich.console import Console
+from rich.markdown import Markdown
+from rich.panel import Panel
+
+from tests.harness.environment import environment
+from tests.harness.process import Server
+from tests.standins.github import GitHub
+from tests.standins.models import Models
+
+COLOURS = {"success": "green", "failure": "red"}
+
+
+@dataclass
+class Stage:
+    github: GitHub
+    models: Models
+    server: Server
+    console: Console
+
+    def narrate(self, text):
+        self.console.print(f"\n[bold]▸ {text}")
+
+    def until(self, condition):
+        return self.server.relay(self.github, condition)
+
+    def show(self, heading, markdown, colour="blue"):
+        text = Markdown(markdown, hyperlinks=False, code_theme="ansi_dark")
+        self.console.print(Panel(text, title=heading, title_align="left", border_style=colour))
+
+    def show_check(self, run):
+        heading = f"{run.name} · {run.conclusion} · {run.title}"
+        self.show(heading, run.summary, COLOURS.get(run.conclusion, "yellow"))
+
+
+@contextmanager
+def staged(directory, **variables):
+    with GitHub(directory) as github, Models() as models:
+        with Server(directory, environment(github, models, directory, **variables)) as server:
+            yield Stage(github, models, server, Console(width=100, highlight=False))

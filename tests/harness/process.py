@@ -1,0 +1,96 @@
+"""The real `pullwarden` command in a process of its own."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import requests
+
+COMMAND = str(Path(sys.executable).with_name("pullwarden"))
+
+
+def bare_environment(directory, variables):
+    """Nothing of the developer's own gets in: no credentials, proxy or kubeconfig."""
+    return {"PATH": os.environ["PATH"], "HOME": str(directory), "LANG": "C.UTF-8", **variables}
+
+
+def run(directory, *arguments, variables=None, command=COMMAND):
+    environment = bare_environment(directory, variables or {})
+    return subprocess.run(
+        [command, *arguments], cwd=directory, env=environment, capture_output=True, text=True
+    )
+
+
+def eventually(condition, seconds=60, meanwhile=lambda: None):
+    """Wait for something that another process does."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        meanwhile()
+        time.sleep(0.02)
+    return result
+
+
+class Server:
+    def __init__(self, directory, variables):
+        self.lines = []
+        self.process = subprocess.Popen(
+            [COMMAND, "serve"],
+            cwd=directory,
+            env=bare_environment(directory, variables),
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+        self._http = requests.Session()
+        self._http.trust_env = False
+
+    def __enter__(self):
+        try:
+            eventually(lambda: self.logged("serving") or self.process.poll() is not None)
+            assert self.logged("serving"), "".join(self.lines)
+        except BaseException:
+            self.kill()
+            raise
+        self.url = f"http://127.0.0.1:{self.logged('serving')[0]['port']}"
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def logged(self, event):
+        entries = [json.loads(line) for line in self.lines.copy() if line.startswith("{")]
+        return [entry for entry in entries if entry["event"] == event]
+
+    def send(self, delivery):
+        url = f"{self.url}/webhooks/github"
+        return self._http.post(url, data=delivery.body, headers=delivery.headers, timeout=30)
+
+    def relay(self, github, until):
+        """Pass on GitHub's webhooks, the echoes of our own writes too, until something is true."""
+
+        def pass_on():
+            for delivery in github.take_deliveries():
+                assert self.send(delivery).status_code == 202
+
+        return eventually(until, meanwhile=pass_on)
+
+    def terminate(self):
+        self.process.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self._reader.join()
+        self._http.close()
+
+    def _read(self):
+        with self.process.stderr as stream:
+            for line in stream:
+                self.lines.append(line)

@@ -1,0 +1,91 @@
+"""The real controller in this process, with the test in place of its worker threads."""
+
+from sqlalchemy import func, select
+
+from controller.cli import wiring
+from controller.cli.settings import Settings
+from controller.domain.work import Step
+from controller.ingress import envelopes
+from controller.ingress.routing import Router
+from controller.runtime.worker import process
+from controller.store import schema
+
+from .environment import environment, policy_file
+
+
+class Crash(BaseException):
+    """Stops a worker where it stands, as SIGKILL would: no handler catches it."""
+
+
+class Warden:
+    def __init__(self, github, models, clock, directory, policy=None, **variables):
+        self.github, self.models, self.clock, self.directory = github, models, clock, directory
+        self.variables = variables
+        self.delivered = []
+        self.database = None
+        self.restart(policy)
+
+    def restart(self, policy=None, **variables):
+        """Forget everything but the database."""
+        self.close()
+        if policy is not None:
+            variables["POLICY_FILE"] = policy_file(self.directory, policy)
+        self.variables |= variables
+        given = environment(self.github, self.models, self.directory, **self.variables)
+        self.settings = Settings(_env_file=None, **{name.lower(): it for name, it in given.items()})
+        self.database = wiring.open_database(self.settings, self.clock)
+        self.world = wiring.build_world(self.settings, self.database, self.clock)
+        self.router = Router(self.github.app_id)
+
+    def lose_database(self):
+        self.close()
+        for file in self.directory.glob("pullwarden.db*"):
+            file.unlink()
+        self.restart()
+
+    def close(self):
+        if self.database:
+            self.database.close()
+
+    def deliver(self, deliveries=None):
+        for delivery in self.github.take_deliveries() if deliveries is None else list(deliveries):
+            self.delivered.append(delivery)
+            event = envelopes.from_webhook(delivery.headers, delivery.body)
+            self.world.queue.enqueue(self.router.route(event))
+
+    def work(self, *steps):
+        """Run one due key, and return how it ended."""
+        for step in steps or Step:
+            if lease := self.world.queue.claim(step):
+                outcome = process(self.world, lease)
+                assert not outcome.error.startswith("unexpected"), outcome.error
+                return outcome
+        return None
+
+    def settle(self, *steps):
+        """Deliver and work, our own echoes included, until nothing is due."""
+        outcomes = []
+        for _ in range(500):
+            self.deliver()
+            if (outcome := self.work(*steps)) is None:
+                return outcomes
+            outcomes.append(outcome)
+        raise AssertionError("the controller never came to rest")
+
+    def wait(self, seconds):
+        self.clock.advance(seconds)
+        return self.settle()
+
+    def assert_at_rest(self, times=1):
+        """Everything is delivered again, and nothing is written or bought."""
+        self.settle()
+        before = len(self.github.writes), len(self.models.requests)
+        everything = self.delivered.copy()
+        for _ in range(times):
+            self.deliver(everything)
+            assert self.settle(), "nothing was reconciled, so this shows nothing"
+        assert (len(self.github.writes), len(self.models.requests)) == before
+
+    def spent(self):
+        with self.database.read() as connection:
+            return int(connection.scalar(select(func.sum(schema.charges.c.amount))) or 0) / 1e6

@@ -1,0 +1,161 @@
+"""Each provider's real SDK, over HTTP, driven by the autofix step."""
+
+import pytest
+
+from tests.harness.scripts import GOOD_BODY, GOOD_TITLE, proposing
+from tests.standins.models import Call, Drop, Garbage, Hang, Refuse, Say
+
+GEMINI, CLAUDE = "gemini-3.8-flash", "claude-sonnet-5-5"
+APIS = {
+    GEMINI: "vertex-gemini",
+    CLAUDE: "vertex-claude",
+    f"gemini:{GEMINI}": "gemini",
+    f"anthropic:{CLAUDE}": "anthropic",
+    "openai:gpt-4.1": "openai",
+}
+every_model = pytest.mark.parametrize("model", APIS)
+
+
+@pytest.fixture
+def pr(warden, repo):
+    warden.restart(ENABLE_AUTOFIX=True, MAX_FIX_ATTEMPTS=1)
+    return repo.open_pull("update stuff", None, labels=["pullwarden/autofix"])
+
+
+def asked(models):
+    return [turn.model for turn in models.requests if turn.number == 1]
+
+
+@every_model
+def test_autofix_passes_end_to_end(warden, models, pr, model):
+    warden.restart(AGENT_MODEL=model)
+    models.script = proposing()
+    warden.assert_at_rest()
+    assert (pr.title, GOOD_BODY in pr.body, pr.check().conclusion) == (GOOD_TITLE, True, "success")
+    assert [turn.api for turn in models.requests] == [APIS[model]] * 2
+    assert f"Model: `{model}`" in pr.check().summary
+
+
+@every_model
+@pytest.mark.parametrize("status", [404, 429, 503])
+def test_a_refusal_is_one_request_costs_nothing_and_resumes(warden, models, pr, model, status):
+    warden.restart(AGENT_MODEL=model)
+    models.script = lambda turn: Refuse(status)
+    warden.assert_at_rest()
+    assert (len(models.requests), warden.spent()) == (1, 0)
+    assert f"answered {status}" in pr.check().summary
+    assert "Attempts left: 1" in pr.check().summary
+    models.script = proposing()
+    warden.wait(2)
+    assert pr.check().conclusion == "success"
+
+
+@every_model
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Drop(),
+        Garbage(),
+        Say(""),
+        Say("Half", "length"),
+        Say("", "safety"),
+        Say("Half", "continuation"),
+    ],
+    ids=repr,
+)
+def test_a_useless_reply_is_one_paid_request_and_no_edit(warden, models, pr, model, reply):
+    warden.restart(AGENT_MODEL=model)
+    models.script = lambda turn: reply
+    warden.assert_at_rest()
+    assert (len(models.requests), pr.edits) == (1, [])
+    assert warden.spent() > 0
+    assert "fell short" in pr.check().summary
+
+
+def test_a_model_that_hangs_is_timed_out(warden, models, pr):
+    warden.restart(MODEL_TIMEOUT_SECONDS=1)
+    models.script = lambda turn: Hang(60)
+    warden.settle()
+    assert (len(models.requests), pr.edits) == (1, [])
+    assert "timed out" in pr.check().summary
+
+
+def test_fallbacks_are_tried_in_order_within_one_attempt(warden, models, pr):
+    warden.restart(FALLBACK_MODELS=f"gemini-unpriced, openai:gpt-4.1, {CLAUDE}")
+    models.unknown = {GEMINI}
+    models.script = lambda turn: proposing()(turn) if turn.model == CLAUDE else Refuse(500)
+    warden.settle()
+    assert (asked(models), pr.title) == ([GEMINI, "gpt-4.1", CLAUDE], GOOD_TITLE)
+    assert f"Model: `{CLAUDE}`" in pr.check().summary
+
+
+def test_after_nothing_usable_the_next_attempt_goes_to_the_next_model(warden, models, pr):
+    warden.restart(FALLBACK_MODELS=CLAUDE, MAX_FIX_ATTEMPTS=2)
+    models.script = lambda turn: proposing()(turn) if turn.model == CLAUDE else Say("No idea.")
+    warden.settle()
+    assert (asked(models), pr.title) == ([GEMINI, CLAUDE], GOOD_TITLE)
+
+
+@pytest.mark.parametrize("status", [400, 401, 403])
+def test_a_rejected_request_stops_at_once_with_the_remedy(warden, models, pr, status):
+    warden.restart(FALLBACK_MODELS=CLAUDE)
+    models.script = lambda turn: Refuse(status, message=f"Bad key {models.token}")
+    warden.assert_at_rest()
+    warden.wait(86_400)
+    assert (asked(models), warden.spent()) == ([GEMINI], 0)
+    assert "Whoever runs pullwarden should" in pr.check().summary
+    assert models.token not in pr.check().summary
+    models.script = proposing()
+    pr.rerun()
+    warden.settle()
+    assert pr.title == GOOD_TITLE
+
+
+def test_the_providers_own_delay_is_honoured(warden, models, pr):
+    models.script = lambda turn: Refuse(429, retry_after=90)
+    warden.settle()
+    pr.push({"a": "b"})
+    warden.wait(89)
+    assert len(models.requests) == 1
+    warden.wait(1)
+    assert len(models.requests) == 2
+
+
+def test_a_refusal_after_a_paid_turn_spends_the_attempt(warden, models, pr):
+    models.script = lambda turn: Refuse(429) if turn.results else Call("update_pr_title", title="x")
+    warden.settle()
+    warden.wait(86_400)
+    assert len(models.requests) == 2
+    assert "Attempts left: 0" in pr.check().summary
+
+
+def test_missing_google_credentials_are_named(warden, models, pr):
+    warden.restart(VERTEX_ACCESS_TOKEN=None)  # The tests' credentials file does not exist.
+    warden.settle()
+    assert "needs Google credentials" in pr.check().summary
+    assert (models.requests, warden.spent()) == ([], 0)
+
+
+def test_an_unpriced_model_is_refused_until_it_has_a_price(warden, models, pr):
+    warden.restart(AGENT_MODEL="openai:homemade")
+    models.script, models.usage = proposing(), (1_000, 100)
+    warden.settle()
+    assert ("MODEL_PRICES" in pr.check().summary, models.requests) == (True, [])
+    warden.restart(MODEL_PRICES='{"openai:homemade": {"input": 1, "output": 10}}')
+    pr.rerun()
+    warden.settle()
+    assert (pr.title, warden.spent()) == (GOOD_TITLE, 2 * 0.002)
+
+
+def test_cost_is_settled_on_reported_usage_at_the_list_price(warden, models, pr):
+    warden.restart(AGENT_MODEL=CLAUDE)
+    models.script, models.usage = proposing(), (2_000, 100, 1_000)
+    warden.settle()
+    assert warden.spent() == pytest.approx(2 * (1_000 * 2 + 1_000 * 0.1 + 100 * 10) / 1e6)
+
+
+def test_no_request_is_sent_that_the_budget_cannot_cover(warden, models, pr):
+    warden.restart("budget: {perPullRequestUsd: 0.001}")
+    warden.settle()
+    assert models.requests == []
+    assert "The budget for this pull request" in pr.check().summary
