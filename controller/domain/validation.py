@@ -121,6 +121,8 @@ def _format_advice(title: str, policy: ValidationPolicy) -> str:
     advice = "Write it as `type: summary` or `type(scope): summary`."
     if visible(title) != " ".join(title.split()) and visible(title).isascii():
         advice = f"It holds a character that you cannot see. {advice}"
+    elif title[:1].isspace():
+        advice = f"It starts with a space. {advice}"
     if titles.repair(title, policy):
         return advice
     return f"{advice} The type is one of: {_listed(policy.types)}."

@@ -39,6 +39,9 @@ class Stage:
 
 @contextmanager
 def staged(directory, **variables):
-    with GitHub(directory) as github, Models() as models:
-        with Server(directory, environment(github, models, directory, **variables)) as server:
-            yield Stage(github, models, server, Console(width=100, highlight=False))
+    with (
+        GitHub(directory) as github,
+        Models() as models,
+        Server(directory, environment(github, models, directory, **variables)) as server,
+    ):
+        yield Stage(github, models, server, Console(width=100, highlight=False))
