@@ -1,7 +1,7 @@
 """Masks credentials in text that is about to leave the process."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 MASK = "[masked]"
 _SHORTEST_SECRET = 6  # Masking anything shorter would shred ordinary words.
@@ -36,3 +36,14 @@ def mask(text: str, known: Iterable[str] = ()) -> str:
             text = text.replace(line, MASK)
     text = _PRIVATE_KEY.sub(lambda key: key[1] + _KEY_MATERIAL.sub(MASK, key[2]), text)
     return _WELL_KNOWN.sub(MASK, text)
+
+
+def well_known_credentials(text: str) -> Iterator[tuple[int, str, bool]]:
+    """What `mask` hides unaided: each one's offset, its value, and whether it is a private key."""
+    for token in _WELL_KNOWN.finditer(text):
+        yield token.start(), token[0], False
+    for key in _PRIVATE_KEY.finditer(text):
+        # Code that only names the header has no key right after it.
+        material = list(_KEY_MATERIAL.finditer(key[2]))
+        if material and material[0].start() < 120:
+            yield key.start(2) + material[0].start(), "\n".join(m[0] for m in material), True

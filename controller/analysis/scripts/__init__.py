@@ -1,0 +1,1 @@
+"""Programs that run in a subprocess. Nothing imports them, and they import nothing of ours."""

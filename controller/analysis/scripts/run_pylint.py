@@ -1,0 +1,32 @@
+"""Runs pylint where it can resolve no import but the standard library's.
+
+Otherwise it would judge a project's calls by whichever versions of its libraries happen to be
+installed beside pullwarden.
+"""
+
+import sys
+import sysconfig
+from collections.abc import Sequence
+from pathlib import Path
+
+from pylint.lint import PyLinter, Run
+
+
+class _Linter(PyLinter):
+    def check(self, files_or_modules: Sequence[str]) -> None:
+        # No sooner, because pylint finds its own checkers through the path.
+        standard = Path(sysconfig.get_path("stdlib"))
+        sys.path[:] = [
+            entry
+            for entry in sys.path
+            if Path(entry) == standard or Path(entry).name == "lib-dynload"
+        ]
+        super().check(files_or_modules)
+
+
+class _Run(Run):
+    LinterClass = _Linter
+
+
+if __name__ == "__main__":
+    _Run(sys.argv[1:])
