@@ -4,6 +4,7 @@ Otherwise it would judge a project's calls by whichever versions of its librarie
 installed beside pullwarden.
 """
 
+import importlib
 import sys
 import sysconfig
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from pylint.lint import PyLinter, Run
 
 class _Linter(PyLinter):
     def check(self, files_or_modules: Sequence[str]) -> None:
+        importlib.import_module("isort")  # pylint imports it late, when it would be out of reach.
         # No sooner, because pylint finds its own checkers through the path.
         standard = Path(sysconfig.get_path("stdlib"))
         sys.path[:] = [
