@@ -85,7 +85,9 @@ def _grade_in_place(rule: str, message: str, blob: Blob, line: int) -> Grade:
     if rule == SYNTAX_ERROR or not grade.likely_defect:
         return grade
     if rule == "F401":
-        meant = path.endswith(("__init__.py", "conftest.py", ".pyi")) or "find_spec" in message
+        # Only one that a deletion left behind: a new one may be there for its side effects.
+        exports = path.endswith(("__init__.py", "conftest.py", ".pyi"))
+        meant = exports or line in blob.source.changed_lines or "find_spec" in message
     elif rule == "B006":
         meant = not _changes_its_default(blob, line)
     else:

@@ -8,6 +8,7 @@ def test_only_what_the_change_caused_is_kept():
         change("old.py", "import os\nold_bug()\nnew_bug()\n", before="import os\nold_bug()\n"),
         change("orphan.py", "import os\nimport re\n", before="import os\nimport re\nos.nice(1)\n"),
         change("undefined.py", "os.nice(1)\nos.nice(2)\n", "import os\nos.nice(1)\nos.nice(2)\n"),
+        change("pkg/__init__.py", "import os\n", before="import os\nos.nice(1)\n"),
         change("moved.py", "if input():\n    old_bug()\n", before="old_bug()\n"),
         only="ruff",
     )
@@ -16,7 +17,10 @@ def test_only_what_the_change_caused_is_kept():
         ("orphan.py", 1, "F401"),
         ("undefined.py", 1, "F821"),
     }
-    assert places(analysis) - defects(analysis) == {("moved.py", 2, "F821")}
+    assert places(analysis) - defects(analysis) == {
+        ("moved.py", 2, "F821"),
+        ("pkg/__init__.py", 1, "F401"),
+    }
 
 
 def test_a_syntax_error_counts_once_and_only_when_new():
@@ -64,7 +68,7 @@ def test_pylint_finds_a_bad_call_but_does_not_guess_at_absent_code():
     [
         ("a.py", "def f(seen=[]):\n    seen.append(1)\n", True),
         ("a.py", "def f(seen=[]):\n    return len(seen)\n", False),
-        ("pkg/__init__.py", "from pkg.a import exported\n", False),
+        ("a.py", "import plugins\n", False),
         ("tests/test_a.py", "import pytest\nwith pytest.raises(TypeError):\n    1 < ''\n", False),
         ("a.py", "x=1;y = 'a'  \nl = lambda: f'b'\n", False),
         ("a.py", "injected()  # noqa: F821\n", False),
