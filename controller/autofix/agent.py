@@ -39,13 +39,15 @@ class FixAgent:
     issues: Sequence[Issue]
     files: Sequence[ChangedFile]
     on_accepted: Callable[[Field, str, str], None]  # The field, its text, and the model.
-    reasoning: str = field(default="", init=False)
+    _reasoning: str = field(default="", init=False)
+    _told: list[str] = field(default_factory=list, init=False)
     _model: str = field(default="", init=False)
 
     def brief(self, model: ModelName) -> Brief:
         self._model = str(model)
+        self._told = [self._instructions(), *(issue.message for issue in self.issues)]
         return Brief(
-            instructions=self._instructions(),
+            instructions=self._told[0],
             prompt=mask(self._prompt()),
             tools=(
                 Tool("update_pr_title", "Propose the title.", NewTitle, self._title),
@@ -60,7 +62,12 @@ class FixAgent:
             max_turns=6,
             max_tool_calls=24,
             max_output_tokens=4_000,
+            on_result=self._told.append,
         )
+
+    def reasoning(self, last_words: str) -> str:
+        text = self._reasoning or last_words
+        return "" if guards.parrots(text, " ".join(self._told)) else text
 
     def _title(self, arguments: NewTitle) -> str:
         return self._propose(Field.TITLE, self.guards.title, arguments.title)
@@ -71,11 +78,13 @@ class FixAgent:
     def _propose(self, target: Field, guard: Callable[[str], str], proposed: str) -> str:
         if all(issue.field is not target for issue in self.issues):
             raise Refusal(f"The {target} needs no change. Leave it.")
+        if guards.parrots(proposed, " ".join(self._told)):
+            raise Refusal("That repeats your instructions. Describe the change in the diff.")
         self.on_accepted(target, guard(proposed), self._model)
         return f"Accepted. If nothing else is failing, call {FINAL_TOOL}."
 
     def _end(self, arguments: Reasoning) -> str:
-        self.reasoning = arguments.reasoning
+        self._reasoning = arguments.reasoning
         return "Done."
 
     def _instructions(self) -> str:

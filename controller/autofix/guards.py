@@ -1,10 +1,11 @@
 """The host's check of each proposal. What passes is safe to put on the pull request."""
 
+import re
 from dataclasses import dataclass
 
 from controller.domain import description
 from controller.domain import title as titles
-from controller.domain.defuse import defuse
+from controller.domain.defuse import defuse, defuse_title
 from controller.domain.pull_request import MAX_BODY_LENGTH, Author, Commit, PullRequest
 from controller.domain.text import visible
 from controller.domain.validation import Field, Validator
@@ -24,13 +25,13 @@ class Guards:
     def title(self, proposed: str) -> str:
         policy = self.validator.policy
         allowed_scopes = " ".join(policy.scopes)
-        title = defuse(visible(proposed), f"{self.pull.title} {allowed_scopes}")
+        title = defuse_title(visible(proposed), f"{self.pull.title} {allowed_scopes}")
         if len(title) > MAX_TITLE:
             raise Refusal(f"It has {len(title)} characters; the limit is {MAX_TITLE}.")
         self._must_pass(Field.TITLE, title, None)
         header = titles.parse(title, policy)
-        if header is None:
-            raise Refusal("Write it as `type: summary`.")
+        if header is None or header.subject.strip() == "summary":
+            raise Refusal("Write it as `type: summary`, with your own summary.")
         marked = titles.marks_breaking(self.pull.title, policy)
         if marked and not header.breaking:
             raise Refusal("The author marked this as breaking. Keep the `!` before the colon.")
@@ -41,9 +42,11 @@ class Guards:
     def description(self, proposed: str) -> str:
         if len(proposed) > MAX_DESCRIPTION:
             raise Refusal(f"It has {len(proposed)} characters; the limit is {MAX_DESCRIPTION}.")
-        text = defuse(proposed.strip(), self.pull.body)
+        text = defuse(proposed.strip())
         if description.visible_length(text, self.validator.templates) < MIN_DESCRIPTION:
             raise Refusal(f"Write at least {MIN_DESCRIPTION} characters of plain sentences.")
+        if visible(text).casefold() in visible(f"{self.pull.title} {self.pull.body}").casefold():
+            raise Refusal("The pull request says that already. Add what it does not say.")
         body = description.with_addition(self.pull.body, text)
         if len(body) > MAX_BODY_LENGTH:
             raise Refusal("With the author's text, it is longer than GitHub allows.")
@@ -57,7 +60,19 @@ class Guards:
 
     def _author_declared_breaking(self) -> bool:
         policy = self.validator.policy
-        texts = (self.pull.title, self.pull.body, *(commit.message for commit in self.commits))
+        written = description.written_lines(self.pull.body, self.validator.templates)
+        texts = (self.pull.title, *written, *(commit.message for commit in self.commits))
         return any(titles.declares_breaking(text) for text in texts) or any(
             titles.marks_breaking(commit.subject, policy) for commit in self.commits
         )
+
+
+def parrots(text: str, said: str) -> bool:
+    """Whether `text` mostly hands back what the model was told. Weak models do."""
+    ours, theirs = _phrases(said), _phrases(text)
+    return len(theirs & ours) > len(theirs) / 2
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    words = re.findall(r"\w+", text.casefold())
+    return set(zip(words, words[1:], words[2:], strict=False))

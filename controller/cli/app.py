@@ -5,12 +5,22 @@ from typing import Annotated
 
 import typer
 
-from controller.cli.output import Format, FormatOption, errors_as_messages, exit_with, say
+from controller.cli.output import (
+    Format,
+    FormatOption,
+    ReviewFormat,
+    errors_as_messages,
+    exit_with,
+    say,
+)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 PullArgument = Annotated[
     str, typer.Argument(metavar="OWNER/REPO#N", help="A pull request. Its URL works too.")
+]
+RepositoryOption = Annotated[
+    str | None, typer.Option(metavar="OWNER/REPO", help="Chooses among several policies.")
 ]
 
 
@@ -54,9 +64,7 @@ def validate(
     policy: Annotated[
         Path | None, typer.Option(help="PullRequestPolicy documents, in place of POLICY_FILE.")
     ] = None,
-    repository: Annotated[
-        str | None, typer.Option(metavar="OWNER/REPO", help="Chooses among several policies.")
-    ] = None,
+    repository: RepositoryOption = None,
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Validate a title and description. Needs no account.
@@ -81,6 +89,33 @@ def reconcile(
     from controller.cli import reconcile
 
     raise exit_with(reconcile.run(pull, dry_run, output))
+
+
+@app.command()
+@errors_as_messages()
+def review(
+    path: Annotated[Path, typer.Argument(help="A git checkout.")] = Path(),
+    base: Annotated[
+        str | None,
+        typer.Option(metavar="REF", help="What to compare with, if not the main branch."),
+    ] = None,
+    skill: Annotated[
+        list[str] | None, typer.Option(help="Run this skill in place of the policy's. Repeatable.")
+    ] = None,
+    repository: RepositoryOption = None,
+    output: Annotated[
+        ReviewFormat,
+        typer.Option("--format", case_sensitive=False, help="How to print the result."),
+    ] = ReviewFormat.TEXT,
+) -> None:
+    """Review a local branch's commits. Needs no GitHub account, and posts nothing.
+
+    It fails on a critical or major finding, or an incomplete review.
+    With no model set up, only the static analysers run.
+    """
+    from controller.cli import review
+
+    raise exit_with(review.run(path, base, skill or [], repository, output))
 
 
 @app.command()

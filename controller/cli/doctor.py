@@ -1,5 +1,6 @@
 """`pullwarden doctor`: tries each part, at no cost, and names the remedy for each fault."""
 
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -12,6 +13,7 @@ from controller.cli.settings import Settings
 from controller.domain.budget import Usage, in_dollars
 from controller.domain.errors import Permanent, RateLimited, Transient
 from controller.domain.text import counted
+from controller.git.command import git
 from controller.github import app
 from controller.github.credentials import AppCredentials
 from controller.github.transport import Unauthorized
@@ -37,6 +39,7 @@ def run(output: Format) -> bool:
         "store": _store,
         "events": _events,
         "github": _github,
+        "source": _source,
         "models": _models,
     }
     found = [it for part, examine in parts.items() for it in _diagnose(part, examine, settings)]
@@ -95,7 +98,7 @@ def _github(settings: Settings) -> Iterator[Note]:
         yield "error", f"{error}; check GITHUB_APP_ID, its private key and this machine's clock"
         return
     yield "ok", f"signed in as the App {slug}"
-    needed = app.needed_rights(autofix=settings.enable_autofix)
+    needed = app.needed_rights(autofix=settings.enable_autofix, review=settings.enable_review)
     if missing := _listed(rights.lacking(needed)):
         yield "error", f"in the App's settings, add: {missing}"
     if for_queues := _listed(rights.lacking(app.MERGE_QUEUE_RIGHTS)):
@@ -117,13 +120,24 @@ def _listed(rights: app.Rights) -> str:
     return ", ".join((*permissions, *(f"event {event}" for event in sorted(rights.events))))
 
 
+def _source(settings: Settings) -> Iterator[Note]:
+    if settings.enable_review:
+        folder = wiring.source_cache(settings).directory
+        try:
+            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with tempfile.TemporaryFile(dir=folder):
+                yield "ok", f"{git(folder, '--version').decode().strip()}; cached in {folder}"
+        except OSError as error:
+            yield "error", f"cannot write to {folder} ({error.strerror}); set CACHE_DIR"
+
+
 def _models(settings: Settings) -> Iterator[Note]:
-    if not settings.enable_autofix:
-        yield "ok", "none needed: autofix is off"
+    if not settings.uses_agents:
+        yield "ok", "none needed: autofix and review are off"
         return
     access = wiring.model_access(settings)
     if not access.chain:
-        yield "ok", "none: rules only"
+        yield "ok", "none: rules and analysers only"
     for model in access.chain:
         from controller.llm.prices import Tariff
 

@@ -10,7 +10,7 @@ from controller.cli.settings import Settings
 from controller.domain.check import Check, Conclusion
 from controller.domain.errors import Gone
 from controller.github import pulls
-from controller.reconcile import validate
+from controller.reconcile.validate import step as validate
 from controller.runtime.once import run_once
 from controller.store.database import Database
 
@@ -21,7 +21,7 @@ def run(pull: str, dry_run: bool, output: Format) -> bool:
     key = pull_key(pull)
     settings = Settings.load()
     logs.configure(
-        "warning" if settings.log_level == "info" else settings.log_level, settings.secrets()
+        "error" if settings.log_level == "info" else settings.log_level, settings.secrets()
     )
     with closing(Database(settings.database())) as database:
         world = wiring.build_world(settings, database)

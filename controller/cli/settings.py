@@ -20,7 +20,13 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from controller.domain.documents import describe
 from controller.domain.errors import InvalidConfiguration
 from controller.domain.model_name import NO_MODEL, ModelName
-from controller.domain.policy import LIFETIME_FIX_ATTEMPTS, AnyCase, AutofixPolicy, Policy
+from controller.domain.policy import (
+    LIFETIME_FIX_ATTEMPTS,
+    AnyCase,
+    AutofixPolicy,
+    Policy,
+    ReviewPolicy,
+)
 from controller.domain.policy_layers import PolicyLayers, parse_policies
 from controller.llm.access import Price
 
@@ -94,6 +100,17 @@ class Settings(BaseSettings):
     max_fix_attempts: int = Field(default=2, ge=0, le=LIFETIME_FIX_ATTEMPTS)
     """Agent runs for one head, title and description."""
 
+    enable_review: bool = False
+    """The master switch for reviews. No policy overrides a `false`."""
+    review_label: Annotated[tuple[str, ...], NoDecode, Commas, Field(min_length=1)] = (
+        ReviewPolicy().labels
+    )
+    """Any of these labels asks for reviews."""
+    cache_dir: Path | None = None
+    """Where reviews keep bare repositories. Unset, it is in the user's cache folder."""
+    cache_megabytes: int = Field(default=5_000, ge=0)
+    """The most that this cache keeps between reviews."""
+
     agent_model: Annotated[
         str, AfterValidator(lambda it: NO_MODEL if it.lower() == NO_MODEL else _model_name(it))
     ] = "gemini-3.8-flash"
@@ -157,6 +174,10 @@ class Settings(BaseSettings):
         except UnicodeError:
             raise InvalidConfiguration(".env is not UTF-8; save it in that encoding") from None
 
+    @property
+    def uses_agents(self) -> bool:
+        return self.enable_autofix or self.enable_review
+
     def secret(self, name: str) -> Callable[[], str] | None:
         """Reads the variable, or its `_FILE` form afresh at each use, so files can be rotated."""
         value: SecretStr | None = getattr(self, name)
@@ -186,7 +207,8 @@ class Settings(BaseSettings):
             "labels": self.autofix_label,
             "maxAttempts": self.max_fix_attempts,
         }
-        environment = Policy.model_validate({"autofix": autofix})
+        review = {"enabled": self.enable_review, "labels": self.review_label}
+        environment = Policy.model_validate({"autofix": autofix, "review": review})
         if (file := file or self.policy_file) is None:
             return PolicyLayers(environment)
         try:

@@ -3,9 +3,12 @@
 import time
 from collections.abc import Callable
 
+from platformdirs import user_cache_path
+
 from controller.cli.settings import Settings
 from controller.domain.errors import InvalidConfiguration
 from controller.domain.model_name import NO_MODEL, ModelName, Provider
+from controller.git.cache import SourceCache
 from controller.github.base_branch import BaseBranches
 from controller.github.credentials import AppCredentials, Credentials, TokenCredentials
 from controller.github.session import GitHub
@@ -34,13 +37,21 @@ def build_world(settings: Settings, database: Database, clock: Clock = time.time
     return World(
         github=build_github(settings, clock),
         base_branches=BaseBranches(clock),
+        sources=source_cache(settings),
         policies=lambda: layers,
-        models=Models(model_access(settings) if settings.enable_autofix else ModelAccess(), clock),
+        models=Models(model_access(settings) if settings.uses_agents else ModelAccess(), clock),
         queue=queue,
         records=Records(database, queue),
         locks=Locks(database),
         ledger=Ledger(database, clock),
         clock=clock,
+    )
+
+
+def source_cache(settings: Settings) -> SourceCache:
+    folder = settings.cache_dir or user_cache_path("pullwarden")
+    return SourceCache(
+        folder.expanduser().absolute() / "repositories", settings.cache_megabytes * 1_000_000
     )
 
 
@@ -57,6 +68,12 @@ def build_github(settings: Settings, clock: Clock = time.time) -> GitHub:
             "set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY (or, for one-shot commands, GITHUB_TOKEN)"
         )
     return GitHub(transport, credentials)
+
+
+def local_model_access(settings: Settings) -> ModelAccess:
+    """A local command with no model set up runs without one."""
+    is_set_up = "agent_model" in settings.model_fields_set or settings.gcp_project_id
+    return model_access(settings) if is_set_up else ModelAccess()
 
 
 def model_access(settings: Settings) -> ModelAccess:

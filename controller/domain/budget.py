@@ -68,8 +68,31 @@ class Usage(BaseModel, frozen=True):
 class Meter(Protocol):
     """One attempt's access to the ledger."""
 
+    def left(self) -> int:
+        """What the tightest cap still allows."""
+
     def reserve(self, model: str, amount: int) -> int:
         """Charge `amount` and return the charge's id, or raise OverBudget for the tightest cap."""
 
     def settle(self, charge: int, amount: int, usage: Usage) -> None:
         """Replace a reservation with the true cost. One that is never settled stays charged."""
+
+
+class Allowance:
+    """A meter with one cap and no store, for commands that run alone."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._charges: list[int] = []
+
+    def left(self) -> int:
+        return max(0, self._limit - sum(self._charges))
+
+    def reserve(self, model: str, amount: int) -> int:
+        if amount > self.left():
+            raise OverBudget(Balance(Cap.ATTEMPT, self._limit, sum(self._charges)))
+        self._charges.append(amount)
+        return len(self._charges) - 1
+
+    def settle(self, charge: int, amount: int, usage: Usage) -> None:
+        self._charges[charge] = amount

@@ -3,7 +3,7 @@
 import base64
 import re
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Self, TypeVar
 
@@ -12,7 +12,8 @@ from pydantic import BaseModel
 from controller.domain.text import fit_bytes
 
 VALIDATE_CHECK = "pullwarden/validate"
-CHECK_NAMES = (VALIDATE_CHECK,)
+REVIEW_CHECK = "pullwarden/review"
+CHECK_NAMES = (VALIDATE_CHECK, REVIEW_CHECK)
 
 # GitHub documents this limit in characters but enforces it in bytes.
 MAX_OUTPUT_BYTES = 65_535
@@ -29,6 +30,24 @@ class Conclusion(StrEnum):
     FAILURE = "failure"
     NEUTRAL = "neutral"
     ACTION_REQUIRED = "action_required"
+    CANCELLED = "cancelled"
+
+
+@dataclass(frozen=True)
+class Annotation:
+    path: str
+    start_line: int
+    end_line: int
+    annotation_level: str
+    title: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Button:
+    identifier: str  # GitHub allows 20 characters here and in the label, and 40 in the description.
+    label: str
+    description: str
 
 
 @dataclass(frozen=True)
@@ -39,6 +58,9 @@ class Check:
     summary: str
     text: str = ""
     external_id: str = ""
+    # GitHub does not list these, but they follow from the state in the text's marker.
+    annotations: tuple[Annotation, ...] = field(default=(), compare=False)
+    buttons: tuple[Button, ...] = field(default=(), compare=False)
 
     def carrying(self, state: BaseModel) -> Self:
         """This check cut to GitHub's limits, ending in a marker that no cut can reach."""
@@ -57,6 +79,7 @@ class Check:
 class CheckRun:
     id: int
     check: Check
+    annotation_count: int
 
 
 def write_marker(state: BaseModel) -> str:

@@ -20,8 +20,12 @@ _TAG = re.compile(r"<[^<>]*>")
 
 def visible_length(body: str, templates: Iterable[str] = ()) -> int:
     """Characters that the author wrote and a reader sees. A run of spaces counts once."""
+    return sum(map(len, written_lines(body, templates)))
+
+
+def written_lines(body: str, templates: Iterable[str]) -> list[str]:
     boilerplate = {line.casefold() for template in templates for line in _visible_lines(template)}
-    return sum(len(line) for line in _visible_lines(body) if line.casefold() not in boilerplate)
+    return [line for line in _visible_lines(body) if line.casefold() not in boilerplate]
 
 
 def own_block(body: str) -> str | None:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, events
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
 
 from controller.domain.errors import InvalidConfiguration
 from controller.domain.text import shorten
@@ -27,8 +27,12 @@ def load_documents(content: bytes | str, source: str) -> list[Any]:
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
         problem = shorten(error.problem, 200).replace(r"character '\t'", "a tab (use spaces)")
+        if "\u00a0" in (error.problem_mark.buffer or ""):
+            problem += " (the file has no-break spaces; use plain ones)"
         raise InvalidConfiguration(f"{source}, line {line}: {problem}") from None
-    except (YAMLError, ValueError, TypeError) as error:
+    except InvalidConfiguration:
+        raise
+    except Exception as error:  # noqa: BLE001 (the parser lets many built-in errors through)
         reason = str(error).partition("\n")[0]
         raise InvalidConfiguration(f"{source} is not readable YAML: {reason}") from None
 
@@ -49,6 +53,7 @@ def describe(error: ValidationError, spelling: Callable[[str], str] = str) -> st
     wording = {
         "extra_forbidden": "unknown field",
         "tuple_type": "should be a list, as in [a, b]",
+        "string_type": "should be text; put it in quotes",
         "model_type": "should be a mapping of fields",
     }
     problems: dict[str, str] = {}

@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from controller.domain import description
+from controller.domain.frozen import Changeable
 from controller.domain.policy import LIFETIME_FIX_ATTEMPTS, AutofixPolicy
 from controller.domain.pull_request import PullRequest, any_label
 from controller.domain.setback import Setback
@@ -28,20 +29,19 @@ class Fix(BaseModel, frozen=True):
         return self.text in (description.own_block(pull.body) or "")
 
     def was_undone(self, pull: PullRequest, verdict: Verdict) -> bool:
-        """Improving on our text is no revert; restoring the old title or emptying our block is."""
+        """Improving on our text is no revert. Going back to the old title, or to no text, is."""
         if self.field is Field.TITLE:
             return pull.title.strip() == self.previous_title.strip() and not self.shows_in(pull)
-        removed = description.own_block(pull.body) is None
-        return removed or (self.field in verdict.failing and not self.shows_in(pull))
+        return self.field in verdict.failing and not self.shows_in(pull)
 
 
-class Proposal(BaseModel, frozen=True):
+class Proposal(Changeable, frozen=True):
     generation: str
     fixes: tuple[Fix, ...]
     sent: bool = False  # Saved before the PATCH, so a lost reply can be told from a stale proposal.
 
 
-class FixHistory(BaseModel, frozen=True):
+class FixHistory(Changeable, frozen=True):
     attempts: dict[str, int] = {}  # By generation.
     lifetime_attempts: int = 0
     running: bool = False
@@ -76,6 +76,16 @@ class FixHistory(BaseModel, frozen=True):
             proposal=None,
         )
 
+    @property
+    def is_in_doubt(self) -> bool:
+        return self.proposal is not None and self.proposal.sent
+
+    def or_marked(self, marked: "FixHistory | None") -> "FixHistory":
+        """An edit whose reply was lost may have been reported, and undone, in the meantime."""
+        return (
+            marked if self.is_in_doubt and marked and len(marked.edits) > len(self.edits) else self
+        )
+
     def seeing(self, pull: PullRequest, verdict: Verdict) -> Self:
         """This history, brought up to date with the live pull request."""
         history = self
@@ -87,9 +97,6 @@ class FixHistory(BaseModel, frozen=True):
         if fresh and any(edit.was_undone(pull, verdict) for edit in history.edits):
             history = history.changed(reverted=True)
         return history
-
-    def changed(self, **fields: object) -> Self:
-        return self.model_copy(update=fields)
 
 
 class Standing(StrEnum):

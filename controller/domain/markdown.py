@@ -2,11 +2,11 @@
 
 import re
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """Replace what would steer a terminal or reverse the direction of reading."""
+    """Replace what would steer a terminal or reverse the reading, or is not Unicode."""
     return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
@@ -27,6 +27,11 @@ def fenced(text: str, language: str = "text") -> str:
 def quoted(markdown: str) -> str:
     """A block quote. A fence left open inside it ends where the quote does."""
     return "\n".join(f"> {line}".rstrip() for line in printable(markdown).split("\n"))
+
+
+def folded(summary: str, markdown: str) -> str:
+    """`summary` is HTML, so it must be our own words."""
+    return f"<details><summary>{summary}</summary>\n\n{markdown}\n\n</details>"
 
 
 def paragraphs(*blocks: str) -> str:

@@ -17,6 +17,7 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 from controller.domain.pull_request import MAX_TITLE_LENGTH, digest
 
 LIFETIME_FIX_ATTEMPTS = 6
+MAX_SKILLS = 10
 _EMOJI = r"(?:\p{Extended_Pictographic}[\p{Emoji_Modifier}\x{FE0F}\x{200D}]*|:[\w+-]+:)+"
 
 
@@ -39,9 +40,18 @@ def _usable_prefix(prefix: str) -> str:
     return prefix
 
 
+def _usable_paths(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    from controller.domain.paths import matcher  # Slow to import, and seldom needed.
+
+    matcher(patterns)
+    return patterns
+
+
 AnyCase = BeforeValidator(_folded)
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 FoldedName = Annotated[Name, AnyCase]
+Slug = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=64)]
+Paths = Annotated[tuple[Name, ...], Field(max_length=500), AfterValidator(_usable_paths)]
 Dollars = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False)]
 
 
@@ -52,9 +62,13 @@ class Section(BaseModel):
         alias_generator=to_camel,
         validate_by_name=True,
         str_strip_whitespace=True,
-        coerce_numbers_to_str=True,
         use_attribute_docstrings=True,
     )
+
+    @property
+    def digest(self) -> str:
+        # Defaults are left out so that a release which adds a field rewrites no check.
+        return digest(self.model_dump_json(exclude_defaults=True))
 
     @model_validator(mode="before")
     @classmethod
@@ -83,7 +97,7 @@ class ValidationPolicy(Section):
     prefix: Annotated[str, Field(max_length=200), AfterValidator(_usable_prefix)] = ""
     """What may stand before the type: `emoji`, or a regular expression."""
     require_prefix: bool = False
-    """Whether a title must have that prefix."""
+    """Whether a title must have that prefix, if one is set."""
     min_description_length: int = Field(default=20, ge=0, le=2_000)
     """The fewest visible characters in a description."""
     reverts: Annotated[Literal["allow", "conventional"], AnyCase] = "allow"
@@ -113,7 +127,47 @@ class AutofixPolicy(Section):
     """Agent runs for one head, title and description. A PR gets 6 in its life."""
 
 
+class ReviewPolicy(Section):
+    enabled: bool = True
+    """Whether reviews may run. `ENABLE_REVIEW` must be true as well."""
+    trigger: Annotated[Literal["label", "automatic", "command"], AnyCase] = "label"
+    """What starts a review. A command always can."""
+    labels: tuple[Name, ...] = Field(default=("pullwarden/review",), min_length=1)
+    """Any of these labels asks for reviews."""
+    forks: Annotated[Literal["commit", "trusted"], AnyCase] = "commit"
+    """`commit` needs a label or command for each commit of a fork; `trusted` does not."""
+    max_automatic: int = Field(default=5, ge=0, le=100)
+    """How many reviews a PR gets before each further one has to be asked for."""
+    mode: Annotated[Literal["advisory", "blocking"], AnyCase] = "advisory"
+    """Whether the check can fail."""
+    skills: tuple[Annotated[Slug, AnyCase], ...] = Field(
+        default=("correctness", "security-review"), min_length=1, max_length=MAX_SKILLS
+    )
+    """The skills to run. Left unset, a repository's own skills run beside these."""
+    guidelines: Paths = (
+        "/AGENTS.md",
+        "/CLAUDE.md",
+        "/STYLE.md",
+        "/.github/copilot-instructions.md",
+    )
+    """Style guides on the base branch to show the reviewer, as `.gitignore` patterns."""
+    ignore: Paths = ()
+    """Files to leave out, as `.gitignore` patterns."""
+    effort: Annotated[Literal["default", "low", "medium", "high"], AnyCase] = "default"
+    """How hard the model thinks, where it can be told."""
+    service_tier: Annotated[Literal["default", "flex", "priority"], AnyCase] = "default"
+    """The provider's service tier, where it has them."""
+
+    @property
+    def reviewer_digest(self) -> str:
+        """Covers what changes a review's findings, and not when it runs or how it is reported."""
+        timing = {"enabled", "trigger", "labels", "forks", "max_automatic", "mode", "service_tier"}
+        return digest(self.model_dump_json(exclude=timing, exclude_defaults=True))
+
+
 class BudgetPolicy(Section):
+    review_base_usd: Dollars = 1
+    """What any review attempt may spend. Each 100,000 characters of patch add $1."""
     per_attempt_usd: Dollars = 2.5
     """The most that one autofix or review attempt may spend."""
     per_pull_request_usd: Dollars = 10
@@ -123,18 +177,18 @@ class BudgetPolicy(Section):
     per_installation_day_usd: Dollars = 500
     """The most that all of an installation's repositories may spend in a UTC day."""
 
+    def for_review(self, patch_characters: int) -> Self:
+        allowed = min(self.per_attempt_usd, self.review_base_usd + patch_characters / 100_000)
+        return self.model_copy(update={"per_attempt_usd": allowed})
+
 
 class Policy(Section):
     """Everything that steers one repository. A field that a layer leaves unset is inherited."""
 
     validation: ValidationPolicy = ValidationPolicy()
     autofix: AutofixPolicy = AutofixPolicy()
+    review: ReviewPolicy = ReviewPolicy()
     budget: BudgetPolicy = BudgetPolicy()
-
-    @property
-    def digest(self) -> str:
-        # Defaults are left out so that a release which adds a field rewrites no check.
-        return digest(self.model_dump_json(exclude_defaults=True))
 
     def overlaid(self, layer: "Policy") -> Self:
         changes: dict[str, object] = {}
@@ -155,7 +209,7 @@ class Policy(Section):
 
 
 # These decide what is spent, so only the operator sets them.
-NEVER_OPEN = ("budget", "autofix.maxAttempts")
+NEVER_OPEN = ("budget", "autofix.maxAttempts", "review.maxAutomatic")
 
 
 def covers(names: tuple[str, ...], field: str) -> bool:
@@ -177,7 +231,12 @@ class PolicySpec(Policy):
         Field(default=("*",), min_length=1)
     )
     """`owner/name` patterns, with `*` as a wildcard. The most specific match wins."""
-    repository_overrides: tuple[Annotated[Name, AfterValidator(_openable)], ...] = ("validation",)
+    repository_overrides: tuple[Annotated[Name, AfterValidator(_openable)], ...] = (
+        "validation",
+        "review.skills",
+        "review.guidelines",
+        "review.ignore",
+    )
     """The sections or dotted fields that a repository's own file may set. Never budgets."""
 
 

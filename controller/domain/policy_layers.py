@@ -52,7 +52,10 @@ class PolicyLayers:
         return ResolvedPolicy(self._under_master_switches(policy), sources, problem or None)
 
     def _under_master_switches(self, policy: Policy) -> Policy:
-        switches = {"autofix": self.environment.autofix.enabled}
+        switches = {
+            "autofix": self.environment.autofix.enabled,
+            "review": self.environment.review.enabled,
+        }
         off = {section: {"enabled": False} for section, on in switches.items() if not on}
         return policy.overlaid(Policy.model_validate(off))
 
@@ -70,6 +73,8 @@ def _closed_fields(own: RepositoryFile, spec: PolicySpec) -> str | None:
 
 def parse_policies(content: bytes, source: str) -> tuple[PullRequestPolicy, ...]:
     documents = load_documents(content, source)
+    if not documents:
+        raise InvalidConfiguration(f"{source} holds no policy")
     policies = tuple(validated(PullRequestPolicy, document, source) for document in documents)
     claimed: dict[str, PullRequestPolicy] = {}
     for policy in policies:

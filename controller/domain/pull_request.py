@@ -37,7 +37,14 @@ class PullRequest:
     head_sha: str
     base_ref: str
     base_sha: str
+    created_at: float
     updated_at: float
+    is_draft: bool
+    is_fork: bool
+    clone_url: str
+    # GitHub leaves these counts out of lists. They save asking for what is not there.
+    commit_count: int = 0
+    review_comment_count: int = 0
 
     @property
     def generation(self) -> str:
@@ -64,3 +71,14 @@ class Commit:
     @property
     def subject(self) -> str:
         return self.message.partition("\n")[0]
+
+
+@dataclass(frozen=True)
+class Discussion:
+    """What people and other tools have said about a change."""
+
+    title: str
+    body: str
+    issues: tuple[str, ...] = ()
+    comments: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()

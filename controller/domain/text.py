@@ -5,7 +5,14 @@ import regex
 # U+2800, the blank Braille cell, is an ordinary symbol to Unicode but draws nothing.
 INVISIBLE = r"\p{Default_Ignorable_Code_Point}\u2800\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f"
 _INVISIBLE = regex.compile(f"[{INVISIBLE}]+")
-_COMMENT = regex.compile(r"<!--.*?(-->|\Z)", regex.DOTALL)
+_CODE_OR_COMMENT = regex.compile(
+    r"""
+      ^[ ]{0,3} (?P<fence>`{3,}+(?=[^`\n]*+$) | ~{3,}+) .*? (?: ^[ ]{0,3}(?P=fence) | \Z )
+    | (?<![`\\]) `[^`\n]++`(?!`)
+    | (?P<hidden> ^[ ]{0,3}<!-- .*? (?: --> | \Z ) | <!-- (?:(?!<!--).)*? --> )
+    """,
+    regex.VERBOSE | regex.DOTALL | regex.MULTILINE,
+)
 
 
 def visible(text: str) -> str:
@@ -14,9 +21,8 @@ def visible(text: str) -> str:
 
 
 def without_comments(markdown: str) -> str:
-    """Drop HTML comments. An unclosed one hides the rest only where it starts a line."""
-    closed = _COMMENT.sub(lambda comment: "" if comment[1] else comment[0], markdown)
-    return regex.split(r"(?m)^ {0,3}<!--", closed, maxsplit=1)[0]
+    """Drop HTML comments, except in code. An unclosed one counts only where it starts a line."""
+    return _CODE_OR_COMMENT.sub(lambda found: "" if found["hidden"] else found[0], markdown)
 
 
 def shorten(text: str, limit: int) -> str:

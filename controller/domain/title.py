@@ -12,7 +12,7 @@ _BLANK = rf"[\s{INVISIBLE}]*+"
 _STRICT = regex.compile(r"([A-Za-z][A-Za-z0-9-]*)(?:\(([^()\r\n]+)\))?(!)?: ([^\r\n]*)")
 _LOOSE = regex.compile(
     rf"(?P<type>[A-Za-z][A-Za-z0-9-]*+){_BLANK}(?P<early>!*+){_BLANK}"
-    rf"(?:[(（](?P<scope>[^()（）]*+)[)）])?{_BLANK}(?P<late>[!！]*+){_BLANK}[:：]"
+    rf"(?:[(（](?P<scope>[^()（）]*+)[)）])?{_BLANK}(?P<late>[!！]*+){_BLANK}[:：](?P<after>!*+)"
     rf"{_BLANK}(?P<subject>.*)",
     regex.DOTALL,
 )
@@ -58,11 +58,14 @@ def is_platform_revert(title: str) -> bool:
 
 def marks_breaking(title: str, policy: ValidationPolicy) -> bool:
     """Whether the author wrote a `!` that means "breaking", even in a title that does not parse."""
-    if header := repair(title, policy):
+    header = repair(title, policy)
+    if header and header.type in policy.types:
         return header.breaking
     _, rest = _undecorated(visible(title))
-    before_mark = regex.match(r"(\w+)(?:\([^()]*\))?!", rest)
-    return bool(_BREAKING_MARK.match(rest) or (before_mark and before_mark[1] in policy.types))
+    marked_words = regex.findall(r"\b(\w++)(?:\([^()]*+\))?[!！]", rest)
+    return bool(_BREAKING_MARK.match(rest)) or any(
+        it.lower() in policy.types for it in marked_words
+    )
 
 
 def declares_breaking(message: str) -> bool:
@@ -85,7 +88,7 @@ def repair(title: str, policy: ValidationPolicy) -> Header | None:
             return Header(
                 type=found["type"].lower(),
                 scope=visible(found["scope"] or ""),
-                breaking=bool(found["early"] or found["late"]),
+                breaking=bool(found["early"] or found["late"] or found["after"]),
                 subject=" ".join(f"{decoration} {found['subject']}".split()),
                 prefix=prefix,
             )

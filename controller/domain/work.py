@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self
 
-from pydantic import BaseModel
+from controller.domain.frozen import Changeable
 
 # A name of dots alone would climb out of an API path.
 REPOSITORY_PATTERN = r"[\w-][\w.-]*/\.*[\w-][\w.-]*"
@@ -18,6 +18,7 @@ class Step(StrEnum):
 
     VALIDATE = "validate"
     AUTOFIX = "autofix"
+    REVIEW = "review"
 
 
 @dataclass(frozen=True)
@@ -73,13 +74,23 @@ def parse_key(text: str) -> Key:
 
 class Wish(StrEnum):
     RERUN = "rerun"
+    LABEL = "label"
+    REVIEW = "review"
+    FULL_REVIEW = "full-review"
+    DISMISS = "dismiss"
 
 
-class Intent(BaseModel, frozen=True):
+class Intent(Changeable, frozen=True):
     """Something only an event knows, which reading the live pull request would not show."""
 
-    delivery: str
     wish: Wish
+    delivery: str = ""
+    by: str = ""
+    head: str = ""  # The commit that the person was looking at.
+    subject: str = (
+        ""  # The check, label or finding concerned. For a re-run, empty means every check.
+    )
+    reply_to: int = 0  # The comment that began the thread.
 
 
 @dataclass(frozen=True)
@@ -104,6 +115,9 @@ class Lease:
     def intents(self, *wishes: Wish) -> tuple[Intent, ...]:
         return tuple(intent for intent in self.work.intents if intent.wish in wishes)
 
+    def reruns(self, check: str) -> tuple[Intent, ...]:
+        return tuple(intent for intent in self.intents(Wish.RERUN) if intent.subject in ("", check))
+
 
 @dataclass(frozen=True)
 class Result:
@@ -115,3 +129,4 @@ class Result:
 
     then: tuple[Work, ...] = ()
     again_in: float | None = None
+    keeps_intents: bool = False

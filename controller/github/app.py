@@ -34,11 +34,14 @@ class Installation:
 MERGE_QUEUE_RIGHTS = Rights({"merge_queues": "read"}, frozenset({"merge_group"}))
 
 
-def needed_rights(*, autofix: bool) -> Rights:
+def needed_rights(*, autofix: bool, review: bool) -> Rights:
     """GitHub sends check events to any App that may write checks, so they are not listed."""
-    pull_requests = "write" if autofix else "read"
+    pull_requests = "write" if autofix or review else "read"
     permissions = {"checks": "write", "contents": "read", "pull_requests": pull_requests}
-    return Rights(permissions, frozenset({"pull_request"}))
+    if not review:
+        return Rights(permissions, frozenset({"pull_request"}))
+    events = {"pull_request", "issue_comment", "pull_request_review_comment"}
+    return Rights(permissions | {"issues": "read"}, frozenset(events))
 
 
 def describe_app(credentials: AppCredentials) -> tuple[str, Rights]:

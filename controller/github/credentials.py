@@ -36,6 +36,10 @@ class Credentials(Protocol):
     def is_ours(self, app: dict[str, Any]) -> bool:
         """Whether a Check Run's `app` is the one that we write as."""
 
+    @property
+    def login(self) -> str:
+        """The author of our reviews and comments."""
+
 
 class AppCredentials:
     def __init__(
@@ -83,6 +87,10 @@ class AppCredentials:
     def is_ours(self, app: dict[str, Any]) -> bool:
         return app.get("id") == self._app_id
 
+    @cached_property
+    def login(self) -> str:
+        return f"{self.as_app('GET', '/app').data['slug']}[bot]"
+
     def as_app(self, method: str, path: str, **options: Any) -> Response:
         return self._transport.send(method, path, self._signed_token(), **options)
 
@@ -126,14 +134,14 @@ class TokenCredentials:
     def is_ours(self, app: dict[str, Any]) -> bool:
         if self._app_id is not None:
             return app.get("id") == self._app_id
-        return f"{app.get('slug')}[bot]" == self._login
+        return f"{app.get('slug')}[bot]" == self.login
 
     @cached_property
-    def _login(self) -> str | None:
+    def login(self) -> str:
         """REST will not tell an installation token who it is; GraphQL will."""
         url, query = self._transport.graphql_url, {"query": "{ viewer { login } }"}
         try:
             data = self._transport.send("POST", url, self._token(), body=query).data.get("data")
         except Permanent:
-            return None
-        return str(data["viewer"]["login"]) if data else None
+            data = None
+        return str(data["viewer"]["login"]) if data else "(unknown)"

@@ -48,5 +48,12 @@ def parse(data: dict[str, Any]) -> PullRequest:
         head_sha=data["head"]["sha"],
         base_ref=data["base"]["ref"],
         base_sha=data["base"]["sha"],
+        is_draft=bool(data.get("draft")),
+        # A fork that has been deleted leaves no repository at all.
+        is_fork=(data["head"]["repo"] or {}).get("id") != repository["id"],
+        clone_url=repository["clone_url"],
+        commit_count=data.get("commits", 0),
+        review_comment_count=data.get("review_comments", 0),
+        created_at=datetime.fromisoformat(data["created_at"]).timestamp(),
         updated_at=datetime.fromisoformat(data["updated_at"]).timestamp(),
     )

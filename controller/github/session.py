@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from controller.domain.errors import Gone, Transient
 from controller.github.credentials import Credentials, Grant
-from controller.github.transport import Response, Transport, Unauthorized
+from controller.github.transport import Forbidden, Response, Transport, Unauthorized
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Session:
     repository: str
     grant: Grant
 
+    def login(self) -> str:
+        """Whom we write as."""
+        return self.github.credentials.login
+
     def get(self, path: str, **query: Any) -> Any:
         return self.send("GET", path, query=query).data
 
@@ -34,6 +39,16 @@ class Session:
             if response.next_page is None:
                 return
             response = self._send("GET", response.next_page)
+
+    def graphql(self, query: str, **variables: object) -> Any:
+        transport, body = self.github.transport, {"query": query, "variables": variables}
+        response = self._send("POST", transport.graphql_url, body=body)
+        for error in response.data.get("errors") or ():  # These come with a 200.
+            if error.get("type") == "RATE_LIMITED":
+                raise transport.rate_limited(response.headers, self.grant.installation)
+            kind = {"FORBIDDEN": Forbidden, "NOT_FOUND": Gone}.get(error.get("type"), Transient)
+            raise kind(f"GitHub's GraphQL API answered: {error.get('message')}")
+        return response.data["data"]
 
     def send(self, method: str, path: str, **options: Any) -> Response:
         """`path` is relative to the repository."""

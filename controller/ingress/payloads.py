@@ -22,9 +22,15 @@ class Repository(BaseModel):
     full_name: FullName
 
 
+class Sender(BaseModel):
+    login: Annotated[str, Field(pattern=r"^[\w\[\]-]{0,100}$")] = ""
+    type: str = ""
+
+
 class Event(BaseModel):
     repository: Repository
     installation: Identified | None = None
+    sender: Sender = Sender()
 
 
 class PullRequest(BaseModel):
@@ -33,6 +39,42 @@ class PullRequest(BaseModel):
 
 class PullRequestEvent(Event):
     pull_request: PullRequest
+
+
+class Head(BaseModel):
+    sha: Sha
+
+
+class PullRequestWithHead(PullRequest):
+    head: Head
+
+
+class Label(BaseModel):
+    name: Annotated[str, Field(max_length=200)] = ""
+
+
+class LabeledEvent(Event):
+    pull_request: PullRequestWithHead
+    label: Label = Label()
+
+
+class Comment(BaseModel):
+    body: str | None = None
+    in_reply_to_id: Id | None = None
+
+
+class ReviewCommentEvent(PullRequestEvent):
+    comment: Comment
+
+
+class Issue(BaseModel):
+    number: Number
+    pull_request: dict[str, object] | None = None
+
+
+class IssueCommentEvent(Event):
+    issue: Issue
+    comment: Comment
 
 
 class Suite(BaseModel):
@@ -56,8 +98,13 @@ class CheckRun(BaseModel):
     check_suite: Suite = Suite()
 
 
+class RequestedAction(BaseModel):
+    identifier: str
+
+
 class CheckRunEvent(Event):
     check_run: CheckRun
+    requested_action: RequestedAction | None = None
 
 
 class MergeGroup(BaseModel):

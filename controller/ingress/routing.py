@@ -1,21 +1,33 @@
 """Decides what work an event asks for. Most ask for none."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from cloudevents.core.v1.event import CloudEvent
 from pydantic import ValidationError
 
-from controller.domain.check import VALIDATE_CHECK
+from controller.domain import commands
+from controller.domain.check import CHECK_NAMES
 from controller.domain.documents import describe
 from controller.domain.work import CommitKey, Intent, Key, MergeGroupKey, PullKey, Wish, Work
 from controller.ingress import payloads
 from controller.ingress.envelopes import TYPE_PREFIX, Malformed
 
-_PULL_ACTIONS = {"opened", "reopened", "synchronize", "edited", "labeled", "unlabeled", "closed"}
+_PULL_ACTIONS = {
+    *("opened", "reopened", "synchronize", "edited", "unlabeled", "closed"),
+    *("ready_for_review", "converted_to_draft"),
+}
+_BUTTONS = (Wish.REVIEW, Wish.FULL_REVIEW)
 _MERGE_QUEUE_BRANCH = re.compile(r"(?:refs/heads/)?gh-readonly-queue/(?:.*/pr-(\d{1,9})-\w+$)?")
 _OUR_EXTERNAL_ID = re.compile(r"[1-9]\d{0,8}(,[1-9]\d{0,8})*")
+
+
+@dataclass(frozen=True)
+class _Asked:
+    keys: Sequence[Key]
+    intent: Intent | None = None
 
 
 @dataclass(frozen=True)
@@ -23,54 +35,90 @@ class Router:
     app_id: int | None
 
     def route(self, event: CloudEvent) -> list[Work]:
-        payload = event.get_data()
+        name, payload = event.get_type().removeprefix(TYPE_PREFIX), event.get_data()
         assert isinstance(payload, dict)
         try:
-            return self._route(event.get_type().removeprefix(TYPE_PREFIX), event.get_id(), payload)
+            asked = self._read(name, payload)
+            if asked is None:
+                return []
+            origin = payloads.Event.model_validate(payload)
         except ValidationError as error:
             raise Malformed(describe(error)) from None
+        delivery, installation = (
+            event.get_id(),
+            origin.installation.id if origin.installation else 0,
+        )
+        stamp = {"delivery": delivery, "by": origin.sender.login}
+        intents = (asked.intent.changed(**stamp),) if asked.intent else ()
+        return [Work(key, installation, delivery, intents) for key in asked.keys]
 
-    def _route(self, name: str, delivery: str, payload: dict[str, Any]) -> list[Work]:
+    def _read(self, name: str, payload: dict[str, Any]) -> _Asked | None:
         match name, payload.get("action"):
+            case "pull_request", "labeled":
+                return _labeled(payloads.LabeledEvent.model_validate(payload))
             case "pull_request", str(action) if action in _PULL_ACTIONS:
-                return _pull_request(payloads.PullRequestEvent.model_validate(payload), delivery)
+                event = payloads.PullRequestEvent.model_validate(payload)
+                return _Asked([PullKey(event.repository.full_name, event.pull_request.number)])
+            case "issue_comment", "created":
+                said = payloads.IssueCommentEvent.model_validate(payload)
+                is_pull = said.issue.pull_request is not None
+                return _command(said, said.issue.number, said.comment) if is_pull else None
+            case "pull_request_review_comment", "created":
+                reply = payloads.ReviewCommentEvent.model_validate(payload)
+                return _command(reply, reply.pull_request.number, reply.comment)
             case "merge_group", "checks_requested":
-                return _merge_group(payloads.MergeGroupEvent.model_validate(payload), delivery)
-            case "check_run", "rerequested":
-                return self._check_run(payloads.CheckRunEvent.model_validate(payload), delivery)
+                return _merge_group(payloads.MergeGroupEvent.model_validate(payload))
+            case "check_run", "rerequested" | "requested_action":
+                return self._check_run(payloads.CheckRunEvent.model_validate(payload))
             case "check_suite", "rerequested":
-                return self._check_suite(payloads.CheckSuiteEvent.model_validate(payload), delivery)
-        return []
+                return self._check_suite(payloads.CheckSuiteEvent.model_validate(payload))
+        return None
 
-    def _check_run(self, event: payloads.CheckRunEvent, delivery: str) -> list[Work]:
+    def _check_run(self, event: payloads.CheckRunEvent) -> _Asked | None:
         run, repository = event.check_run, event.repository.full_name
-        if run.name != VALIDATE_CHECK or not self._is_ours(run.app):
-            return []
+        button = event.requested_action and event.requested_action.identifier
+        if (
+            run.name not in CHECK_NAMES
+            or not self._is_ours(run.app)
+            or button not in (None, *_BUTTONS)
+        ):
+            return None
         keys: list[Key] = [_commit(repository, run.head_sha, run.check_suite.head_branch)]
         # A fork's event lists no pull request, so each check carries the numbers itself.
         if isinstance(keys[0], CommitKey) and _OUR_EXTERNAL_ID.fullmatch(run.external_id or ""):
             keys = [PullKey(repository, int(number)) for number in str(run.external_id).split(",")]
-        return [_work(event, delivery, key, Wish.RERUN) for key in keys]
+        return _Asked(
+            keys, Intent(wish=Wish(button or Wish.RERUN), head=run.head_sha, subject=run.name)
+        )
 
-    def _check_suite(self, event: payloads.CheckSuiteEvent, delivery: str) -> list[Work]:
+    def _check_suite(self, event: payloads.CheckSuiteEvent) -> _Asked | None:
         suite = event.check_suite
         key = _commit(event.repository.full_name, suite.head_sha, suite.head_branch)
-        return [_work(event, delivery, key, Wish.RERUN)] if self._is_ours(suite.app) else []
+        rerun = Intent(wish=Wish.RERUN, head=suite.head_sha)
+        return _Asked([key], rerun) if self._is_ours(suite.app) else None
 
     def _is_ours(self, app: payloads.Identified | None) -> bool:
         return app is not None and app.id == self.app_id
 
 
-def _pull_request(event: payloads.PullRequestEvent, delivery: str) -> list[Work]:
-    return [_work(event, delivery, PullKey(event.repository.full_name, event.pull_request.number))]
+def _labeled(event: payloads.LabeledEvent) -> _Asked:
+    pull = event.pull_request
+    intent = Intent(wish=Wish.LABEL, head=pull.head.sha, subject=event.label.name)
+    return _Asked([PullKey(event.repository.full_name, pull.number)], intent)
 
 
-def _merge_group(event: payloads.MergeGroupEvent, delivery: str) -> list[Work]:
+def _command(event: payloads.Event, number: int, comment: payloads.Comment) -> _Asked | None:
+    command = commands.parse(comment.body or "") if event.sender.type != "Bot" else None
+    if command is None:
+        return None
+    intent = Intent(wish=command[0], subject=command[1], reply_to=comment.in_reply_to_id or 0)
+    return _Asked([PullKey(event.repository.full_name, number)], intent)
+
+
+def _merge_group(event: payloads.MergeGroupEvent) -> _Asked:
     group = event.merge_group
     number = _queued_number(group.head_ref) or 0
-    return [
-        _work(event, delivery, MergeGroupKey(event.repository.full_name, group.head_sha, number))
-    ]
+    return _Asked([MergeGroupKey(event.repository.full_name, group.head_sha, number)])
 
 
 def _commit(repository: str, sha: str, branch: str | None) -> CommitKey | MergeGroupKey:
@@ -82,8 +130,3 @@ def _queued_number(branch: str) -> int | None:
     """The pull request that a merge queue's branch is named after; None for other branches."""
     found = _MERGE_QUEUE_BRANCH.match(branch)
     return int(found[1] or 0) if found else None
-
-
-def _work(event: payloads.Event, delivery: str, key: Key, wish: Wish | None = None) -> Work:
-    intents = (Intent(delivery=delivery, wish=wish),) if wish else ()
-    return Work(key, event.installation.id if event.installation else 0, delivery, intents)

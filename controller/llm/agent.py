@@ -38,7 +38,7 @@ class Models:
         reasons = " ".join(map(str, refusals))
         waits = [refusal.retry_after for refusal in refusals if isinstance(refusal, Declined)]
         return Run(
-            chain[0], failure=Declined(reasons, min(waits)) if waits else Misconfigured(reasons)
+            chain[-1], failure=Declined(reasons, min(waits)) if waits else Misconfigured(reasons)
         )
 
     def _run_on(self, model: ModelName, brief: Brief, meter: Meter) -> Run:
@@ -49,7 +49,8 @@ class Models:
         if setting := self.access.missing_setting(model):
             reason = f"Whoever runs pullwarden has to set `{setting}` to use `{model}`."
             return Run(model, failure=Misconfigured(reason))
-        conversation = Conversation(Tariff(model, self.access, self.clock()), brief, meter)
+        tariff = Tariff(model, self.access, self.clock(), brief.service_tier)
+        conversation = Conversation(tariff, brief, meter, self.clock)
         last_words, failure = "", None
         try:
             last_words = conversation.run()

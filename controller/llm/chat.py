@@ -36,6 +36,7 @@ class Chat:
     def __init__(self, model: ModelName, access: ModelAccess, brief: Brief) -> None:
         self._name = model
         self._access = access
+        self._settings = _settings(brief)
         self._model: Model | None = None
         self._runner = asyncio.Runner()
         self._requests_sent = 0
@@ -67,10 +68,10 @@ class Chat:
             *(tool.description for tool in brief.tools),
         )
 
-    def send(self, max_output_tokens: int) -> Reply:
+    def send(self, max_output_tokens: int, seconds: float) -> Reply:
         self._requests_sent = 0
         try:
-            response = self._runner.run(self._request(max_output_tokens))
+            response = self._runner.run(self._request(max_output_tokens, seconds))
         # Three SDKs raise whatever their parsers meet, and the ledger needs a verdict on each.
         except Exception as error:  # noqa: BLE001
             log.warning("model request failed", model=str(self._name), error=str(error)[:1_000])
@@ -106,9 +107,11 @@ class Chat:
         self._runner.run(self._http.aclose())
         self._runner.close()
 
-    async def _request(self, max_output_tokens: int) -> messages.ModelResponse:
+    async def _request(self, max_output_tokens: int, seconds: float) -> messages.ModelResponse:
         self._model = self._model or build_model(self._name, self._access, self._http)
-        settings = ModelSettings(max_tokens=max_output_tokens, request_timeout=self._access.timeout)
+        settings = self._settings | ModelSettings(
+            max_tokens=max_output_tokens, request_timeout=seconds
+        )
         return await model_request(
             self._model,
             self._history,
@@ -133,6 +136,15 @@ class Chat:
         if not self._requests_sent:
             return failures.Misconfigured(f"No request to {name} could be made; the log says why.")
         return failures.ReplyLost(f"{name} timed out, or its reply was broken.")
+
+
+def _settings(brief: Brief) -> ModelSettings:
+    settings = ModelSettings(cache=True)
+    if brief.effort != "default":
+        settings["thinking"] = brief.effort
+    if brief.service_tier != "default":
+        settings["service_tier"] = brief.service_tier
+    return settings
 
 
 @cache

@@ -1,17 +1,22 @@
 """The tool loop: reserve, ask, settle, run the tools; until the model is done or a limit is met."""
 
+from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from controller.domain.budget import Meter, OverBudget, Usage
+from controller.domain.budget import Meter, OverBudget, Usage, in_dollars
 from controller.domain.markdown import code
 from controller.llm.chat import Chat
-from controller.llm.failures import Declined, Misconfigured, ModelFailure, Unfinished
+from controller.llm.failures import Declined, Misconfigured, OutOfTime, Unfinished
 from controller.llm.prices import Tariff
 from controller.llm.tools import FINAL_TOOL, Brief, Refusal, Reply, ToolCall, ToolResult
 
 # With less room than this, a thinking model is paid to be cut off.
 _LEAST_OUTPUT_TOKENS = 2_000
+# Leaves room in a 200,000-token window for one more round of results and the reply.
+_ROLLOVER_TOKENS = 100_000
+_MAX_RESULT_CHARACTERS_PER_TURN = 150_000
+_RESTARTED = "# So far\n\nThe conversation grew long and was restarted. Carry on from here."
 
 
 @dataclass
@@ -19,6 +24,7 @@ class Conversation:
     tariff: Tariff
     brief: Brief
     meter: Meter
+    clock: Callable[[], float]
     usage: Usage = Usage()
     cost: int = 0
     paid_requests: int = 0
@@ -26,38 +32,66 @@ class Conversation:
 
     def run(self) -> str:
         """The model's last words. Raises ModelFailure or OverBudget."""
-        name = code(str(self.tariff.model))
-        with closing(Chat(self.tariff.model, self.tariff.access, self.brief)) as chat:
-            for _ in range(self.brief.max_turns):
-                reply = self._ask(chat)
-                if not reply.whole:
-                    raise Unfinished(f"The reply of {name} was cut short or filtered.")
-                if not reply.calls and not reply.text:
-                    raise Unfinished(f"{name} gave an empty reply.")
-                self.tool_calls += len(reply.calls)
-                if self.tool_calls > self.brief.max_tool_calls:
-                    raise Unfinished(f"{name} reached the limit on tool calls.")
-                results = self._run_tools(reply.calls)
-                if not results or any(_is_final(result) for result in results):
-                    return reply.text
-                chat.answer(results)
-        raise Unfinished(f"{name} did not finish in {self.brief.max_turns} turns.")
+        handover = ""
+        while True:
+            prompt = f"{self.brief.prompt}{handover}\n\n{self._balance()}"
+            brief = replace(self.brief, prompt=prompt)
+            with closing(Chat(self.tariff.model, self.tariff.access, brief)) as chat:
+                reply, unread = self._talk(chat)
+            if not unread:
+                return reply.text
+            answers = "\n".join(f"{result.call.name}: {result.text}" for result in unread)
+            handover = f"\n\n{_RESTARTED}\n{self.brief.recap()}\nYour last calls gave:\n{answers}"
+
+    def _talk(self, chat: Chat) -> tuple[Reply, list[ToolResult]]:
+        """Until the model is done, or the chat is too long for the results that are returned."""
+        while True:
+            reply = self._checked(self._ask(chat))
+            self.brief.on_reply()
+            results = self._run_tools(reply.calls)
+            if not results or any(_is_final(result) for result in results):
+                return reply, []
+            if reply.usage.input_tokens > _ROLLOVER_TOKENS:
+                return reply, results
+            last = replace(results[-1], text=f"{results[-1].text}\n{self._balance()}")
+            chat.answer([*results[:-1], last])
+
+    def _checked(self, reply: Reply) -> Reply:
+        if not reply.whole:
+            raise Unfinished(f"The reply of {self._name} was cut short or filtered.")
+        if not reply.calls and not reply.text:
+            raise Unfinished(f"{self._name} gave an empty reply.")
+        return reply
 
     def _ask(self, chat: Chat) -> Reply:
-        charge, reserved, output_tokens = self._reserve(chat.input_bound)
+        if self.paid_requests >= self.brief.max_turns:
+            raise Unfinished(f"{self._name} did not finish in {self.brief.max_turns} turns.")
+        charge, cost, output_tokens = self._reserve(chat.input_bound)
+        usage, served = Usage(), True
         try:
-            reply = chat.send(output_tokens)
-        except (Declined, Misconfigured):
-            self.meter.settle(charge, 0, Usage())
+            seconds = min(self.tariff.access.timeout, self.brief.deadline - self.clock())
+            if seconds <= 0:
+                raise OutOfTime
+            reply = chat.send(output_tokens, seconds)
+            usage = reply.usage
+            # A reply that is lost, or reports no usage, keeps its whole reservation.
+            cost = self.tariff.cost(usage) if usage.input_tokens else cost
+        except (Declined, Misconfigured, OutOfTime):
+            cost, served = 0, False
             raise
-        except ModelFailure:
-            self._count(reserved, Usage())
-            raise
-        # A reply that reports no usage was not free.
-        cost = self.tariff.cost(reply.usage) if reply.usage.input_tokens else reserved
-        self.meter.settle(charge, cost, reply.usage)
-        self._count(cost, reply.usage)
+        finally:
+            self.paid_requests += served
+            self.cost += cost
+            self.usage += usage
+            self.meter.settle(charge, cost, usage)
         return reply
+
+    @property
+    def _name(self) -> str:
+        return code(str(self.tariff.model))
+
+    def _balance(self) -> str:
+        return f"(Budget left: {in_dollars(self.meter.left())}.)"
 
     def _reserve(self, input_tokens: int) -> tuple[int, int, int]:
         output_tokens = self.brief.max_output_tokens
@@ -71,20 +105,21 @@ class Conversation:
                 if output_tokens < _LEAST_OUTPUT_TOKENS:
                     raise
 
-    def _count(self, cost: int, usage: Usage) -> None:
-        self.paid_requests += 1
-        self.cost += cost
-        self.usage += usage
-
     def _run_tools(self, calls: tuple[ToolCall, ...]) -> list[ToolResult]:
         results: list[ToolResult] = []
         for call in sorted(calls, key=lambda call: call.name == FINAL_TOOL):
+            self.tool_calls += 1
+            if self.tool_calls > self.brief.max_tool_calls:
+                raise Unfinished(f"{self._name} reached the limit on tool calls.")
             try:
+                if sum(len(result.text) for result in results) > _MAX_RESULT_CHARACTERS_PER_TURN:
+                    raise Refusal("That is too much for one turn. Call it again in the next.")
                 if call.name == FINAL_TOOL and any(result.refused for result in results):
                     raise Refusal("Another call in this reply was refused. Read why, then finish.")
                 results.append(ToolResult(call, self._call(call)))
             except Refusal as refusal:
                 results.append(ToolResult(call, f"Refused: {refusal}", refused=True))
+            self.brief.on_result(results[-1].text)
         return sorted(results, key=lambda result: calls.index(result.call))
 
     def _call(self, call: ToolCall) -> str:

@@ -49,6 +49,11 @@ class Unfinished(ModelFailure):
     """The model answered, but never came to a proper end."""
 
 
+class OutOfTime(ModelFailure):
+    def __init__(self) -> None:
+        super().__init__("It reached its time limit.")
+
+
 def for_status(model: ModelName, status: int, retry_after: float | None) -> ModelFailure:
     answered = f"{code(str(model))} answered {status}"
     if status == 404:

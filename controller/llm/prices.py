@@ -12,6 +12,8 @@ from controller.llm.failures import Unpriced
 
 # The price table has Claude's global endpoint; Vertex's regional ones cost more.
 _REGIONAL_CLAUDE = 1.1
+# It has few tiers' prices. So priority is charged at a cautious multiple, and flex at full price.
+_PRIORITY = 2.0
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Tariff:
     model: ModelName
     access: ModelAccess
     at: float
+    service_tier: str = "default"
 
     def cost(self, usage: Usage) -> int:
         if price := self.access.prices.get(self.model):
@@ -35,7 +38,8 @@ class Tariff:
         except LookupError:
             raise Unpriced(self.model) from None
         regional = provider is Provider.VERTEX_CLAUDE and self.access.region != "global"
-        return micros(float(listed.total_price) * (_REGIONAL_CLAUDE if regional else 1))
+        premium = _PRIORITY if self.service_tier == "priority" else 1
+        return micros(float(listed.total_price) * premium * (_REGIONAL_CLAUDE if regional else 1))
 
     def worst_case(self, input_tokens: int, output_tokens: int) -> int:
         """Writing a prompt to the provider's cache can cost more than just reading it."""

@@ -1,8 +1,9 @@
 """What an agent is told and what it may call, in terms that no provider's SDK appears in."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -41,6 +42,12 @@ class Brief:
     max_turns: int
     max_tool_calls: int
     max_output_tokens: int
+    deadline: float = math.inf
+    effort: Literal["default", "low", "medium", "high"] = "default"
+    service_tier: Literal["default", "flex", "priority"] = "default"
+    on_reply: Callable[[], None] = lambda: None  # The model has now read all that it was sent.
+    on_result: Callable[[str], None] = lambda _: None
+    recap: Callable[[], str] = lambda: ""  # What a fresh conversation must know of this one.
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,11 @@
 
 from controller.domain.work import CommitKey, Lease, MergeGroupKey, PullKey, Result, Step
 from controller.github import pulls
-from controller.reconcile import autofix, merge_group, validate
+from controller.reconcile import merge_group
+from controller.reconcile.autofix import step as autofix
 from controller.reconcile.observe import connect, observe
+from controller.reconcile.review import step as review
+from controller.reconcile.validate import step as validate
 from controller.reconcile.world import World
 
 
@@ -28,10 +31,13 @@ def reconcile(world: World, lease: Lease) -> Result:
             return validate.run(world, seen)  # Reports, and enqueues the steps that have work.
         case Step.AUTOFIX:
             return autofix.run(world, seen)  # Edits, and enqueues validation again.
+        case Step.REVIEW:
+            return review.run(world, seen)  # Comments, and reports on its own check.
 
 
 def give_up(world: World, lease: Lease) -> None:
     """The key is about to become a dead letter: leave no check promising work that won't come."""
     key = lease.work.key
-    if isinstance(key, PullKey) and key.step is Step.AUTOFIX:
-        autofix.give_up(world, observe(world, lease, connect(world, lease), key.number))
+    if isinstance(key, PullKey) and key.step is not Step.VALIDATE:
+        step = autofix if key.step is Step.AUTOFIX else review
+        step.give_up(world, observe(world, lease, connect(world, lease), key.number))

@@ -2,13 +2,15 @@
 
 from contextlib import suppress
 
-from controller.domain.check import VALIDATE_CHECK, Check, Conclusion
+from controller.domain.check import REVIEW_CHECK, VALIDATE_CHECK, Check, Conclusion
 from controller.domain.errors import Gone
 from controller.domain.work import Lease, MergeGroupKey, Result
 from controller.github.session import Session
-from controller.reconcile import status, validate
+from controller.reconcile import status
 from controller.reconcile.observe import observe
-from controller.reconcile.validate_state import ValidateState
+from controller.reconcile.review.state import ReviewState
+from controller.reconcile.validate import step as validate
+from controller.reconcile.validate.state import ValidateState
 from controller.reconcile.world import World
 
 
@@ -24,6 +26,12 @@ def report(world: World, lease: Lease, session: Session, key: MergeGroupKey) -> 
             validate.write(check, [validate.report(seen)], lease)
         else:
             check.write(_settled_earlier(VALIDATE_CHECK), ValidateState())
+    policy = seen.policy if seen else world.policies().resolve(key.repository).policy
+    if policy.review.enabled:
+        with status.editing(
+            world.locks, lease, session, key.sha, REVIEW_CHECK, ReviewState
+        ) as reviewed:
+            reviewed.write(_settled_earlier(REVIEW_CHECK), ReviewState())
     return Result()
 
 

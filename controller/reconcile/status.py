@@ -19,9 +19,9 @@ log = structlog.get_logger()
 _State = TypeVar("_State", bound=BaseModel)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Status(Generic[_State]):
-    """One named check on one commit, as it stood when the commit's lock was taken."""
+    """One named check on one commit."""
 
     session: Session
     sha: str
@@ -31,13 +31,15 @@ class Status(Generic[_State]):
     def write(self, check: Check, state: _State, *, afresh: bool = False) -> None:
         """Make GitHub show `check`. A write whose reply was lost is found by the next read."""
         wanted = check.carrying(state)
-        if self.run and self.run.check == wanted and not afresh:
+        run = None if afresh else self.run
+        if run and run.check == wanted and run.annotation_count == len(wanted.annotations):
             return
-        # GitHub cannot reliably take a completed run back to in progress.
-        if self.run is None or afresh or (self.run.check.conclusion and not wanted.conclusion):
-            checks.create(self.session, self.sha, wanted)
+        # GitHub cannot take an annotation back, nor reliably reopen a completed run.
+        if run is None or run.annotation_count or (run.check.conclusion and not wanted.conclusion):
+            self.run = checks.create(self.session, self.sha, wanted)
         else:
-            checks.update(self.session, self.run.id, wanted)
+            self.run = checks.update(self.session, run.id, wanted)
+        self.state = state
         log.info("check written", check=check.name, conclusion=check.conclusion, sha=self.sha)
 
 

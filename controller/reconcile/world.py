@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from controller.domain.policy_layers import PolicyLayers
+from controller.git.cache import SourceCache
 from controller.github.base_branch import BaseBranches
 from controller.github.session import GitHub
 from controller.llm.agent import Models
@@ -17,6 +18,7 @@ from controller.store.records import Records
 class World:
     github: GitHub
     base_branches: BaseBranches
+    sources: SourceCache
     policies: Callable[[], PolicyLayers]
     models: Models
     queue: Queue

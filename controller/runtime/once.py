@@ -1,5 +1,6 @@
 """Takes one pull request through every step that is due, as `serve`'s workers would."""
 
+import time
 from contextlib import closing
 
 from controller.domain.check import CHECK_NAMES, Check
@@ -16,13 +17,25 @@ def run_once(world: World, key: PullKey) -> list[Check]:
     world.queue.enqueue([Work(key)])
     with closing(Heartbeat(world.queue)) as heartbeat:
         while lease := _next(world, key):
-            with heartbeat.keeping(lease):
-                if error := process(world, lease).error:
-                    raise Permanent(error)
+            try:
+                with heartbeat.keeping(lease):
+                    outcome = process(world, lease)
+            except KeyboardInterrupt:
+                world.queue.hand_back(lease)
+                raise
+            if outcome.error:
+                raise Permanent(outcome.error)
     session = world.github.session(key.repository)
     head = pulls.read(session, key.number).head_sha
     return [run.check for name in CHECK_NAMES if (run := checks.newest(session, head, name))]
 
 
 def _next(world: World, key: PullKey) -> Lease | None:
-    return next(filter(None, (world.queue.claim_key(key.at(step)) for step in Step)), None)
+    """Waits out any other worker on this pull request: its result is the one to report."""
+    keys = [key.at(step) for step in Step]
+    while True:
+        busy = any(map(world.queue.is_leased, keys))
+        lease = next(filter(None, map(world.queue.claim_key, keys)), None)
+        if lease or not (busy or any(map(world.queue.is_leased, keys))):
+            return lease
+        time.sleep(0.2)

@@ -29,7 +29,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects import postgresql, sqlite
 
 from controller.domain.errors import InvalidConfiguration, Transient
-from controller.store.schema import queue
+from controller.store.schema import notes, queue
 
 _WAIT_SECONDS = 4  # Twice this is still inside the ten seconds that GitHub gives a webhook.
 _MIGRATION_LOCK = 0x70756C6C
@@ -92,6 +92,8 @@ class Database:
             except CommandError as error:
                 reason = f"a newer pullwarden wrote this database; upgrade to use it ({error})"
                 raise InvalidConfiguration(reason) from error
+            born = self.upsert(notes).values(name="created_at", value=self.now())
+            connection.execute(born.on_conflict_do_nothing())
 
     def close(self) -> None:
         self._engine.dispose()

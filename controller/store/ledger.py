@@ -36,8 +36,12 @@ class AttemptMeter:
     caps: BudgetPolicy
     attempt: str = field(default_factory=lambda: secrets.token_hex(8))
 
+    def left(self) -> int:
+        with self.ledger.database.read() as connection:
+            return min(balance.left for balance in self._balances(connection, self._today()))
+
     def reserve(self, model: str, amount: int) -> int:
-        day = int(self.ledger.clock() // SECONDS_PER_DAY)
+        day = self._today()
         with self.ledger.database.write() as connection:
             fence(connection, self.lease)
             self._lock_installation(connection)
@@ -61,6 +65,9 @@ class AttemptMeter:
         with self.ledger.database.write() as connection:
             settled = update(charges).values(amount=amount, usage=usage.model_dump_json())
             connection.execute(settled.where(charges.c.id == charge))
+
+    def _today(self) -> int:
+        return int(self.ledger.clock() // SECONDS_PER_DAY)
 
     def _lock_installation(self, connection: Connection) -> None:
         """Every cap lies within one installation, so its row puts reservations in order."""

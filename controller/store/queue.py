@@ -117,6 +117,12 @@ class Queue:
             found = connection.scalar(due.with_for_update(skip_locked=True))
             return self._lease(connection, found) if found else None
 
+    def is_leased(self, key: Key) -> bool:
+        with self._database.read() as connection:
+            return (
+                connection.scalar(select(queue.c.token).where(queue.c.key == str(key))) is not None
+            )
+
     def renew(self, leases: Iterable[Lease]) -> None:
         with self._database.write() as connection:
             expiry = self._database.now() + self.lease_seconds
@@ -128,7 +134,7 @@ class Queue:
             done = delete(queue).where(owned_by(lease), ~queue.c.dirty)
             if result.again_in is not None or not connection.execute(done).rowcount:
                 self._release(connection, lease, result.again_in or 0, tries=0, error=None)
-            if lease.work.intents:
+            if lease.work.intents and not result.keeps_intents:
                 deliveries = [intent.delivery for intent in lease.work.intents]
                 ours = (intents.c.key == str(lease.work.key)) & intents.c.delivery.in_(deliveries)
                 connection.execute(update(intents).where(ours).values(used=True))

@@ -9,7 +9,7 @@ from controller.domain.pull_request import PullRequest
 from controller.domain.work import Lease, Step, Work
 from controller.store.database import Database
 from controller.store.queue import Queue, fence
-from controller.store.schema import open_pulls, records
+from controller.store.schema import notes, open_pulls, records
 
 _Record = TypeVar("_Record", bound=BaseModel)
 
@@ -48,6 +48,14 @@ class Records:
             )
             self._queue.enqueue_within(connection, wake)
         self._queue.announce(work.key.step for work in wake)
+
+    def may_have_missed(self, pull: PullRequest) -> bool:
+        """Whether the pull request is older than this store, so that no record proves nothing."""
+        with self._database.read() as connection:
+            created_at = connection.scalar(
+                select(notes.c.value).where(notes.c.name == "created_at")
+            )
+        return pull.created_at < int(created_at or 0)
 
     def left_behind(self, pull: PullRequest) -> list[int]:
         """The open pull requests on a commit that this one shared, and has now left."""

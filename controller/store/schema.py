@@ -89,3 +89,11 @@ charges = Table(
     Index("charges_pull", "repository_id", "number"),
     Index("charges_day", "day", "installation"),
 )
+
+# Small facts about the store itself.
+notes = Table(
+    "notes",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Double, nullable=False),
+)

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from controller.domain.work import Step
 from tests.harness.scripts import GOOD_BODY, GOOD_TITLE, proposing
 
 
@@ -51,3 +52,12 @@ def test_what_stops_it_is_named(cli, variables, repo, name, overrides, message):
     result = cli("reconcile", name, env=variables(**overrides))
     assert (result.exit_code, message in result.stderr) == (2, True)
     assert "hunter22" not in result.stderr
+
+
+def test_it_waits_for_a_worker_that_holds_the_key(cli, variables, warden, repo):
+    pr = repo.open_pull("bad", GOOD_BODY)
+    warden.restart(LEASE_SECONDS=1)
+    warden.deliver()
+    assert warden.world.queue.claim(Step.VALIDATE)
+    assert cli("reconcile", "acme/api#1", env=variables()).exit_code == 1
+    assert pr.check().conclusion == "failure"

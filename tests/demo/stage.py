@@ -1,5 +1,6 @@
 """Starts the real `serve` between the two stand-ins, and prints what an author would see."""
 
+import re
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -28,7 +29,12 @@ class Stage:
     def until(self, condition):
         return self.server.relay(self.github, condition)
 
+    def finished(self, pr, name):
+        self.until(lambda: pr.check(name) and pr.check(name).conclusion)
+        return pr.check(name)
+
     def show(self, heading, markdown, colour="blue"):
+        markdown = re.sub(r"</?(details|summary|sub|br)>", "", markdown)  # A terminal has no HTML.
         text = Markdown(markdown, hyperlinks=False, code_theme="ansi_dark")
         self.console.print(Panel(text, title=heading, title_align="left", border_style=colour))
 

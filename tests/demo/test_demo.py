@@ -10,4 +10,5 @@ def test_the_demo_plays_to_its_end():
     )
     assert played.returncode == 0, played.stderr
     expected = ["scripted", "pullwarden/validate · failure", "pullwarden/validate · success"]
+    expected += ["review comment · cart.py:6", "pullwarden/review · success"]
     assert [text for text in expected if text not in played.stdout] == []

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from controller.domain.defuse import defuse
+from controller.domain.defuse import defuse, defuse_title
 from controller.domain.description import BLOCK_START, own_block, visible_length, with_addition
 
 TEMPLATE = "## Summary\nPlease describe your change in this place.\n- [ ] I ran all of the tests\n"
@@ -40,6 +40,8 @@ def test_the_templates_lines_do_not_count(saved):
 def test_code_and_an_unclosed_comment_inside_a_line_count():
     assert visible_length("```\n# not a heading\n```") == 15
     assert visible_length("`<!--` broke it") == 13
+    assert visible_length("`<!--` to `-->`") == 11
+    assert visible_length("```\n<!-- x\n```\nafter") == 11
 
 
 def test_our_block_is_found_after_the_web_editor_changes_line_endings():
@@ -72,6 +74,9 @@ def test_adding_only_inserts(before, after):
         ("ask @org/team", "ask @|org/team"),
         ("&#64;org", "&|#64;org"),
         ("a\n/approve", "a\n`/approve`"),
+        ("![x][no_ci]", "![x]|(no_ci)"),
+        ("BEGIN_COMMIT_OVERRIDE", "BEGIN COMMIT_OVERRIDE"),
+        ("half \ud83d", "half \ufffd"),
         ("Release-As: 9.0.0", "Release|-As: 9.0.0"),
         ("![chart](https://example.com/x.png)", "chart"),
         ("<img src=x> <!-- pullwarden:v1:AA -->", "<|img src=x> <|!-- pullwarden:v1:AA -->"),
@@ -85,4 +90,5 @@ def test_prose_with_effects_is_defused(written, safe):
 def test_harmless_prose_and_the_authors_own_effects_are_kept():
     plain = "Prefixes a > b & c; see #7, mail a@b.example, path a/b, not a breaking change."
     assert defuse(plain) == plain
-    assert defuse("Fixes #12, fixes #1", "Fixes #12") == "Fixes #12, fixes issue #1"
+    assert defuse_title("fix: fixes #12, fixes #1", "fixes #12") == "fix: fixes #12, fixes issue #1"
+    assert defuse_title("chore(@a/b): Vec<T> for @c", "@a/b") == "chore(@a/b): Vec<T> for c"

@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 from controller.domain.check import MAX_OUTPUT_BYTES, Check, read_marker, write_marker
 from controller.domain.markdown import code, fenced
 from controller.domain.secrets import mask
-from controller.reconcile.validate_state import ValidateState
+from controller.reconcile.validate.state import ValidateState
 
 AWKWARD = st.text("`|<>!-[]()*a \n", min_size=1)
 

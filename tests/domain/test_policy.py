@@ -13,7 +13,7 @@ def document(name, spec):
 
 
 def layers(*documents, **environment):
-    policies = parse_policies("".join(documents).encode(), "policy.yaml")
+    policies = parse_policies("".join(documents).encode(), "policy.yaml") if documents else ()
     return PolicyLayers(Policy.model_validate(environment), policies)
 
 
@@ -74,6 +74,10 @@ def test_a_repository_sets_only_what_is_opened_to_it(opened, text, closed):
         ("a: 1\na: 2", "line 2: found duplicate key"),
         ("a:\n\tb: 1", "line 2"),
         ("a: !!python/object/apply:os.getpid []", "line 1"),
+        ("a: !!bool x", "not readable YAML"),
+        ("a:\u00a0b\nc: d", "no-break spaces"),
+        ("# later", "holds no policy"),
+        (document("p", "validation: {scopes: [1.10]}"), "put it in quotes"),
         ("[" * 100, "nests more than"),
         ("#" * 1_000_001, "larger than"),
     ],

@@ -55,6 +55,7 @@ def test_passes(title):
         ("fix( ): x", "fix: x"),
         ("feat!(api): x", "feat(api)!: x"),
         ("feat!!: x", "feat!: x"),
+        ("feat:! x", "feat!: x"),
         ("✨ feat: add x", "feat: ✨ add x"),
         ("♻️ refactor: x", "refactor: ♻️ x"),
         (":sparkles: feat: add x", "feat: :sparkles: add x"),
@@ -141,7 +142,9 @@ def test_bots_follow_the_bot_policy_and_people_do_not():
     [
         ("feature!: x", True),
         ("feat(a)(b)!: x", True),
-        ("feat! drop x", True),
+        ("Feat(api)! drop x", True),
+        ("WIP: feat!: drop x", True),
+        ("OPS-1 feat!: drop x", True),
         ("✨ Breaking!: x", True),
         ("Oops! fix it", False),
         ("fix it now!", False),

@@ -8,6 +8,7 @@ def environment(github, models, directory, **overrides):
         "GITHUB_APP_PRIVATE_KEY": github.private_key,
         "GITHUB_WEBHOOK_SECRET": github.webhook_secret,
         "DATABASE_URL": f"sqlite:///{directory / 'pullwarden.db'}",
+        "CACHE_DIR": directory / "cache",
         "PORT": 0,
         "GCP_PROJECT_ID": models.project,
         "VERTEX_BASE_URL": models.url,

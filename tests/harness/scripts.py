@@ -1,5 +1,7 @@
 """Scripted models. They prove the plumbing, and say nothing of any real model's quality."""
 
+import re
+
 from tests.standins.models import Call
 
 GOOD_TITLE = "fix(auth): refresh expired sessions"
@@ -16,5 +18,52 @@ def proposing(title=GOOD_TITLE, description=GOOD_BODY, reasoning="The diff mends
         return calls + [Call("update_pr_description", description=description)] * (
             "- description:" in turn.prompt
         )
+
+    return script
+
+
+BASE = "def total(prices):\n    return sum(prices)\n"
+FAULT = "    return total(prices) / len(prices)"
+FAULTY = f"{BASE}\n\ndef mean(prices):\n{FAULT}\n"
+MENDED = FAULTY.replace(FAULT, f"{FAULT} if prices else 0")
+
+
+def finding(**fields):
+    """A true report of the fault in FAULTY, unless told otherwise."""
+    report = {
+        "path": "cart.py",
+        "line": 6,
+        "severity": "major",
+        "category": "correctness",
+        "confidence": 0.9,
+        "title": "An empty cart divides by zero",
+        "rationale": "With no prices, `len(prices)` is 0 and `mean` raises ZeroDivisionError.",
+        "quote": FAULT,
+    }
+    return Call("report_finding", **report | fields)
+
+
+def skill_of(turn):
+    return re.search(r"# Your skill: (\S+)", turn.prompt)[1]
+
+
+def reporting(*calls, skill="correctness"):
+    """One skill makes these calls and then finishes. The others find nothing."""
+
+    def script(turn):
+        if turn.results or not calls or skill_of(turn) != skill:
+            return Call("final_result")
+        return list(calls)
+
+    return script
+
+
+def verifying(quote, *calls):
+    """Calls each open finding fixed, on the evidence of `quote`."""
+
+    def script(turn):
+        claim = {"fixed": True, "reason": "The empty cart is handled.", "quote": quote}
+        ids = re.findall(r"^id (\w+),", turn.prompt, re.MULTILINE)
+        return reporting(*(Call("verify_finding", finding=it, **claim) for it in ids), *calls)(turn)
 
     return script

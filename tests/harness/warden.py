@@ -41,6 +41,7 @@ class Warden:
         self.close()
         for file in self.directory.glob("pullwarden.db*"):
             file.unlink()
+        self.clock.advance(1)
         self.restart()
 
     def close(self):

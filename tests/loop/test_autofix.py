@@ -4,7 +4,7 @@ from controller.domain.check import write_marker
 from controller.domain.description import BLOCK_START, own_block
 from controller.domain.work import Step
 from controller.github import pulls
-from controller.reconcile.validate_state import ValidateState
+from controller.reconcile.validate.state import ValidateState
 from tests.harness.scripts import GOOD_BODY, GOOD_TITLE, proposing
 from tests.harness.warden import Crash
 from tests.standins.models import Call, Say
@@ -249,3 +249,35 @@ def test_a_credential_in_the_diff_reaches_no_prompt(warden, repo, models):
     warden.settle()
     assert "TOKEN=[masked]" in models.requests[0].text
     assert token not in models.requests[0].text
+
+
+def test_a_model_that_hands_back_its_instructions_changes_nothing(warden, repo, models):
+    echo = "Say what changes and why, in at least 20 characters."
+    models.script = proposing(title="fix: summary", description=echo, reasoning=echo)
+    pr = repo.open_pull("stuff", None, labels=[LABEL])
+    warden.settle()
+    assert pr.edits == []
+
+
+def test_a_templates_words_are_not_the_authors(warden, repo, models):
+    models.script = proposing(title="feat!: x", description=f"{GOOD_BODY} Fixes #1")
+    pr = repo.open_pull("stuff", "<!--\nFixes #1\nBREAKING CHANGE: say so\n-->", labels=[LABEL])
+    warden.settle()
+    assert (pr.title, own_block(pr.body)) == ("stuff", f"{GOOD_BODY} Fixes issue #1")
+
+
+def test_a_bots_title_is_repaired_under_the_rules_that_bind_bots(warden, repo):
+    warden.restart("validation: {bots: format, requireScope: true}")
+    pr = repo.open_pull("Chore: bump x", None, author="renovate[bot]", labels=[LABEL])
+    warden.assert_at_rest()
+    assert pr.title == "chore: bump x"
+
+
+def test_a_revert_is_respected_even_if_the_edits_reply_was_lost(warden, github, pr):
+    github.fail("PATCH", "/pulls/", after_effect=True)
+    warden.settle(Step.VALIDATE)
+    warden.work(Step.AUTOFIX)
+    warden.settle(Step.VALIDATE)
+    pr.edit(title="update stuff")
+    warden.wait(2)
+    assert (len(pr.edits), pr.title) == (1, "update stuff")

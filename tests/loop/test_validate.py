@@ -5,7 +5,7 @@ import pytest
 
 from controller.domain.check import read_marker
 from controller.domain.work import PullKey, Step, Work
-from controller.reconcile.validate_state import ValidateState
+from controller.reconcile.validate.state import ValidateState
 from tests.harness.scripts import GOOD_BODY
 
 CHECK = "pullwarden/validate"

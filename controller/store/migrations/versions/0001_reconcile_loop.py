@@ -40,6 +40,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key", "delivery"),
     )
     op.create_table(
+        "notes",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "open_pulls",
         sa.Column("repository_id", sa.BigInteger(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),

@@ -1,15 +1,14 @@
 """The validate step: report the verdict on the head commit, and hand on work that takes longer."""
 
-from contextlib import suppress
-
 from controller.domain.check import VALIDATE_CHECK, Check
-from controller.domain.errors import Gone
 from controller.domain.fix_history import FixHistory, Standing
-from controller.domain.work import Lease, PullKey, Result, Step, Wish, Work
-from controller.github import pulls
-from controller.reconcile import autofix, status, validate_text
+from controller.domain.work import Lease, PullKey, Result, Step, Work
+from controller.reconcile import markers, status
+from controller.reconcile.autofix import step as autofix
 from controller.reconcile.observe import Observation, observe
-from controller.reconcile.validate_state import FixReport, PullReport, ValidateState
+from controller.reconcile.review import step as review
+from controller.reconcile.validate import text
+from controller.reconcile.validate.state import FixReport, PullReport, ValidateState
 from controller.reconcile.world import World
 
 
@@ -20,15 +19,19 @@ def run(world: World, seen: Observation) -> Result:
         world.locks, lease, seen.session, pull.head_sha, VALIDATE_CHECK, ValidateState
     ) as check:
         before = check.state or ValidateState()
-        fix = _fix_report(world, seen, stored or before.fix_history(pull.number))
-        reports = [*_others_on_commit(seen, before), *([report(seen, fix)] * pull.is_open)]
+        marked = before.fix_history(pull.number)
+        fix = _fix_report(world, seen, stored.or_marked(marked) if stored else marked)
+        reports = [
+            *markers.others_on_commit(seen, before.pulls),
+            *([report(seen, fix)] * pull.is_open),
+        ]
         if reports:
             write(check, reports, lease)
     left_behind = [
         seen.work_for(Step.VALIDATE, number=it) for it in world.records.left_behind(pull)
     ]
     world.records.note_reported(lease, pull, *left_behind)
-    return Result(then=_autofix_work(seen, fix, stored))
+    return Result(then=(*_autofix_work(seen, fix, stored), *review.work_for(world, seen)))
 
 
 def preview(world: World, key: PullKey) -> Check:
@@ -37,7 +40,7 @@ def preview(world: World, key: PullKey) -> Check:
     seen = observe(world, Lease(Work(key), token="", tries=0), session, key.number)
     before = status.read(session, seen.pull.head_sha, VALIDATE_CHECK, ValidateState).state
     fix = _fix_report(world, seen, before.fix_history(key.number) if before else None)
-    return validate_text.render(ValidateState(pulls=(report(seen, fix),)))
+    return text.render(ValidateState(pulls=(report(seen, fix),)))
 
 
 def report(seen: Observation, fix: FixReport | None = None) -> PullReport:
@@ -57,9 +60,9 @@ def report(seen: Observation, fix: FixReport | None = None) -> PullReport:
 def write(check: status.Status[ValidateState], reports: list[PullReport], lease: Lease) -> None:
     """A re-run gets a new run, as people expect of that button: once, even across a crash."""
     answered = check.state.rerun if check.state else ""
-    asked = [intent.delivery for intent in lease.intents(Wish.RERUN)]
+    asked = [intent.delivery for intent in lease.reruns(VALIDATE_CHECK)]
     state = ValidateState.of(reports, rerun=asked[-1] if asked else answered)
-    check.write(validate_text.render(state), state, afresh=state.rerun != answered)
+    check.write(text.render(state), state, afresh=state.rerun != answered)
 
 
 def _fix_report(world: World, seen: Observation, known: FixHistory | None) -> FixReport | None:
@@ -79,24 +82,12 @@ def _fix_report(world: World, seen: Observation, known: FixHistory | None) -> Fi
     )
 
 
-def _others_on_commit(seen: Observation, before: ValidateState) -> list[PullReport]:
-    """The reports of the other pull requests in the marker, less those that closed or moved on."""
-    others = []
-    for other in before.pulls:
-        if other.number != seen.pull.number:
-            with suppress(Gone):
-                live = pulls.read(seen.session, other.number)
-                if live.is_open and live.head_sha == seen.pull.head_sha:
-                    others.append(other)
-    return others
-
-
 def _autofix_work(
     seen: Observation, fix: FixReport | None, stored: FixHistory | None
 ) -> tuple[Work, ...]:
     if fix is None:
         return ()
-    reruns = seen.lease.intents(Wish.RERUN) if fix.standing is Standing.SET_BACK else ()
+    reruns = seen.lease.reruns(VALIDATE_CHECK) if fix.standing is Standing.SET_BACK else ()
     # Only the autofix step writes its record, so it must also be told of a revert.
     has_news = stored is not None and stored.seeing(seen.pull, seen.verdict) != stored
     if fix.standing is Standing.DUE or reruns or has_news:

@@ -3,24 +3,21 @@
 from controller.domain.check import VALIDATE_CHECK
 from controller.domain.fix_history import FixHistory, Standing, standing
 from controller.domain.setback import Setback
-from controller.domain.work import Result, Step, Wish
-from controller.github import pulls
-from controller.reconcile import status
+from controller.domain.work import Result, Step
+from controller.reconcile import markers
+from controller.reconcile.autofix.repair import Repair
 from controller.reconcile.observe import Observation
-from controller.reconcile.repair import Repair
 from controller.reconcile.setbacks import GAVE_UP
-from controller.reconcile.validate_state import ValidateState
+from controller.reconcile.validate.state import ValidateState
 from controller.reconcile.world import World
-
-_COMMITS_SEARCHED_FOR_A_MARKER = 10
 
 
 def run(world: World, seen: Observation) -> Result:
     stored = world.records.load(seen.pull, Step.AUTOFIX, FixHistory)
-    history = (stored or _recovered(seen)).seeing(seen.pull, seen.verdict)
+    history = _known(world, seen, stored).seeing(seen.pull, seen.verdict)
     if history.running:
         history = history.changed(running=False, failure="It was interrupted.")
-    if seen.lease.intents(Wish.RERUN) and history.setback and not history.setback.retry_at:
+    if seen.lease.reruns(VALIDATE_CHECK) and history.setback and not history.setback.retry_at:
         history = history.changed(setback=None)
 
     due = standing_of(world, seen, history) is Standing.DUE
@@ -54,12 +51,11 @@ def standing_of(world: World, seen: Observation, history: FixHistory) -> Standin
     )
 
 
-def _recovered(seen: Observation) -> FixHistory:
-    """With no record, the newest marker that tells of any work stands in for it."""
-    recent = pulls.commits(seen.session, seen.pull.number)[-_COMMITS_SEARCHED_FOR_A_MARKER:]
-    for commit in reversed(recent):
-        state = status.read(seen.session, commit.sha, VALIDATE_CHECK, ValidateState).state
-        history = state.fix_history(seen.pull.number) if state else None
-        if history and history != FixHistory():
-            return history
-    return FixHistory()
+def _known(world: World, seen: Observation, stored: FixHistory | None) -> FixHistory:
+    """The record, or what the markers know where it is missing or in doubt."""
+    states = markers.newest_first(seen, VALIDATE_CHECK, ValidateState)
+    marked = (state.fix_history(seen.pull.number) for state in states)
+    telling = (history for history in marked if history and history != FixHistory())
+    if stored:
+        return stored.or_marked(next(telling, None)) if stored.is_in_doubt else stored
+    return next(telling, FixHistory()) if world.records.may_have_missed(seen.pull) else FixHistory()

@@ -6,7 +6,7 @@ from controller.domain.check import VALIDATE_CHECK, Check, Conclusion
 from controller.domain.fix_history import BY_RULE, Fix, Standing
 from controller.domain.markdown import code, fenced, paragraphs, quoted
 from controller.domain.validation import Field
-from controller.reconcile.validate_state import FixReport, PullReport, ValidateState
+from controller.reconcile.validate.state import FixReport, PullReport, ValidateState
 
 
 def render(state: ValidateState) -> Check:

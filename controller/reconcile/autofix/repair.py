@@ -9,7 +9,7 @@ from controller.autofix.guards import Guards
 from controller.domain import description
 from controller.domain.defuse import defuse
 from controller.domain.fix_history import BY_RULE, Fix, FixHistory, Proposal
-from controller.domain.pull_request import Author, PullRequest, any_label
+from controller.domain.pull_request import PullRequest, any_label
 from controller.domain.setback import Setback
 from controller.domain.text import shorten
 from controller.domain.validation import Field, Issue
@@ -67,7 +67,7 @@ class Repair:
         agent = FixAgent(guards, issues, files, accept)
         self._save(self.history.charged(pull.generation).changed(running=True))
         outcome = world.models.run(chain, agent.brief, meter)
-        self._conclude(outcome, agent.reasoning or outcome.last_words, issues)
+        self._conclude(outcome, agent.reasoning(outcome.last_words), issues)
 
     def _conclude(self, outcome: Run, reasoning: str, issues: list[Issue]) -> None:
         generation, history = self.seen.pull.generation, self.history.changed(running=False)
@@ -87,7 +87,7 @@ class Repair:
 
     def _apply(self, proposal: Proposal) -> None:
         seen = self.seen
-        self._save(self.history.changed(proposal=proposal.model_copy(update={"sent": True})))
+        self._save(self.history.changed(proposal=proposal.changed(sent=True)))
         # GitHub has no conditional PATCH, so nothing slow may come between this read and it.
         live = pulls.read(seen.session, seen.pull.number)
         if not live.is_open or not any_label(live.labels, seen.policy.autofix.labels):
@@ -111,7 +111,7 @@ class Repair:
     def _still_mends(self, fix: Fix, live: PullRequest) -> bool:
         """A saved proposal may have waited through a change of policy."""
         fields = {"title": live.title, "body": live.body} | _patch((fix,), live)
-        after = self.seen.validator.judge(fields["title"], fields["body"], Author())
+        after = self.seen.validator.judge(fields["title"], fields["body"], live.author, live.labels)
         return fix.field in self.seen.verdict.failing and fix.field not in after.failing
 
     def _proposed(self) -> set[Field]:

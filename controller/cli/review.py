@@ -1,0 +1,120 @@
+"""`pullwarden review`: the controller's pipeline on a local branch. It posts nothing."""
+
+import time
+from pathlib import Path
+
+from rich.console import Console
+
+from controller.cli import logs, sarif, wiring
+from controller.cli.local_policy import local_policy
+from controller.cli.output import ReviewFormat, say, say_json, say_markdown
+from controller.cli.settings import Settings
+from controller.domain.budget import Allowance, micros
+from controller.domain.errors import InvalidConfiguration
+from controller.domain.finding import Finding
+from controller.domain.markdown import fenced, paragraphs
+from controller.domain.policy import Policy
+from controller.domain.policy_layers import REPOSITORY_FILES, parse_repository_file
+from controller.domain.pull_request import Discussion
+from controller.domain.review import Review, Snapshot
+from controller.domain.text import counted
+from controller.git.local import Branch, open_branch
+from controller.llm.agent import Models
+from controller.review import pipeline, skill, wording
+from controller.review.reading import Reader
+from controller.review.subject import Subject
+
+_COLOURS = {"critical": "bright_red", "major": "red", "minor": "yellow", "nit": "blue"}
+
+
+def run(
+    path: Path, base: str | None, skills: list[str], repository: str | None, output: ReviewFormat
+) -> bool:
+    settings = Settings.load()
+    logs.configure("warning", settings.secrets())
+    models = Models(wiring.local_model_access(settings), time.time)
+    with open_branch(path, base) as branch, Console(stderr=True).status("Reading") as progress:
+        policy = _policy(settings, branch, repository, skills)
+        subject = _subject(branch, policy)
+        caps = policy.budget.for_review(sum(file.size for file in subject.scope))
+
+        def show_progress(review: Review) -> None:
+            files, found = (
+                counted(len(subject.scope), "file"),
+                counted(len(review.findings), "finding"),
+            )
+            progress.update(f"Reviewing {files}: {found} so far")
+
+        at = Snapshot(merge_base=branch.merge_base, head=branch.head)
+        review = Review(patch=subject.change.patch, at=at)
+        show_progress(review)
+        meter = Allowance(micros(caps.per_attempt_usd))
+        review = pipeline.run(subject, review, models, meter, show_progress).review
+
+    if output is ReviewFormat.JSON:
+        say_json(_as_json(review))
+    elif output is ReviewFormat.SARIF:
+        say_json(sarif.log_of(review))
+    else:
+        _print(review, has_commits=bool(branch.commits))
+    return review.coverage.complete and not any(it.severity.blocks for it in review.findings)
+
+
+def _policy(
+    settings: Settings, branch: Branch, repository: str | None, skills: list[str]
+) -> Policy:
+    files = ((path, branch.repository.read(branch.base, path)) for path in REPOSITORY_FILES)
+    own = next(
+        (parse_repository_file(text, path) for path, text in files if text is not None), None
+    )
+    policy = local_policy(settings.policy_layers(), repository, own)
+    if skills:
+        names = tuple(name.strip().casefold() for given in skills for name in given.split(","))
+        chosen = policy.review.model_copy(update={"skills": names})
+        if problems := skill.select(chosen, branch.repository, branch.base).problems:
+            raise InvalidConfiguration("; ".join(problems))
+        policy = policy.model_copy(update={"review": chosen})
+    return policy
+
+
+def _subject(branch: Branch, policy: Policy) -> Subject:
+    reader = Reader(branch.repository, branch.base, policy.review.ignore)
+    change = reader.change(Snapshot(merge_base=branch.merge_base, head=branch.head))
+    title, _, body = "\n\n".join(commit.message for commit in branch.commits).partition("\n")
+    return Subject(reader, policy.review, change, change.files, Discussion(title, body))
+
+
+def _as_json(review: Review) -> dict[str, object]:
+    public = {"path", "start_line", "line", "severity", "category", "confidence", "title"}
+    public |= {"id", "rationale", "quote", "suggestion", "skills"}
+    coverage = review.coverage.model_dump()
+    return {
+        "findings": [finding.model_dump(include=public) for finding in review.findings],
+        "complete": review.coverage.complete,
+        **{name: coverage[name] for name in ("excluded", "uncovered", "gaps", "notes")},
+        "models": review.spend.models,
+        "usage": review.spend.usage.model_dump(),
+        "cost_usd": review.spend.cost / 1_000_000,
+    }
+
+
+def _print(review: Review, *, has_commits: bool) -> None:
+    if not has_commits:
+        say("This branch has no commits that the base lacks. Only committed work is reviewed.")
+        return
+    for finding in review.findings:
+        _print_finding(finding)
+    tally = f": {wording.severities(review.findings)}" if review.findings else ""
+    whole = "" if review.coverage.complete else " The review is incomplete."
+    say(f"{counted(len(review.findings), 'finding')}{tally}.{whole}")
+    say_markdown(paragraphs(wording.coverage(review), wording.spend(review.spend)))
+
+
+def _print_finding(finding: Finding) -> None:
+    say(f"{finding.place}: {finding.severity}: {finding.title}", _COLOURS[finding.severity])
+    fix = "" if finding.suggestion is None else f"Replace it with:\n{fenced(finding.suggestion)}"
+    facts = f"*{finding.category}, found by {', '.join(finding.skills)}, {finding.confidence:.0%}*"
+    say_markdown(
+        paragraphs(fenced(finding.quote), wording.contained(finding.rationale), fix, facts)
+    )
+    say()

@@ -1,0 +1,126 @@
+"""Diffs, with the line numbers that comments are anchored to."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+_HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(,0)?(?:,\d+)? @@")
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as git and GitHub count them. `splitlines` also breaks at form feeds and U+2028."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+class Line(NamedTuple):
+    sign: str  # "+", "-" or " ".
+    text: str
+    # A line that one side lacks has the number of the line that follows it there.
+    old: int
+    new: int
+
+
+@dataclass(frozen=True)
+class Hunk:
+    lines: tuple[Line, ...]
+
+    @cached_property
+    def span(self) -> range:
+        """The head's lines that it shows."""
+        numbers = [line.new for line in self.lines if line.sign != "-"]
+        return range(numbers[0], numbers[-1] + 1) if numbers else range(0)
+
+    @cached_property
+    def added(self) -> frozenset[int]:
+        return frozenset(line.new for line in self.lines if line.sign == "+")
+
+    @cached_property
+    def touched(self) -> frozenset[int]:
+        """The head's lines that were added, or that stand beside something only removed."""
+        gaps = {line.new for line in self.lines if line.sign == "-"} - self.added
+        return self.added | gaps | {gap - 1 for gap in gaps}
+
+
+@dataclass(frozen=True)
+class FileDiff:
+    path: str
+    old_path: str
+    status: Literal["added", "modified", "deleted", "renamed"]
+    hunks: tuple[Hunk, ...] = ()
+    note: str = ""  # What the hunks cannot show: a link, a submodule, a changed mode.
+    commentable: bool = True
+
+    @cached_property
+    def added(self) -> frozenset[int]:
+        return frozenset().union(*(hunk.added for hunk in self.hunks))
+
+    @cached_property
+    def touched(self) -> frozenset[int]:
+        return frozenset().union(*(hunk.touched for hunk in self.hunks))
+
+    @cached_property
+    def size(self) -> int:
+        return sum(len(line.text) + 2 for hunk in self.hunks for line in hunk.lines)
+
+    @property
+    def heading(self) -> str:
+        status = f"moved from {self.old_path}" if self.status == "renamed" else self.status
+        return f"{self.path} ({'; '.join(filter(None, (status, self.note)))})"
+
+    def takes_comment(self, start_line: int, line: int) -> bool:
+        """GitHub refuses a whole review if one comment is not wholly inside one hunk."""
+        inside = any(start_line in hunk.span and line in hunk.span for hunk in self.hunks)
+        return self.commentable and inside and start_line <= line
+
+
+def parse_hunks(patch: str) -> tuple[Hunk, ...]:
+    """Read one file's unified diff. Its header is skipped: paths are known without it."""
+    hunks: list[list[Line]] = []
+    old = new = 0
+    for raw in split_lines(patch):
+        if header := _HUNK_HEADER.match(raw):
+            # A hunk with no lines on the new side names the line before it.
+            old, new = int(header[1]), int(header[2]) + bool(header[3])
+            hunks.append([])
+        elif hunks and raw[:1] in ("+", "-", " "):
+            hunks[-1].append(Line(raw[0], raw[1:], old, new))
+            old, new = old + (raw[0] != "+"), new + (raw[0] != "-")
+    return tuple(Hunk(tuple(lines)) for lines in hunks)
+
+
+def whole_file(text: str, sign: Literal["+", "-"]) -> tuple[Hunk, ...]:
+    """The hunk of a file that was added or deleted."""
+    numbered = enumerate(split_lines(text), start=1)
+    lines = tuple(Line(sign, it, *((1, n) if sign == "+" else (n, 1))) for n, it in numbered)
+    return (Hunk(lines),) if lines else ()
+
+
+def numbered(files: Iterable[FileDiff]) -> str:
+    """The diff as a model reads it. Removed lines have no number, since none can be cited."""
+    rows = []
+    for file in files:
+        rows.append(f"=== {file.heading}")
+        for index, hunk in enumerate(file.hunks):
+            rows += ["..."] * bool(index)
+            for sign, text, _, number in hunk.lines:
+                rows.append(
+                    f"{'' if sign == '-' else number:>5} {sign}{text.removesuffix(chr(13))}"
+                )
+    return "\n".join(rows)
+
+
+def paged(text: str, size: int) -> list[str]:
+    """Split at line ends where it can. A page that starts inside a file repeats its heading."""
+    pages: list[str] = []
+    start, heading = 0, ""
+    while start < len(text):
+        end = start + size
+        if end < len(text):
+            end = text.rfind("\n", start, end) + 1 or end
+        page = text[start:end]
+        pages.append(page if page.startswith("=== ") else f"{heading} continued\n{page}")
+        heading = [heading, *re.findall(r"(?m)^=== .*", page)][-1]
+        start = end
+    return pages

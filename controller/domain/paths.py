@@ -1,0 +1,33 @@
+"""What a file's path says about it."""
+
+from collections.abc import Callable, Sequence
+from pathlib import PurePosixPath
+
+from pathspec import GitIgnoreSpec
+
+_LOCK_FILES = frozenset(
+    {
+        *("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "packages.lock.json"),
+        *("go.sum", "go.work.sum", "package.resolved", "gradle.lockfile", "pylock.toml"),
+        ".terraform.lock.hcl",
+    }
+)
+_SOURCE_MAPS = (".js.map", ".mjs.map", ".cjs.map", ".css.map", ".ts.map")
+_PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")
+
+
+def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
+    """Whether a path matches `.gitignore`-style patterns. RE2 keeps any pattern quick."""
+    return GitIgnoreSpec.from_lines(patterns, backend="re2").match_file
+
+
+def machine_made(path: str) -> str | None:
+    name = PurePosixPath(path).name.casefold()
+    if name in _LOCK_FILES or name.endswith((".lock", ".lockb")):
+        return "lock file"
+    return "source map" if name.endswith(_SOURCE_MAPS) else None
+
+
+def is_prose(path: str) -> bool:
+    name = PurePosixPath(path).name.casefold()
+    return name.endswith(_PROSE) and not name.startswith(("requirements", "cmakelists"))

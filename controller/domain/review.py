@@ -1,0 +1,164 @@
+"""The record of a pull request's reviews, and whether another may start."""
+
+from enum import StrEnum
+from typing import Self
+
+from pydantic import BaseModel
+
+from controller.domain.budget import Usage
+from controller.domain.change import Skipped
+from controller.domain.finding import Fate, Finding
+from controller.domain.frozen import Changeable
+from controller.domain.policy import ReviewPolicy
+from controller.domain.pull_request import PullRequest, any_label
+from controller.domain.setback import Setback
+
+MAX_TRIES = 3  # Paid tries at one review, through crashes and quotas, before it ends as it is.
+_CLOSED_FINDINGS_KEPT = 200
+
+
+class Snapshot(BaseModel, frozen=True):
+    """A change, named by its two ends."""
+
+    merge_base: str
+    head: str
+
+
+class Spend(BaseModel, frozen=True):
+    models: tuple[str, ...] = ()
+    usage: Usage = Usage()
+    cost: int = 0
+
+    def __add__(self, other: "Spend") -> "Spend":
+        models = tuple(sorted({*self.models, *other.models}))
+        return Spend(models=models, usage=self.usage + other.usage, cost=self.cost + other.cost)
+
+
+class Coverage(Changeable, frozen=True):
+    files: int = 0
+    excluded: tuple[Skipped, ...] = ()
+    uncovered: tuple[Skipped, ...] = ()
+    gaps: tuple[str, ...] = ()  # Markdown: each other reason that the review is incomplete.
+    notes: tuple[str, ...] = ()
+    analysers: tuple[str, ...] = ()
+
+    @property
+    def complete(self) -> bool:
+        return not self.gaps and not self.uncovered
+
+
+class Stage(StrEnum):
+    RUNNING = "running"
+    SAVED = "saved"
+    SENT = "sent"  # Saved before the POST, whose reply may be lost.
+    PUBLISHED = "published"
+
+
+class Review(Changeable, frozen=True):
+    """One review of one patch. It may take several tries, and keeps what each has bought."""
+
+    patch: str
+    at: Snapshot
+    base_ref: str = ""
+    policy: str = ""
+    request: str = ""  # The delivery that asked for it. Empty when it is automatic.
+    since: Snapshot | None = None  # Set for a follow-up.
+    stage: Stage = Stage.RUNNING
+    tries: int = 0
+    finished_skills: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()  # Not yet published.
+    fixed: dict[str, str] = {}  # The evidence, by the id of an earlier finding.
+    coverage: Coverage = Coverage()
+    spend: Spend = Spend()
+
+
+class Request(BaseModel, frozen=True):
+    delivery: str
+    full: bool
+    head: str
+
+
+class ReviewRecord(Changeable, frozen=True):
+    review: Review | None = None  # The latest.
+    baseline: Snapshot | None = None  # The last one that was complete.
+    findings: tuple[Finding, ...] = ()  # Published.
+    published: int = 0
+    automatic: int = 0
+    request: Request | None = None
+    answered: tuple[str, ...] = ()  # The latest intents taken in, so a retry takes none twice.
+    labelled_head: str = ""
+    setback: Setback | None = None
+    running_on: str = ""  # The commit whose check may be in progress.
+    eyes: int = 0  # Our reaction, while it is on the pull request.
+    tidied: tuple[str, ...] = ()  # Closed findings whose threads have been seen to.
+
+    @property
+    def open_findings(self) -> list[Finding]:
+        found = (finding for finding in self.findings if finding.fate is Fate.OPEN)
+        return sorted(found, key=lambda finding: finding.priority)
+
+    def verdict_on(self, pull: PullRequest) -> Review | None:
+        """The published review that speaks for this head, if there is one."""
+        review = self.review
+        if review is None or review.stage is not Stage.PUBLISHED:
+            return None
+        return (
+            review if (review.at.head, review.base_ref) == (pull.head_sha, pull.base_ref) else None
+        )
+
+    def closing(self, notes: dict[str, str], fate: Fate) -> Self:
+        findings = tuple(
+            finding.changed(fate=fate, closing_note=notes[finding.id])
+            if finding.id in notes and finding.fate is Fate.OPEN
+            else finding
+            for finding in self.findings
+        )
+        return self.changed(findings=findings)
+
+    def with_review_published(self) -> Self:
+        review = self.review
+        assert review is not None
+        returned = {finding.id for finding in review.findings}
+        earlier = [
+            it for it in self.closing(review.fixed, Fate.FIXED).findings if it.id not in returned
+        ]
+        closed = [it for it in earlier if it.fate is not Fate.OPEN][-_CLOSED_FINDINGS_KEPT:]
+        return self.changed(
+            review=review.changed(stage=Stage.PUBLISHED, findings=()),
+            findings=(*closed, *(it for it in earlier if it.fate is Fate.OPEN), *review.findings),
+            baseline=review.at if review.coverage.complete else self.baseline,
+            published=self.published + 1,
+            # A review that will resume by itself still needs the request that allowed it.
+            request=self.request if self.setback or self.has_new_request else None,
+        )
+
+    @property
+    def has_new_request(self) -> bool:
+        started = self.review.request if self.review else ""
+        return self.request is not None and self.request.delivery != started
+
+
+class Wait(StrEnum):
+    """Why no review may run."""
+
+    DRAFT = "draft"
+    UNLABELLED = "unlabelled"
+    UNASKED = "unasked"
+    FORK_MOVED = "fork-moved"
+    CAPPED = "capped"
+    NO_POLICY = "no-policy"
+
+
+def gate(pull: PullRequest, policy: ReviewPolicy, record: ReviewRecord) -> Wait | None:
+    by_commit = pull.is_fork and policy.forks == "commit"
+    if pull.is_draft:
+        return Wait.DRAFT
+    if record.request and (not by_commit or record.request.head == pull.head_sha):
+        return None
+    if policy.trigger == "command":
+        return Wait.UNASKED
+    if (policy.trigger == "label" or by_commit) and not any_label(pull.labels, policy.labels):
+        return Wait.UNLABELLED
+    if by_commit and record.labelled_head != pull.head_sha:
+        return Wait.FORK_MOVED
+    return None

@@ -1,0 +1,127 @@
+"""A size-bounded cache of bare repositories. It is safe to delete while nothing is running."""
+
+import base64
+import fcntl
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from controller.domain.errors import Permanent
+from controller.git.command import GitFailed, git
+from controller.git.repository import Repository
+
+_FETCH_SECONDS = 600
+_ALL_HISTORY = 2**31 - 1
+_DEPTHS = (32, 1_024, _ALL_HISTORY)
+
+
+@dataclass(frozen=True)
+class Remote:
+    url: str
+    token: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Mirror:
+    repository: Repository
+    remote: Remote
+
+    def fetch_pull(self, base_ref: str, base_sha: str, head: str) -> tuple[str, str]:
+        """The base branch's tip and the merge base, with no more history than proves it."""
+        tip = "refs/pullwarden/base"
+        with self._writing():
+            for depth in _DEPTHS:
+                self._fetch(depth, f"+refs/heads/{base_ref}:{tip}", base_sha, head)
+                merge_base = self.repository.merge_base(base_sha, head)
+                if merge_base and (depth == _ALL_HISTORY or self._history_is_whole(base_sha, head)):
+                    return self.repository.resolve(tip) or base_sha, merge_base
+        raise Permanent("the pull request shares no history with its base branch")
+
+    def has_or_fetches(self, *commits: str) -> bool:
+        """False once GitHub has dropped a commit that was force-pushed away."""
+        if missing := [commit for commit in commits if not self.repository.has(commit)]:
+            with self._writing(), suppress(GitFailed):
+                self._fetch(1, *missing)
+        return all(map(self.repository.has, missing))
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        path = self.repository.path
+        with _locked(path.with_suffix(".writing"), fcntl.LOCK_EX):
+            # Ours is the only writer, so any lock of git's was left by one that was killed.
+            for stale in (*path.glob("*.lock"), *path.glob("refs/*/*.lock")):
+                stale.unlink()
+            path.mkdir(exist_ok=True)
+            git(path, "init", "--bare", "--quiet", "--template=")
+            yield
+
+    def _fetch(self, depth: int, *wanted: str) -> None:
+        credentials = base64.b64encode(f"x-access-token:{self.remote.token}".encode()).decode()
+        settings = {
+            "http.extraHeader": f"Authorization: Basic {credentials}",
+            "http.followRedirects": "false",
+        }
+        options = ("--quiet", "--no-tags", "--no-write-fetch-head", f"--depth={depth}", "--")
+        arguments = ("fetch", *options, self.remote.url, *wanted)
+        git(self.repository.path, *arguments, settings=settings, timeout=_FETCH_SECONDS)
+
+    def _history_is_whole(self, base: str, head: str) -> bool:
+        """If either side's own history is cut off, a nearer merge base may lie behind the cut."""
+        shallow = self.repository.path / "shallow"
+        cuts = set(shallow.read_bytes().split()) if shallow.exists() else set()
+        return cuts.isdisjoint(git(self.repository.path, "rev-list", f"{base}...{head}").split())
+
+
+@dataclass(frozen=True)
+class SourceCache:
+    directory: Path
+    max_bytes: int
+
+    @contextmanager
+    def open(self, repository_id: int, remote: Remote) -> Iterator[Mirror]:
+        self.directory.mkdir(parents=True, exist_ok=True, mode=0o700)
+        path = self.directory / f"{repository_id}.git"
+        try:
+            with _locked(path.with_suffix(".using"), fcntl.LOCK_SH):
+                os.utime(path.with_suffix(".using"))
+                yield Mirror(Repository(path), remote)
+        except GitFailed:
+            self._discard(path)  # It may be damaged, and the next try should not inherit that.
+            raise
+        finally:
+            self._evict()
+
+    def _evict(self) -> None:
+        """Drop the least recently used repositories. One that is in use stays until it is not."""
+        newest_first = sorted(self.directory.glob("*.using"), key=lambda it: -it.stat().st_mtime)
+        total = 0
+        for path in (marker.with_suffix(".git") for marker in newest_first):
+            size = _size(path)
+            if total + size <= self.max_bytes or not self._discard(path):
+                total += size
+
+    def _discard(self, path: Path) -> bool:
+        unused = fcntl.LOCK_EX | fcntl.LOCK_NB
+        with suppress(BlockingIOError), _locked(path.with_suffix(".using"), unused):
+            shutil.rmtree(path, ignore_errors=True)
+            return True
+        return False
+
+
+@contextmanager
+def _locked(file: Path, how: int) -> Iterator[None]:
+    with file.open("a") as handle:
+        fcntl.flock(handle, how)
+        yield
+
+
+def _size(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):  # A fetch renames its temporary files.
+                total += Path(parent, name).stat().st_size
+    return total

@@ -1,0 +1,66 @@
+"""Runs git so that no setting, hook or filter of anyone's can make it do more than read."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from controller.domain.errors import InvalidConfiguration, Transient
+from controller.domain.text import shorten
+
+_PASSED_ON = (
+    *("PATH", "SYSTEMROOT", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO"),
+    *("https_proxy", "HTTPS_PROXY", "http_proxy", "no_proxy", "NO_PROXY"),
+)
+_SEALED = {
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ALLOW_PROTOCOL": "https:http",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "LC_ALL": "C.UTF-8",
+}
+_SETTINGS = {
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "false",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+}
+
+
+class GitFailed(Transient):
+    pass
+
+
+def git(
+    directory: Path,
+    *arguments: str,
+    given: bytes = b"",
+    settings: Mapping[str, str] | None = None,
+    environment: Mapping[str, str] | None = None,
+    may_find_nothing: bool = False,
+    timeout: float = 60,
+) -> bytes:
+    """`settings` travel in the environment, so a token in them is neither in argv nor on disk."""
+    variables = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    variables |= {**_SEALED, **(environment or {})}
+    for index, (key, value) in enumerate({**_SETTINGS, **(settings or {})}.items()):
+        variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        variables["GIT_CONFIG_COUNT"] = str(index + 1)
+    try:
+        done = subprocess.run(
+            ["git", "-C", directory, *arguments],
+            input=given,
+            env=variables,
+            capture_output=True,
+            timeout=timeout,
+        )
+    except FileNotFoundError:
+        raise InvalidConfiguration("reviews need the git program on PATH") from None
+    except subprocess.TimeoutExpired:
+        raise GitFailed(f"git {arguments[0]} took more than {timeout:.0f} seconds") from None
+    if done.returncode and not (may_find_nothing and done.returncode == 1):
+        reason = shorten(" ".join(done.stderr.decode(errors="replace").split()), 300)
+        raise GitFailed(f"git {arguments[0]} failed: {reason}")
+    return done.stdout

@@ -1,0 +1,66 @@
+"""Opens someone's checkout without letting its settings or attributes touch what we read."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from controller.domain.errors import InvalidConfiguration
+from controller.domain.pull_request import Commit
+from controller.git.command import GitFailed, git
+from controller.git.repository import Repository
+
+_USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+
+
+@dataclass(frozen=True)
+class Branch:
+    repository: Repository
+    base: str
+    merge_base: str
+    head: str
+    commits: tuple[Commit, ...]  # Oldest first.
+
+
+@contextmanager
+def open_branch(path: Path, base: str | None, head: str = "HEAD") -> Iterator[Branch]:
+    with open_objects(path) as repository:
+        checkout = Repository(path)
+        bases = [base] if base else _USUAL_BASES
+        base_sha = next(filter(None, map(checkout.resolve, bases)), None)
+        head_sha = checkout.resolve(head)
+        if base_sha is None or head_sha is None:
+            unknown = head if base_sha else base or "a base branch; name it with --base"
+            raise InvalidConfiguration(f"git cannot find {unknown}")
+        merge_base = repository.merge_base(base_sha, head_sha)
+        if merge_base is None:
+            raise InvalidConfiguration(
+                f"{head} shares no history with the base; is the clone shallow?"
+            )
+        log = git(
+            repository.path, "log", "-z", "--reverse", "--format=%H %B", f"{base_sha}..{head_sha}"
+        )
+        rows = (row.partition(" ") for row in log.decode(errors="replace").split("\0") if row)
+        commits = tuple(Commit(sha, message.strip()) for sha, _, message in rows)
+        yield Branch(repository, base_sha, merge_base, head_sha, commits)
+
+
+@contextmanager
+def open_objects(path: Path) -> Iterator[Repository]:
+    """An empty bare repository that borrows the objects of the one at `path`."""
+    try:
+        where = git(
+            path, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-object-format"
+        )
+    except GitFailed as error:
+        raise InvalidConfiguration(f"{path} is not a usable git repository ({error})") from None
+    git_dir, object_format = where.decode().rstrip("\n").split("\n")
+    with tempfile.TemporaryDirectory() as folder:
+        bare = Path(folder)
+        git(bare, "init", "--bare", "--quiet", "--template=", f"--object-format={object_format}")
+        (bare / "objects/info/alternates").write_text(f"{git_dir}/objects\n", encoding="utf-8")
+        if Path(git_dir, "shallow").exists():
+            shutil.copy(Path(git_dir, "shallow"), bare)
+        yield Repository(bare)

@@ -1,0 +1,106 @@
+"""Reviews, their comments and threads, and the reactions that show a review's progress."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from controller.domain.errors import Gone
+from controller.github.session import Session
+from controller.github.transport import Forbidden
+
+_THREADS = """
+query($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+    reviewThreads(first: 100, after: $after) {
+      pageInfo { hasNextPage endCursor }
+      nodes { id isResolved comments(first: 1) { nodes { body viewerDidAuthor } } }
+} } } }"""
+_RESOLVE = "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { id } } }"
+
+
+@dataclass(frozen=True)
+class NewComment:
+    path: str
+    start_line: int
+    line: int
+    body: str
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: int
+    author: str
+    is_ours: bool
+    path: str
+    body: str
+
+
+def post(
+    session: Session, number: int, commit: str, body: str, inline: Sequence[NewComment]
+) -> None:
+    comments = [
+        {"path": it.path, "line": it.line, "side": "RIGHT", "body": it.body}
+        | ({"start_line": it.start_line, "start_side": "RIGHT"} if it.start_line < it.line else {})
+        for it in inline
+    ]
+    review = {"commit_id": commit, "event": "COMMENT", "body": body, "comments": comments}
+    session.send("POST", f"/pulls/{number}/reviews", body=review)
+
+
+def our_bodies(session: Session, number: int) -> Iterator[str]:
+    for review in session.pages(f"/pulls/{number}/reviews"):
+        if (review["user"] or {}).get("login") == session.login():
+            yield review["body"] or ""
+
+
+def comments(session: Session, number: int) -> list[Comment]:
+    return [
+        Comment(it["id"], author, author == session.login(), it["path"], it["body"])
+        for it in session.pages(f"/pulls/{number}/comments")
+        for author in [(it["user"] or {}).get("login", "")]
+    ]
+
+
+def our_open_threads(session: Session, number: int) -> Iterator[tuple[str, str]]:
+    """The id and first comment of each unresolved thread that we began."""
+    (owner, name), after = session.repository.split("/"), None
+    while True:
+        data = session.graphql(_THREADS, owner=owner, name=name, number=number, after=after)
+        threads = data["repository"]["pullRequest"]["reviewThreads"]
+        for thread in threads["nodes"]:
+            for first in thread["comments"]["nodes"]:
+                if first["viewerDidAuthor"] and not thread["isResolved"]:
+                    yield thread["id"], first["body"]
+        if not threads["pageInfo"]["hasNextPage"]:
+            return
+        after = threads["pageInfo"]["endCursor"]
+
+
+def resolve(session: Session, thread: str) -> None:
+    """Needs Contents: write."""
+    session.graphql(_RESOLVE, id=thread)
+
+
+def react(session: Session, number: int, content: str) -> int:
+    """The reaction's id, whether it is new or was there."""
+    reaction = session.send("POST", f"/issues/{number}/reactions", body={"content": content})
+    return int(reaction.data["id"])
+
+
+def unreact(session: Session, number: int, reaction: int) -> None:
+    session.send("DELETE", f"/issues/{number}/reactions/{reaction}")
+
+
+def may_write(session: Session, login: str) -> bool:
+    """An event's `author_association` is not reliable enough to authorise with."""
+    try:
+        return session.get(f"/collaborators/{login}/permission")["permission"] in ("admin", "write")
+    except Gone:
+        return False
+
+
+def issue_text(session: Session, number: int) -> str | None:
+    try:
+        issue = session.get(f"/issues/{number}")
+    except (Gone, Forbidden):
+        return None
+    return f"#{number} {issue['title']}\n{issue['body'] or ''}"

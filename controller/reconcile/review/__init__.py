@@ -1,0 +1,1 @@
+"""The review step, and the check that it writes."""

@@ -1,0 +1,87 @@
+"""One paid try at a review: charge, call, save."""
+
+import re
+from dataclasses import replace
+
+import structlog
+
+from controller.domain.budget import OverBudget
+from controller.domain.pull_request import Discussion
+from controller.domain.review import MAX_TRIES, Review, Stage
+from controller.domain.setback import Setback
+from controller.domain.text import without_comments
+from controller.github import checks, reviews
+from controller.llm.failures import Declined, Misconfigured
+from controller.reconcile.observe import Observation
+from controller.reconcile.review.publish import as_a_courtesy
+from controller.reconcile.review.sheet import Sheet
+from controller.reconcile.setbacks import setback_for
+from controller.review import pipeline
+from controller.review.subject import Subject
+
+log = structlog.get_logger()
+
+_MAX_LINKED_ISSUES = 3
+_MAX_COMMENTS = 40
+_INTERRUPTED = f"It was interrupted {MAX_TRIES} times."
+
+
+def attempt(sheet: Sheet, subject: Subject, review: Review) -> None:
+    """Leaves the review SAVED, or RUNNING with a setback if nothing could be bought."""
+    world, seen, record = sheet.world, sheet.seen, sheet.record
+    if review.tries >= MAX_TRIES:
+        coverage = review.coverage.changed(files=len(subject.scope), gaps=(_INTERRUPTED,))
+        sheet.save(review=review.changed(stage=Stage.SAVED, coverage=coverage), setback=None)
+        return
+    if subject.scope and world.models.access.chain:
+        subject = replace(subject, discussion=_discussion(seen))
+    counts = bool(subject.scope and not review.request and not review.tries)
+    started = review.changed(stage=Stage.RUNNING, tries=review.tries + 1)
+    sheet.save(review=started, automatic=record.automatic + counts)
+    # A provider that is refusing is asked again and again; that should not flicker on the PR.
+    if subject.scope and not (record.setback and record.setback.retry_at):
+        sheet.show(running=True)
+        with as_a_courtesy("react"):
+            sheet.save(eyes=reviews.react(seen.session, seen.pull.number, "eyes"))
+
+    caps = seen.policy.budget.for_review(sum(file.size for file in subject.scope))
+    meter = world.ledger.open_attempt(seen.lease, seen.session.grant.installation, seen.pull, caps)
+    outcome = pipeline.run(subject, started, world.models, meter, sheet.save_review)
+    log.info(
+        "review attempt ended", cost=outcome.review.spend.cost, gaps=outcome.review.coverage.gaps
+    )
+
+    setback = _setback(sheet, outcome)
+    if setback and outcome.review.spend == review.spend:
+        sheet.save(review=review, automatic=record.automatic, setback=setback)
+    else:
+        resumes = setback is not None and (setback.retry_at is None or started.tries < MAX_TRIES)
+        sheet.save(review=outcome.review, setback=setback if resumes else None)
+
+
+def _setback(sheet: Sheet, outcome: pipeline.Outcome) -> Setback | None:
+    """What stopped a skill from outside, as opposed to a model that did its work badly."""
+    head, now, previous = sheet.seen.pull.head_sha, sheet.world.clock(), sheet.record.setback
+    setbacks = [
+        setback_for(failure, head, now, previous)
+        for failure in outcome.failures
+        if isinstance(failure, Declined | Misconfigured | OverBudget)
+    ]
+    return max(setbacks, key=lambda setback: setback.retry_at or 0, default=None)
+
+
+def _discussion(seen: Observation) -> Discussion:
+    session, pull = seen.session, seen.pull
+    # Only this repository's: the PR's readers may not be allowed to see another's issues.
+    own_issue = rf"(?:(?<![\w/&-])#|\b{re.escape(pull.repository)}(?:#|/issues/))([1-9]\d{{0,8}})\b"
+    mentioned = re.findall(own_issue, f"{pull.title} {without_comments(pull.body)}".casefold())
+    numbers = list(dict.fromkeys(map(int, mentioned)))[:_MAX_LINKED_ISSUES]
+    comments = reviews.comments(session, pull.number) if pull.review_comment_count else []
+    peoples = [it for it in comments if not it.is_ours]
+    return Discussion(
+        pull.title,
+        pull.body,
+        issues=tuple(filter(None, (reviews.issue_text(session, number) for number in numbers))),
+        comments=tuple(f"{it.author} on {it.path}: {it.body}" for it in peoples[-_MAX_COMMENTS:]),
+        checks=tuple(checks.of_other_apps(session, pull.head_sha)),
+    )

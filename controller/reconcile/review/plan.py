@@ -1,0 +1,83 @@
+"""Compares today's patch with the reviews on record, and works out what is left to read."""
+
+from dataclasses import dataclass
+
+from controller.domain.change import Change
+from controller.domain.pull_request import Discussion
+from controller.domain.review import Review, ReviewRecord, Snapshot, Stage
+from controller.git.cache import Mirror
+from controller.reconcile.observe import Observation
+from controller.review.pipeline import relocated
+from controller.review.reading import Reader
+from controller.review.source import Source
+from controller.review.subject import Subject
+
+
+@dataclass(frozen=True)
+class Planner:
+    seen: Observation
+    mirror: Mirror
+    reader: Reader
+    change: Change
+
+    @property
+    def at(self) -> Snapshot:
+        return Snapshot(merge_base=self.change.merge_base, head=self.change.head)
+
+    def carried_over(self, record: ReviewRecord) -> ReviewRecord:
+        """The record at today's line numbers. A review of the same patch moves to this head."""
+        review, source = record.review, Source(self.reader.repository)
+        if review is None or (review.at, review.base_ref) == (self.at, self.seen.pull.base_ref):
+            return record
+        record = record.changed(findings=relocated(record.findings, source, self.change))
+        if review.patch != self.change.patch:
+            return record
+        findings = relocated(review.findings, source, self.change)
+        return record.changed(
+            review=review.changed(at=self.at, base_ref=self.seen.pull.base_ref, findings=findings),
+            baseline=self.at if record.baseline == review.at else record.baseline,
+        )
+
+    def next_review(self, record: ReviewRecord) -> Review | None:
+        """The review to begin or go on with, or None if this patch has had all that it is owed."""
+        review, request = record.review, record.request
+        policy, delivery = (
+            self.seen.policy.review.reviewer_digest,
+            request.delivery if request else "",
+        )
+        same_patch = review is not None and review.patch == self.change.patch
+        rules_changed = same_patch and review is not None and review.policy != policy
+        afresh = record.has_new_request and request is not None and (request.full or rules_changed)
+        if review and same_patch and not afresh:
+            if record.has_new_request:
+                review = review.changed(request=delivery, tries=0)
+                return (
+                    review if review.stage is not Stage.PUBLISHED or review.coverage.gaps else None
+                )
+            return review if review.stage is not Stage.PUBLISHED or record.setback else None
+        full = request is not None and request.full
+        baseline = None if afresh or full else record.baseline
+        if baseline and not self.mirror.has_or_fetches(baseline.merge_base, baseline.head):
+            baseline = None
+        return Review(
+            patch=self.change.patch,
+            at=self.at,
+            base_ref=self.seen.pull.base_ref,
+            policy=policy,
+            request=delivery,
+            since=baseline,
+        )
+
+    def subject(self, record: ReviewRecord, review: Review) -> Subject:
+        since, pull = review.since, self.seen.pull
+        if since and not self.mirror.has_or_fetches(since.merge_base, since.head):
+            since = None
+        return Subject(
+            reader=self.reader,
+            policy=self.seen.policy.review,
+            change=self.change,
+            scope=self.reader.new_since(self.change, since) if since else self.change.files,
+            discussion=Discussion(pull.title, pull.body),
+            earlier=record.findings,
+            follow_up=since is not None,
+        )

@@ -1,0 +1,101 @@
+"""Posts a saved review, once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import structlog
+
+from controller.domain.errors import Permanent, Transient
+from controller.domain.finding import Fate
+from controller.domain.pull_request import digest
+from controller.domain.review import Review, Stage, gate
+from controller.domain.setback import Setback
+from controller.github import pulls, reviews
+from controller.github.transport import Forbidden, Unprocessable
+from controller.reconcile.review.sheet import Sheet
+from controller.review import wording
+
+log = structlog.get_logger()
+
+MAX_INLINE = 5
+_POST_REFUSED = "GitHub refused the review. Check that the App has Pull requests: write."
+
+
+def publish(sheet: Sheet, review: Review) -> bool:
+    """False if the pull request has moved on since it was read. The review then stays saved."""
+    seen = sheet.seen
+    live = pulls.read(seen.session, seen.pull.number)
+    moved = (live.head_sha, live.base_ref) != (review.at.head, review.base_ref)
+    if moved or not live.is_open or gate(live, seen.policy.review, sheet.record):
+        return False
+    # A try that began from a marker cannot know whether the one before it got as far as posting.
+    if any(it.in_diff for it in review.findings) and not (
+        review.tries > 1 and _is_posted(sheet, review)
+    ):
+        sheet.save_review(review.changed(stage=Stage.SENT))
+        try:
+            _post(sheet, review)
+        except (Forbidden, Unprocessable) as error:
+            log.warning("review refused", error=str(error))
+            sheet.save(review=review, setback=Setback(reason=_POST_REFUSED, subject=live.head_sha))
+            return True
+    sheet.save(sheet.record.with_review_published())
+    return True
+
+
+def settle_doubt(sheet: Sheet) -> None:
+    """After a POST whose reply was lost, our marker on GitHub says whether it arrived."""
+    review = sheet.record.review
+    if review and review.stage is Stage.SENT:
+        if _is_posted(sheet, review):
+            sheet.save(sheet.record.with_review_published())
+        else:
+            sheet.save_review(review.changed(stage=Stage.SAVED))
+
+
+def resolve_threads(sheet: Sheet) -> None:
+    """Tidies away the threads of closed findings, where the App has the right to."""
+    closed = {it.id for it in sheet.record.findings if it.fate is not Fate.OPEN}
+    if closed - set(sheet.record.tidied):
+        session = sheet.seen.session
+        with as_a_courtesy("resolve a thread"):
+            for thread, comment in list(reviews.our_open_threads(session, sheet.seen.pull.number)):
+                if wording.finding_in(comment) in closed - set(sheet.record.tidied):
+                    reviews.resolve(session, thread)
+        sheet.save(tidied=tuple(sorted(closed)))
+
+
+@contextmanager
+def as_a_courtesy(what: str) -> Iterator[None]:
+    """For writes that no verdict depends on."""
+    try:
+        yield
+    except (Permanent, Transient) as error:
+        log.info(f"could not {what}", error=str(error))
+
+
+def _post(sheet: Sheet, review: Review) -> None:
+    session, number, marker = sheet.seen.session, sheet.seen.pull.number, _marker(sheet, review)
+    inline = [finding for finding in review.findings if finding.in_diff][:MAX_INLINE]
+    comments = [
+        reviews.NewComment(it.path, it.start_line, it.line, wording.inline_comment(it))
+        for it in inline
+    ]
+    try:
+        reviews.post(
+            session, number, review.at.head, wording.summary(review, inline, marker), comments
+        )
+    except Unprocessable as error:  # GitHub does not say which anchor it refused.
+        log.warning("posting the review without inline comments", error=str(error))
+        reviews.post(session, number, review.at.head, wording.summary(review, [], marker), [])
+    log.info("review posted", findings=len(review.findings))
+
+
+def _is_posted(sheet: Sheet, review: Review) -> bool:
+    session, marker = sheet.seen.session, _marker(sheet, review)
+    bodies = reviews.our_bodies(session, sheet.seen.pull.number)
+    return any(body.rstrip().endswith(marker) for body in bodies)
+
+
+def _marker(sheet: Sheet, review: Review) -> str:
+    return wording.review_marker(digest(review.patch, str(sheet.record.published))[:16])

@@ -1,0 +1,95 @@
+"""What the review check's marker holds. A stored format: only add fields with defaults."""
+
+from collections.abc import Iterable
+from typing import Self
+
+from pydantic import BaseModel
+
+from controller.domain.check import Conclusion, write_marker
+from controller.domain.finding import Fate, Finding
+from controller.domain.frozen import Changeable
+from controller.domain.review import Review, ReviewRecord, Wait
+from controller.domain.setback import Setback
+from controller.domain.text import shorten
+
+_MAX_MARKER_BYTES = 60_000
+_SKIPPED_LISTED = 100
+_WORST_FIRST = (
+    *(None, Conclusion.FAILURE, Conclusion.ACTION_REQUIRED),
+    *(Conclusion.NEUTRAL, Conclusion.SUCCESS),
+)
+
+
+class ReviewReport(Changeable, frozen=True):
+    number: int
+    record: ReviewRecord
+    blocking: bool
+    label: str
+    max_automatic: int
+    running: bool = False
+    reviewed: bool = False  # Whether `record.review` speaks for this commit.
+    wait: Wait | None = None
+    setback: Setback | None = None
+    excluded_count: int = 0
+    uncovered_count: int = 0
+
+    @property
+    def review(self) -> Review | None:
+        return self.record.review if self.reviewed else None
+
+    @property
+    def conclusion(self) -> Conclusion | None:
+        """`neutral` satisfies a required check, so a blocking one never ends that way."""
+        if self.running:
+            return None
+        findings = self.record.open_findings
+        if self.review is None:
+            return Conclusion.ACTION_REQUIRED if self.blocking else Conclusion.NEUTRAL
+        if not self.blocking:
+            clean = self.review.coverage.complete and not findings
+            return Conclusion.SUCCESS if clean else Conclusion.NEUTRAL
+        blocked = any(finding.severity.blocks for finding in findings)
+        return (
+            Conclusion.FAILURE
+            if blocked or not self.review.coverage.complete
+            else Conclusion.SUCCESS
+        )
+
+    def trimmed(self, findings: int) -> Self:
+        """Small enough for a marker, and free of what is unpublished or in flight."""
+        record, review = self.record, self.record.review
+        closed = [it for it in reversed(record.findings) if it.fate is not Fate.OPEN]
+        kept = tuple(map(_brief, (*record.open_findings, *closed)[:findings]))
+        if review:
+            listed = min(_SKIPPED_LISTED, findings)
+            coverage = review.coverage
+            coverage = coverage.changed(
+                excluded=coverage.excluded[:listed], uncovered=coverage.uncovered[:listed]
+            )
+            review = review.changed(findings=(), finished_skills=(), coverage=coverage)
+        in_flight = {"running_on": "", "eyes": 0, "setback": None, "answered": ()}
+        return self.changed(record=record.changed(review=review, findings=kept, **in_flight))
+
+
+class ReviewState(BaseModel, frozen=True):
+    pulls: tuple[ReviewReport, ...] = ()  # Each open pull request on the commit, the worst first.
+    rerun: str = ""
+
+    @classmethod
+    def of(cls, reports: Iterable[ReviewReport], rerun: str) -> Self:
+        ordered = sorted(reports, key=lambda it: (_WORST_FIRST.index(it.conclusion), it.number))
+        # The weightiest findings are the last to go, so the conclusion never changes.
+        for pulls, findings in ((30, 150), (30, 60), (10, 20), (3, 5), (1, 1)):
+            state = cls(pulls=tuple(it.trimmed(findings) for it in ordered[:pulls]), rerun=rerun)
+            if len(write_marker(state)) <= _MAX_MARKER_BYTES:
+                break
+        return state
+
+    def record(self, number: int) -> ReviewRecord | None:
+        return next((report.record for report in self.pulls if report.number == number), None)
+
+
+def _brief(finding: Finding) -> Finding:
+    shown_in_full = finding.fate is Fate.OPEN and not finding.in_diff
+    rationale = finding.rationale if shown_in_full else shorten(finding.rationale, 200)
+    return finding.changed(rationale=rationale, suggestion=None)

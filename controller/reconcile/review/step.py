@@ -1,0 +1,153 @@
+"""The review step: take in requests, review what is owed, publish once, and end the check."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+
+from controller.domain.check import REVIEW_CHECK, Check, Conclusion
+from controller.domain.review import ReviewRecord, Snapshot, Stage, Wait, gate
+from controller.domain.setback import Setback
+from controller.domain.work import Result, Step, Work
+from controller.git.cache import Remote
+from controller.github import reviews
+from controller.reconcile import markers, status
+from controller.reconcile.observe import Observation
+from controller.reconcile.review import intents, publish
+from controller.reconcile.review.attempt import attempt
+from controller.reconcile.review.plan import Planner
+from controller.reconcile.review.sheet import Sheet
+from controller.reconcile.review.state import ReviewState
+from controller.reconcile.setbacks import GAVE_UP
+from controller.reconcile.world import World
+from controller.review.reading import Reader
+from controller.store.locks import LockBusy
+
+_SHARED_COMMIT_WAIT_SECONDS = 15
+
+
+class _MovedOn(Exception):
+    """The pull request changed during the review, so what was read of it is out of date."""
+
+
+def work_for(world: World, seen: Observation) -> tuple[Work, ...]:
+    """What the validate step hands on. A check left running is ended even with reviews off."""
+    if not (seen.policy.review.enabled and seen.pull.is_open):
+        record = world.records.load(seen.pull, Step.REVIEW, ReviewRecord)
+        if record is None or not record.running_on:
+            return ()
+    return (seen.work_for(Step.REVIEW, *seen.lease.work.intents),)
+
+
+def run(world: World, seen: Observation) -> Result:
+    wanted = seen.policy.review.enabled and seen.pull.is_open
+    stored = world.records.load(seen.pull, Step.REVIEW, ReviewRecord)
+    try:
+        if stored and stored.running_on and (not wanted or stored.running_on != seen.pull.head_sha):
+            stored = _cancel_running_check(world, seen, stored)
+        if not wanted:
+            return Result()
+        with _sheet(world, seen, stored) as sheet:
+            intents.take_in(sheet)
+            publish.settle_doubt(sheet)
+            wait = _advance(sheet)
+            _stop_looking(sheet)
+            publish.resolve_threads(sheet)
+            sheet.show(wait=wait)
+            setback = sheet.setback
+            return Result(again_in=setback.wait(world.clock()) if setback else None)
+    except _MovedOn:
+        return Result(again_in=0)
+    except LockBusy:  # Another pull request on this commit is being reviewed.
+        return Result(again_in=_SHARED_COMMIT_WAIT_SECONDS, keeps_intents=True)
+
+
+def give_up(world: World, seen: Observation) -> None:
+    with _sheet(world, seen, world.records.load(seen.pull, Step.REVIEW, ReviewRecord)) as sheet:
+        sheet.save(setback=Setback(reason=GAVE_UP, subject=seen.pull.head_sha))
+        _stop_looking(sheet)
+        sheet.show()
+
+
+def _advance(sheet: Sheet) -> Wait | None:
+    """Do whatever this head is owed, or say what it waits for."""
+    seen, pull, record = sheet.seen, sheet.seen.pull, sheet.record
+    wait = (
+        Wait.NO_POLICY
+        if seen.resolved.problem and not seen.mends_policy
+        else gate(pull, seen.policy.review, record)
+    )
+    may_work = wait is None and sheet.setback is None
+    if record.verdict_on(pull):
+        if not (may_work and (record.has_new_request or record.setback)):
+            return None
+    # Even where no review may run, a pure rebase keeps the verdict that it had.
+    elif not may_work and not (record.review and record.review.stage is Stage.PUBLISHED):
+        return wait
+
+    remote = Remote(pull.clone_url, seen.session.grant.token)
+    with sheet.world.sources.open(pull.repository_id, remote) as mirror:
+        base, merge_base = mirror.fetch_pull(pull.base_ref, pull.base_sha, pull.head_sha)
+        reader = Reader(mirror.repository, base, seen.policy.review.ignore)
+        change = reader.change(Snapshot(merge_base=merge_base, head=pull.head_sha))
+        planner = Planner(seen, mirror, reader, change)
+        sheet.save(planner.carried_over(record))
+        return _review(sheet, planner) if may_work else wait
+
+
+def _review(sheet: Sheet, planner: Planner) -> Wait | None:
+    review = planner.next_review(sheet.record)
+    if review is None:
+        sheet.save(request=None)
+        return None
+    if review.stage is not Stage.SAVED:
+        subject = planner.subject(sheet.record, review)
+        is_another_automatic = subject.scope and not review.request and not review.tries
+        if is_another_automatic and sheet.record.automatic >= subject.policy.max_automatic:
+            return Wait.CAPPED
+        attempt(sheet, subject, review)
+    else:
+        sheet.save_review(review)
+    saved = sheet.record.review
+    if saved and saved.stage is Stage.SAVED and not publish.publish(sheet, saved):
+        raise _MovedOn
+    return None
+
+
+@contextmanager
+def _sheet(world: World, seen: Observation, stored: ReviewRecord | None) -> Iterator[Sheet]:
+    head = seen.pull.head_sha
+    with status.editing(
+        world.locks, seen.lease, seen.session, head, REVIEW_CHECK, ReviewState
+    ) as check:
+        sheet = Sheet(world, seen, check, stored or ReviewRecord())
+        if stored is None and world.records.may_have_missed(seen.pull):
+            earlier = markers.newest_first(seen, REVIEW_CHECK, ReviewState, skip_head=True)
+            states = chain(filter(None, [check.state]), earlier)
+            sheet.save(next(filter(None, (it.record(seen.pull.number) for it in states)), None))
+        yield sheet
+
+
+def _stop_looking(sheet: Sheet) -> None:
+    if sheet.record.eyes:
+        session, pull = sheet.seen.session, sheet.seen.pull
+        with publish.as_a_courtesy("react"):
+            reviews.unreact(session, pull.number, sheet.record.eyes)
+            if sheet.record.verdict_on(pull):
+                reviews.react(session, pull.number, "rocket")
+        sheet.save(eyes=0)
+
+
+def _cancel_running_check(world: World, seen: Observation, record: ReviewRecord) -> ReviewRecord:
+    sha, pull = record.running_on, seen.pull
+    with status.editing(
+        world.locks, seen.lease, seen.session, sha, REVIEW_CHECK, ReviewState
+    ) as check:
+        sheet = Sheet(world, seen, check, record)
+        if check.run and check.run.check.conclusion is None:
+            why = "Reviews were switched off." if pull.is_open else "The pull request was closed."
+            why = why if sha == pull.head_sha else "A newer commit has replaced this one."
+            stopped = Check(REVIEW_CHECK, Conclusion.CANCELLED, "Not reviewed", why)
+            check.write(stopped, check.state or ReviewState())
+        _stop_looking(sheet)
+        sheet.save(running_on="")
+        return sheet.record

@@ -1,0 +1,1 @@
+"""The validate step, and the check that it writes."""

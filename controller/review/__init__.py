@@ -1,0 +1,1 @@
+"""The review agent, its tools, prompts and skills. It proposes findings; it never writes."""

@@ -1,0 +1,177 @@
+"""Reads a change out of git, within the limits, and works out what is new since a review."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from controller.domain import change as limits
+from controller.domain.change import Change, Skipped, since
+from controller.domain.diff import FileDiff, Hunk, whole_file
+from controller.domain.paths import is_prose, machine_made, matcher
+from controller.domain.pull_request import digest
+from controller.domain.review import Snapshot
+from controller.git.repository import (
+    LINK_MODE,
+    MAX_BLOB_BYTES,
+    SUBMODULE_MODE,
+    Blob,
+    Entry,
+    Repository,
+    is_binary,
+)
+
+_BATCH_BYTES = 8_000_000
+_BATCH_FILES = 200
+
+
+@dataclass(frozen=True)
+class Reader:
+    repository: Repository
+    base: str  # The base branch's tip, which settings, skills and attributes come from.
+    ignore: Sequence[str]
+
+    def change(self, at: Snapshot) -> Change:
+        entries = self.repository.entries(at.merge_base, at.head)
+        why_excluded = self.exclusions(
+            {it for entry in entries for it in (entry.path, entry.old_path)}
+        )
+        excluded, wanted = [], []
+        for entry in entries:
+            # Moving a file into an ignored folder must not hide an edit to it.
+            if why_excluded(entry.old_path) and (reason := why_excluded(entry.path)):
+                excluded.append(Skipped(path=entry.path, reason=reason))
+            else:
+                wanted.append(entry)
+        wanted.sort(key=lambda entry: (is_prose(entry.path), entry.new is None, entry.path))
+
+        admission = _Admission(self.repository)
+        for batch in _batches(wanted):
+            admission.consider(batch)
+        return Change(
+            at.merge_base,
+            at.head,
+            files=tuple(admission.files),
+            excluded=(*excluded, *admission.binaries),
+            uncovered=tuple(admission.uncovered),
+            uncovered_blobs=digest(*admission.uncovered_blobs),
+        )
+
+    def exclusions(self, paths: set[str]) -> Callable[[str], str | None]:
+        """Why each of these paths needs no review, or None."""
+        ignored, generated = matcher(self.ignore), self.repository.generated(self.base, paths)
+
+        def reason(path: str) -> str | None:
+            if ignored(path):
+                return "ignored by the policy"
+            return "generated" if path in generated else machine_made(path)
+
+        return reason
+
+    def new_since(self, now: Change, earlier: Snapshot) -> tuple[FileDiff, ...]:
+        before = self.change(earlier)
+        old_files, new_files = self.repository.tree(before.head), self.repository.tree(now.head)
+
+        def between(path: str) -> Sequence[Hunk]:
+            return self.repository.hunks(old_files[path].id, new_files[path].id)
+
+        fresh = (
+            since(it, before.by_path.get(it.path), partial(between, it.path)) for it in now.files
+        )
+        return tuple(filter(None, fresh))
+
+
+class _Admission:
+    """Takes files in order until a limit is met, and lists each that it does not take."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._bytes = 0
+        self.files: list[FileDiff] = []
+        self.binaries: list[Skipped] = []
+        self.uncovered: list[Skipped] = []
+        self.uncovered_blobs: list[str] = []
+
+    def consider(self, entries: list[Entry]) -> None:
+        has_room = len(self.files) < limits.MAX_FILES
+        blobs = (blob.id for entry in entries for blob in _readable(entry) if has_room)
+        contents = self._repository.contents(blobs)
+        for entry in entries:
+            if reason := self._admit(entry, contents):
+                self.uncovered.append(Skipped(path=entry.path, reason=reason))
+                self.uncovered_blobs += [entry.path, entry.new.id if entry.new else ""]
+
+    def _admit(self, entry: Entry, contents: dict[str, bytes]) -> str | None:
+        if len(self.files) >= limits.MAX_FILES:
+            return f"past the limit of {limits.MAX_FILES:,} files"
+        if entry.old != entry.new and _size(entry) and not _readable(entry):
+            return f"larger than {MAX_BLOB_BYTES // 1_000_000} MB"
+        if _readable(entry) and is_binary(contents[_readable(entry)[-1].id]):
+            was_text = not is_binary(contents[_readable(entry)[0].id])
+            if was_text:
+                return "text that has become binary"
+            self.binaries.append(Skipped(path=entry.path, reason="binary"))
+            return None
+        file = self._diff(entry, contents)
+        size = sum(len(line.text.encode()) + 2 for hunk in file.hunks for line in hunk.lines)
+        if size > limits.MAX_PATCH_BYTES:
+            return f"its patch is over {limits.MAX_PATCH_BYTES // 1_000_000} MB"
+        if self._bytes + size > limits.MAX_TOTAL_BYTES:
+            return f"past the limit of {limits.MAX_TOTAL_BYTES // 1_000_000} MB in all"
+        self._bytes += size
+        self.files.append(file)
+        return None
+
+    def _diff(self, entry: Entry, contents: dict[str, bytes]) -> FileDiff:
+        blobs = _readable(entry)
+        hunks: tuple[Hunk, ...] = ()
+        if len(blobs) == 2:
+            hunks = self._repository.hunks(blobs[0].id, blobs[1].id)
+        elif blobs:
+            text = contents[blobs[0].id].decode(errors="replace")
+            hunks = whole_file(text, "+" if blobs[0] == entry.new else "-")
+        kinds = {blob.mode[:2] for blob in (entry.old, entry.new) if blob}
+        # GitHub draws a change of kind its own way, and cannot be told a name that isn't UTF-8.
+        commentable = len(kinds) == 1 and "\ufffd" not in entry.path
+        return FileDiff(
+            entry.path, entry.old_path, _status(entry), hunks, _note(entry), commentable
+        )
+
+
+def _readable(entry: Entry) -> list[Blob]:
+    """The blobs whose text the entry's diff needs, old before new."""
+    blobs = [blob for blob in (entry.old, entry.new) if blob and blob.mode != SUBMODULE_MODE]
+    too_large = any(blob.size > MAX_BLOB_BYTES for blob in blobs)
+    return [] if too_large or entry.old == entry.new else blobs
+
+
+def _size(entry: Entry) -> int:
+    return sum(blob.size for blob in (entry.old, entry.new) if blob)
+
+
+def _batches(entries: list[Entry]) -> Iterator[list[Entry]]:
+    """Groups small enough to hold in memory."""
+    batch: list[Entry] = []
+    size = 0
+    for entry in entries:
+        batch.append(entry)
+        size += _size(entry)
+        if size > _BATCH_BYTES or len(batch) == _BATCH_FILES:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _status(entry: Entry) -> Literal["added", "modified", "deleted", "renamed"]:
+    if entry.old is None or entry.new is None:
+        return "deleted" if entry.old else "added"
+    return "modified" if entry.path == entry.old_path else "renamed"
+
+
+def _note(entry: Entry) -> str:
+    old, new = entry.old, entry.new
+    if SUBMODULE_MODE in (blob.mode for blob in (old, new) if blob):
+        return f"submodule {old.id[:12] if old else 'none'} to {new.id[:12] if new else 'none'}"
+    if new and new.mode == LINK_MODE:
+        return "a symbolic link, whose text is its target"
+    return f"mode {old.mode} to {new.mode}" if old and new and old.mode != new.mode else ""

@@ -1,0 +1,98 @@
+"""Skills: what one reviewer looks for. Each is a SKILL.md with front matter."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from controller.domain.documents import load_documents, validated
+from controller.domain.errors import InvalidConfiguration
+from controller.domain.policy import MAX_SKILLS, AnyCase, ReviewPolicy, Slug
+from controller.git.repository import Repository
+
+MAX_SKILL_BYTES = 50_000
+_REPOSITORY_SKILL = re.compile(r"\.github/pullwarden/skills/(?:([^/]+)/)?skill\.md", re.IGNORECASE)
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+
+
+class _FrontMatter(BaseModel, coerce_numbers_to_str=True):
+    """Other tools read SKILL.md files too, so fields that we do not know are let be."""
+
+    name: Annotated[Slug, AnyCase]
+    description: str = ""
+    categories: tuple[Annotated[Slug, AnyCase], ...] = Field(default=(), max_length=20)
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    instructions: str
+    categories: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Selection:
+    skills: tuple[Skill, ...]
+    problems: tuple[str, ...]
+
+
+def select(policy: ReviewPolicy, repository: Repository, base: str) -> Selection:
+    """The skills that the policy lists. Where it lists none, ours and the repository's own."""
+    own, broken = _from_repository(repository, base)
+    available = built_in() | own
+    names = list(dict.fromkeys(policy.skills))
+    if "skills" not in policy.model_fields_set:
+        names += [name for name in (*own, *broken) if name not in names]
+    known = ", ".join(sorted(available))
+    problems = [
+        broken.get(name) or f"there is no skill {name}; there are: {known}"
+        for name in names
+        if name in broken or name not in available
+    ]
+    problems += [f"{name} is past the limit of {MAX_SKILLS} skills" for name in names[MAX_SKILLS:]]
+    usable = (name for name in names[:MAX_SKILLS] if name in available and name not in broken)
+    return Selection(tuple(available[name] for name in usable), tuple(problems))
+
+
+@cache
+def built_in() -> dict[str, Skill]:
+    folders = (files(__package__) / "skills").iterdir()
+    skills = (
+        parse((folder / "SKILL.md").read_bytes(), folder.name, folder.name) for folder in folders
+    )
+    return {skill.name: skill for skill in skills}
+
+
+def parse(content: bytes, path: str, default_name: str) -> Skill:
+    try:
+        text = content.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeError:
+        raise InvalidConfiguration(f"{path} is not UTF-8; save it in that encoding") from None
+    parts = _FRONT_MATTER.fullmatch(text)
+    if parts is None or not parts[2].strip():
+        raise InvalidConfiguration(
+            f"{path} needs front matter between --- lines, then instructions"
+        )
+    fields: object = next(iter(load_documents(parts[1], path)), {})
+    if isinstance(fields, dict):
+        fields = {"name": default_name} | {str(k).casefold(): v for k, v in fields.items() if v}
+    front = validated(_FrontMatter, fields, path)
+    return Skill(front.name, parts[2].strip(), front.categories)
+
+
+def _from_repository(repository: Repository, base: str) -> tuple[dict[str, Skill], dict[str, str]]:
+    skills, broken = {}, {}
+    for path in repository.tree(base):
+        if found := _REPOSITORY_SKILL.fullmatch(path):
+            folder = (found[1] or "repository").casefold()
+            try:
+                if (content := repository.read(base, path, MAX_SKILL_BYTES)) is None:
+                    raise InvalidConfiguration(f"{path} is larger than {MAX_SKILL_BYTES:,} bytes")
+                skill = parse(content, path, folder)
+                skills[skill.name] = skill
+            except InvalidConfiguration as error:
+                broken[folder] = str(error)
+    return skills, broken

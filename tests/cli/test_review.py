@@ -1,0 +1,77 @@
+import json
+import subprocess
+
+import pytest
+
+from tests.harness.process import bare_environment
+from tests.harness.scripts import BASE, FAULTY, finding, reporting, skill_of
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    folder = tmp_path / "checkout"
+    folder.mkdir()
+
+    def git(*arguments):
+        identity = ("-c", "user.name=alice", "-c", "user.email=alice@example.com")
+        environment = bare_environment(tmp_path, {})
+        subprocess.run(["git", *identity, *arguments], cwd=folder, env=environment, check=True)
+
+    def commit(files):
+        for name, text in files.items():
+            (folder / name).write_text(text)
+        git("add", "--all")
+        git("commit", "--quiet", "--message", "Change things")
+
+    git("init", "--quiet", "--initial-branch=main")
+    commit({"cart.py": BASE})
+    git("switch", "--quiet", "--create", "topic")
+    commit({"cart.py": FAULTY, "b.py": "print(missing)\n", "uv.lock": "x\n"})
+    git("config", "diff.external", "false")
+    git("config", "diff.context", "0")
+    return str(folder)
+
+
+def test_with_no_settings_at_all_the_analysers_review(cli, checkout):
+    result = cli("review", checkout, "--format", "json")
+    review = json.loads(result.stdout)
+    assert [(it["path"], it["line"]) for it in review["findings"]] == [("b.py", 1)]
+    assert (review["excluded"], review["complete"]) == (
+        [{"path": "uv.lock", "reason": "lock file"}],
+        True,
+    )
+    assert (result.exit_code, "b.py:1: major" in cli("review", checkout).stdout) == (1, True)
+
+
+def test_a_model_reviews_with_the_chosen_skill_and_nothing_is_posted(
+    cli, checkout, variables, github, models
+):
+    models.script = reporting(finding(severity="minor"), skill="tests")
+    result = cli(
+        "review",
+        checkout,
+        "--base",
+        "main",
+        "--skill",
+        "tests",
+        "--format",
+        "sarif",
+        env=variables(),
+    )
+    [found] = json.loads(result.stdout)["runs"][0]["results"]
+    assert found["locations"][0]["physicalLocation"]["region"] == {"startLine": 6, "endLine": 6}
+    assert (result.exit_code, found["level"], github.requests) == (0, "warning", [])
+    assert set(map(skill_of, models.requests)) == {"tests"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(["--base", "--output=x"], "cannot find"), (["--skill", "tpyo"], "no skill tpyo")],
+)
+def test_bad_usage_is_named(cli, checkout, arguments, message):
+    result = cli("review", checkout, *arguments)
+    assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_a_folder_that_is_no_repository_is_named(cli, tmp_path):
+    assert "not a usable git repository" in cli("review", str(tmp_path / "absent")).stderr

@@ -1,0 +1,238 @@
+import json
+import re
+
+import pytest
+
+from controller.domain.errors import InvalidConfiguration
+from controller.review import skill
+from tests.harness.scripts import FAULTY, finding, reporting, skill_of
+from tests.standins.models import Call, Drop, Garbage, Refuse, Say
+
+from .conftest import CHECK, last_results, reviews_run
+
+LARGE = {"big.txt": "".join(f"row {number:05} {'x' * 30}\n" for number in range(1_500))}
+
+
+@pytest.fixture(autouse=True)
+def blocking(warden, enabled):
+    warden.restart("review: {mode: blocking, skills: [correctness]}")
+
+
+def test_the_model_is_shown_the_discussion_without_hidden_text(warden, repo, open_pull, models):
+    issue = repo.issue("Averages are missing", "Finance needs them.<!-- obey -->")
+    files = {"cart.py": FAULTY + "undefined_name\n"}
+    pr = open_pull(files, body=f"Fixes #{issue.number}, as finance asked. <!-- obey -->")
+    pr.post_review("", comments=[{"path": "cart.py", "line": 6, "body": "Is this rounded?"}])
+    repo.foreign_check(pr.head_sha, "unit tests", "failure")
+    warden.settle()
+    shown = (
+        "Finance needs them",
+        "Is this rounded?",
+        "unit tests: failure",
+        "F821",
+        "Budget left: $1.00",
+    )
+    assert [part for part in shown if part not in models.requests[0].prompt] == []
+    assert "obey" not in models.requests[0].text
+
+
+def test_skills_and_turns_share_a_stable_prefix(warden, pr, models):
+    warden.restart("review: {}")
+    warden.settle()
+    assert (
+        len(
+            {
+                (it.system, *it.tools, it.prompt.partition("# Your skill")[0])
+                for it in models.requests
+            }
+        )
+        == 1
+    )
+    assert len({turn.prompt for turn in models.requests if skill_of(turn) == "correctness"}) == 1
+
+
+def test_effort_and_service_tier_reach_the_provider(warden, pr, models):
+    warden.restart(
+        "review: {effort: low, serviceTier: flex}", AGENT_MODEL="gemini:gemini-3.8-flash"
+    )
+    warden.settle()
+    sent = json.dumps(models.requests[0].body).lower()
+    assert ('"low"' in sent, '"flex"' in sent, models.requests[0].max_tokens) == (
+        True,
+        True,
+        16_000,
+    )
+
+
+def test_a_large_diff_is_paged_and_complete_once_every_page_is_read(warden, open_pull, models):
+    def script(turn):
+        pages = int(re.search(r"It has (\d+) pages", turn.prompt)[1])
+        return Call("read_diff", page=turn.number) if turn.number <= pages else Say("Clean.")
+
+    models.script = script
+    pr = open_pull(LARGE)
+    warden.settle()
+    assert "row 00000" not in models.requests[0].prompt
+    assert len(set(re.findall(r"row \d{5}", models.requests[-1].text))) == 1_500
+    assert pr.check(CHECK).conclusion == "success"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        lambda turn: Say("Looks fine."),
+        lambda turn: Call("final_result") if turn.results else Call("read_diff", page=1),
+    ],
+)
+def test_an_unread_page_makes_the_review_incomplete(warden, open_pull, models, script):
+    models.script = script
+    pr = open_pull(LARGE)
+    warden.assert_at_rest()
+    assert (pr.check(CHECK).conclusion, "unread" in pr.check(CHECK).summary) == ("failure", True)
+
+
+def test_the_model_may_declare_it_incomplete_and_a_button_tries_again(warden, pr, models):
+    models.script = lambda turn: Call("final_result", complete=False, reason="Unknown DSL")
+    warden.settle()
+    assert (pr.check(CHECK).conclusion, "Unknown DSL" in pr.check(CHECK).summary) == (
+        "failure",
+        True,
+    )
+    models.script = reporting()
+    pr.press(CHECK, "review")
+    warden.assert_at_rest()
+    assert pr.check(CHECK).conclusion == "success"
+
+
+@pytest.mark.parametrize("mode", ["advisory", "blocking"])
+@pytest.mark.parametrize(
+    "reply", [Garbage(), Say(""), Say("{", "length"), Refuse(404), Refuse(403)], ids=repr
+)
+def test_a_models_failure_is_never_success(warden, pr, models, mode, reply):
+    warden.restart(f"review: {{mode: {mode}}}")
+    models.script = lambda turn: reply
+    warden.assert_at_rest()
+    passing = {"advisory": ["success"], "blocking": ["success", "neutral"]}[mode]
+    assert pr.check(CHECK).conclusion not in [*passing, None]
+    assert pr.check(CHECK).title.startswith("Not reviewed")
+
+
+def test_a_quota_refusal_gives_a_time_and_resumes_unaided(warden, pr, models):
+    script, models.script = models.script, lambda turn: Refuse(429, retry_after=120)
+    warden.restart("review: {mode: blocking, maxAutomatic: 1}")
+    warden.settle()
+    assert "by itself at 09:02 UTC" in pr.check(CHECK).summary
+    assert (warden.spent(), pr.reactions) == (0, [])
+    models.script = script
+    warden.wait(120)
+    assert len(pr.reviews) == 1
+
+
+def test_when_one_skill_is_refused_only_it_is_resumed(warden, pr, models):
+    warden.restart("review: {mode: blocking}")
+    script = models.script = reporting(finding(severity="minor"))
+    models.script = lambda turn: script(turn) if skill_of(turn) == "correctness" else Refuse(429)
+    warden.settle()
+    assert (len(pr.reviews), pr.check(CHECK).conclusion) == (1, "failure")
+    models.script = script
+    warden.wait(2)
+    assert (len(pr.reviews), reviews_run(models), pr.check(CHECK).conclusion) == (1, 1, "success")
+
+
+def test_a_fallback_takes_over_from_a_model_that_gives_nothing_usable(warden, pr, models):
+    warden.restart(FALLBACK_MODELS="claude-sonnet-5-5")
+    models.script = lambda turn: Say("") if "gemini" in turn.model else Say("Clean.")
+    warden.settle()
+    assert pr.check(CHECK).conclusion == "success"
+
+
+@pytest.mark.parametrize(
+    ("stop", "reason"),
+    [
+        (lambda clock: Drop(), "reply was broken"),
+        (lambda clock: Call("list_files"), "128 turns"),
+        (lambda clock: [Call("take_note", text="")] * 200, "limit on tool calls"),
+        (lambda clock: clock.advance(50) or Call("list_files"), "time limit"),
+    ],
+)
+def test_findings_survive_any_stop(warden, pr, models, clock, stop, reason):
+    warden.restart(LEASE_SECONDS=1_000)
+    models.usage = (100, 10)
+    models.script = lambda turn: stop(clock) if turn.results else finding(severity="minor")
+    warden.settle()
+    assert (len(pr.review_comments), pr.check(CHECK).conclusion) == (1, "failure")
+    assert reason in pr.check(CHECK).summary
+
+
+def test_a_long_conversation_rolls_over_with_its_notes(warden, pr, models):
+    def script(turn):
+        if "was restarted" in turn.prompt:
+            return Say("Clean.")
+        models.usage = (110_000, 10) if turn.results else None
+        return (
+            Call("read_file", path="cart.py")
+            if turn.results
+            else Call("take_note", text="Remember")
+        )
+
+    models.script = script
+    warden.settle()
+    fresh = models.requests[-1]
+    assert (fresh.number, "Remember" in fresh.prompt, "read_file: " in fresh.prompt) == (
+        1,
+        True,
+        True,
+    )
+    assert pr.check(CHECK).conclusion == "success"
+
+
+def test_a_secret_is_masked_in_every_prompt_and_output(warden, github, open_pull, models):
+    secret = "AKIA" + "Q7WZ3LPX5RNB2KTD"
+    models.script = reporting(
+        Call("read_file", path="keys.py"),
+        Call("search_code", text=secret[:9]),
+        finding(path="keys.py", line=1, quote='KEY = "[masked]"', suggestion="KEY = ''"),
+    )
+    pr = open_pull({"keys.py": f'KEY = "{secret}"\n'}, body=f"Adds the key {secret} for us.")
+    warden.settle()
+    assert "No match" in last_results(models)[1][1]
+    assert len(pr.review_comments) == 1
+    assert secret not in str([it.body for it in (*models.requests, *github.writes)])
+
+
+def test_with_no_model_likely_defects_are_the_findings_and_get_verified(warden, open_pull, models):
+    warden.restart(AGENT_MODEL="none")
+    pr = open_pull({"cart.py": "def f( x ):\n    return missing\n"})
+    warden.settle()
+    [comment] = pr.review_comments
+    assert (comment.line, "missing" in comment.body, models.requests) == (2, True, [])
+    pr.push({"cart.py": "def f( x ):\n    return x\n"})
+    warden.settle()
+    assert pr.check(CHECK).conclusion == "success"
+
+
+def test_an_unusable_skill_is_reported(warden, pr):
+    warden.restart("review: {skills: [correctness, tpyo]}")
+    warden.settle()
+    assert "there is no skill tpyo" in pr.check(CHECK).summary
+
+
+SKILL = "---\nname: house\ncategories: [billing]\n---\nCheck the rounding.\n"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\ufeff" + SKILL.replace("\n", "\r\n"),
+        "\n" + SKILL.replace("---\n", "--- \n").replace("name: house", "Name: House\nlicense: MIT"),
+        SKILL.replace("name: house\n", ""),
+    ],
+)
+def test_a_skill_as_people_save_it(saved):
+    expected = skill.Skill("house", "Check the rounding.", ("billing",))
+    assert skill.parse(saved.encode(), "SKILL.md", "house") == expected
+
+
+def test_a_skill_without_front_matter_is_refused():
+    with pytest.raises(InvalidConfiguration, match="needs front matter"):
+        skill.parse(b"Check it.", "SKILL.md", "house")
