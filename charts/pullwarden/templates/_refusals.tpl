@@ -1,0 +1,36 @@
+{{/* Values that the schema allows one by one, but that cannot work together. */}}
+{{- define "pullwarden.refusals" -}}
+{{- $set := dict -}}
+{{- range include "pullwarden.env" . | fromYamlArray -}}
+  {{- $_ := set $set (trimSuffix "_FILE" .name) (.value | default "elsewhere") -}}
+{{- end -}}
+{{- with .Values -}}
+
+{{- if not $set.GITHUB_APP_ID -}}
+  {{- fail "set github.appId to the GitHub App's id" -}}
+{{- end -}}
+{{- if not (or $set.GITHUB_APP_PRIVATE_KEY $set.OCTO_STS_IDENTITY) -}}
+  {{- fail "enable secrets.privateKey, or set octoSts.identity" -}}
+{{- end -}}
+{{- if and (gt (int .replicas) 1) (not .postgresql.existingSecret) -}}
+  {{- fail "SQLite serves one replica: set postgresql.existingSecret, or replicas=1" -}}
+{{- end -}}
+{{- if and .oidc.issuer (not (and .oidc.audience .oidc.subjects)) -}}
+  {{- fail "oidc.issuer needs oidc.audience and oidc.subjects" -}}
+{{- end -}}
+{{- if and .oidc.jwksUrl .oidc.jwksConfigMap -}}
+  {{- fail "set oidc.jwksUrl or oidc.jwksConfigMap, not both" -}}
+{{- end -}}
+{{- if and .knativeTrigger.enabled (not .oidc.issuer) -}}
+  {{- fail "knativeTrigger needs oidc.issuer, since Knative sends only OIDC tokens" -}}
+{{- end -}}
+{{- if and .alerts.enabled (not .serviceMonitor.enabled) -}}
+  {{- fail "alerts need serviceMonitor.enabled, since they select the series that it scrapes" -}}
+{{- end -}}
+{{- $onVertex := regexMatch "^((gemini|claude)-[^:]*)?$" ($set.AGENT_MODEL | default "") -}}
+{{- if and (or .autofix.enabled .review.enabled) $onVertex (not $set.GCP_PROJECT_ID) -}}
+  {{- fail "autofix and review need vertex.project, or a model.name that is not on Vertex AI, or model.name=none" -}}
+{{- end -}}
+
+{{- end -}}
+{{- end -}}

@@ -1,0 +1,52 @@
+{{- if .Values.alerts.enabled }}
+{{- $ours := printf "namespace=%q, job=\"%s-admin\"" .Release.Namespace (include "pullwarden.name" .) }}
+# docs/operations.md gives each alert's remedy.
+# Every replica reports the shared store's gauges, so those take the max and not the sum.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  {{- include "pullwarden.metadata" . | nindent 2 }}
+    {{- with .Values.alerts.labels }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
+spec:
+  groups:
+    - name: pullwarden
+      rules:
+        - alert: PullwardenDown
+          expr: absent(up{ {{- $ours -}} } == 1)
+          for: 5m
+          labels: {severity: critical, namespace: {{ quote .Release.Namespace }}}
+          annotations:
+            summary: No replica of pullwarden answers, so no check is reported.
+        - alert: PullwardenQueueStalled
+          expr: max by (namespace, job, step) (pullwarden_queue_oldest_seconds{ {{- $ours -}} }) > 900
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: {{ "Work for {{ $labels.step }} has waited {{ $value | humanizeDuration }}." }}
+        - alert: PullwardenDeadLetters
+          expr: max by (namespace, job) (pullwarden_dead_letters{ {{- $ours -}} }) > 0
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: {{ "pullwarden has given up on {{ $value }} pieces of work." }}
+        - alert: PullwardenSweepStale
+          expr: time() - max by (namespace, job) (pullwarden_last_sweep_timestamp_seconds{ {{- $ours -}} }) > {{ mul 3 .Values.resyncSeconds }}
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: No sweep has finished for three periods, so lost events are not made up for.
+        - alert: PullwardenQuotaLow
+          expr: min by (namespace, job) (pullwarden_github_quota_ratio{ {{- $ours -}} }) < 0.1
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: {{ "An installation has {{ $value | humanizePercentage }} of its GitHub quota left." }}
+        - alert: PullwardenModelFailing
+          expr: sum by (namespace, job, model) (increase(pullwarden_model_failures_total{ {{- $ours -}} }[15m])) > 5
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: {{ "Requests to {{ $labels.model }} keep failing." }}
+{{- end }}

@@ -1,0 +1,29 @@
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "pullwarden.metadata" . | nindent 2 }}
+  {{- with .Values.service.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  type: {{ .Values.service.type }}
+  selector:
+    {{- include "pullwarden.selector" . | nindent 4 }}
+  ports:
+    - {name: http, port: {{ .Values.service.port }}, targetPort: http}
+---
+# Apart from the other, so that exposing events never exposes metrics or the dashboard.
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ include "pullwarden.name" . }}-admin
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "pullwarden.labels" . | nindent 4 }}
+    app.kubernetes.io/component: admin
+spec:
+  selector:
+    {{- include "pullwarden.selector" . | nindent 4 }}
+  ports:
+    - {name: admin, port: 9090, targetPort: admin}

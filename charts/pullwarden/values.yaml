@@ -1,0 +1,186 @@
+# No image is published. Build the Dockerfile, push it, and name it here.
+image:
+  repository: pullwarden
+  # Empty means the chart's appVersion.
+  tag: ""
+  # sha256:…, which wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets.
+  pullSecrets: []
+
+github:
+  # The App's id.
+  appId: ""
+  # Or the key of existingSecret that holds the id.
+  appIdKey: ""
+  # The Secret that holds the keys under `secrets`. The chart makes no Secret.
+  existingSecret: ""
+  # For Enterprise Server: https://HOST/api/v3
+  apiUrl: ""
+
+# Each enabled entry is mounted as a file, and a pod does not start without it.
+# An entry may add `name`, to come from another Secret than github.existingSecret.
+secrets:
+  # Not mounted with Octo STS.
+  privateKey: {enabled: true, key: private-key}
+  # Turns on /webhooks/github. Without it, the sweep alone drives the controller.
+  webhookSecret: {enabled: true, key: webhook-secret}
+  # Accepted too, while the webhook secret is rotated.
+  previousWebhookSecret: {enabled: false, key: previous-webhook-secret}
+  # Turns on /cloudevents for senders with this bearer token.
+  cloudeventsToken: {enabled: false, key: cloudevents-token}
+  # Turns on the JetStream consumer.
+  natsUrl: {enabled: false, key: nats-url}
+  # Signs markers. Always mounted with Octo STS.
+  markerSecret: {enabled: false, key: marker-secret}
+  # Turns on the dashboard, on the admin port.
+  dashboardToken: {enabled: false, key: dashboard-token}
+  # For gemini:, anthropic: and openai: models.
+  geminiApiKey: {enabled: false, key: gemini-api-key}
+  anthropicApiKey: {enabled: false, key: anthropic-api-key}
+  openaiApiKey: {enabled: false, key: openai-api-key}
+
+# Gets GitHub tokens from Octo STS, in exchange for the pod's ServiceAccount token.
+octoSts:
+  # The trust policy's name. Setting it turns Octo STS on.
+  identity: ""
+  # For a service of your own.
+  url: ""
+  audience: octo-sts.dev
+
+# Accepts OIDC tokens on /cloudevents, as Knative and Pub/Sub send them.
+oidc:
+  # Setting it turns OIDC on, and requires the audience and the subjects.
+  issuer: ""
+  audience: ""
+  subjects: []
+  # Where the issuer's keys are, if discovery cannot find them: a URL, or a ConfigMap with jwks.json.
+  jwksUrl: ""
+  jwksConfigMap: ""
+
+# The master switches. No policy overrides a false.
+autofix:
+  enabled: false
+review:
+  enabled: false
+
+model:
+  # Empty means pullwarden's default, which runs on Vertex AI. `none` uses rules and analysers only.
+  name: ""
+  fallbacks: []
+
+# Vertex AI. The pod signs in through Workload Identity.
+vertex:
+  project: ""
+  region: global
+  # The Google service account to act as. Leave it empty if the role is granted to the pod's own.
+  serviceAccount: ""
+
+# How often every open PR is compared with its checks.
+resyncSeconds: 900
+# How long running work may take after SIGTERM. The pod's grace period is 15 seconds longer.
+shutdownSeconds: 25
+
+# Any other variable of docs/configuration.md, such as `WORKERS: 16`. Not for secrets.
+env: {}
+# Variables as a container lists them, for valueFrom.
+extraEnv: []
+
+# PEM certificates to trust in place of the image's, for a private authority.
+caBundle:
+  configMap: ""
+  key: ca.crt
+
+# More than one needs PostgreSQL.
+replicas: 1
+
+postgresql:
+  # A Secret that holds a postgresql:// URL. Setting it replaces SQLite and its volume.
+  existingSecret: ""
+  key: url
+
+# SQLite's volume. It must be block storage, not NFS. `helm uninstall` keeps it.
+persistence:
+  # If false, the queue, the day's spend and the audit trail last only as long as the pod.
+  enabled: true
+  existingClaim: ""
+  size: 2Gi
+  # Empty means the cluster's default.
+  storageClass: ""
+
+serviceAccount:
+  create: true
+  # Empty means the name of the chart's other objects.
+  name: ""
+  annotations: {}
+
+# For events. The admin port has a Service of its own, which is always ClusterIP.
+service:
+  type: ClusterIP
+  port: 80
+  annotations: {}
+
+# Routes /webhooks/github and /cloudevents, and nothing else.
+ingress:
+  enabled: false
+  host: ""
+  className: ""
+  tlsSecret: ""
+  # GitHub's deliveries reach 25 MB, which is over some proxies' default limit.
+  annotations: {}
+
+networkPolicy:
+  enabled: false
+  # Peers that may send events. Empty allows any.
+  eventsFrom: []
+  # Peers that may reach metrics and the dashboard. Empty allows none, so name Prometheus here.
+  adminFrom: []
+  # Egress rules. Empty leaves egress open. Allow DNS, the API server, GitHub, the store and models.
+  egress: []
+
+podDisruptionBudget:
+  enabled: false
+  maxUnavailable: 1
+
+# These two need the Prometheus Operator. Their labels are for its selectors.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+alerts:
+  enabled: false
+  labels: {}
+
+# Subscribes to a Knative Broker in the release's namespace. It needs `oidc`.
+knativeTrigger:
+  enabled: false
+  broker: default
+
+resources:
+  requests: {cpu: 100m, memory: 384Mi}
+  # Reviews run git and the analysers beside the controller.
+  limits: {memory: 2Gi}
+
+# These two meet the `restricted` Pod Security level.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: {type: RuntimeDefault}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+
+podAnnotations: {}
+podLabels: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+topologySpreadConstraints: []
+priorityClassName: ""
+extraVolumes: []
+extraVolumeMounts: []
