@@ -1,0 +1,352 @@
+# Generated from the policy model by `make generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: pullrequestpolicies.pullwarden.dev
+spec:
+  group: pullwarden.dev
+  scope: Namespaced
+  names:
+    kind: PullRequestPolicy
+    plural: pullrequestpolicies
+    singular: pullrequestpolicy
+    shortNames:
+    - prp
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Repositories
+      type: integer
+      jsonPath: .status.matchedRepositories
+    - name: USD-Today
+      type: string
+      jsonPath: .status.spendTodayUsd
+    - name: Suspended
+      type: boolean
+      jsonPath: .spec.suspend
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        description: Steers pullwarden in the repositories it matches. Unset fields inherit.
+        type: object
+        properties:
+          spec:
+            properties:
+              suspend:
+                description: Stops edits and paid work. Validation goes on.
+                type: boolean
+              validation:
+                properties:
+                  types:
+                    description: The types that a title may have.
+                    items:
+                      pattern: ^[a-z][a-z0-9-]*$
+                      type: string
+                    minItems: 1
+                    type: array
+                  scopes:
+                    description: The scopes that a title may have. Empty allows any.
+                    items:
+                      maxLength: 200
+                      minLength: 1
+                      type: string
+                    type: array
+                  requireScope:
+                    description: Whether a title must have a scope.
+                    type: boolean
+                  maxTitleLength:
+                    description: The longest title, in characters. 0 sets no limit.
+                    maximum: 256
+                    minimum: 0
+                    type: integer
+                  prefix:
+                    description: 'What may stand before the type: `emoji`, or a regular expression.'
+                    maxLength: 200
+                    type: string
+                  requirePrefix:
+                    description: Whether a title must have that prefix, if one is set.
+                    type: boolean
+                  minDescriptionLength:
+                    description: The fewest visible characters in a description.
+                    maximum: 2000
+                    minimum: 0
+                    type: integer
+                  reverts:
+                    description: "`allow` passes what GitHub's revert button writes; `conventional` asks for `revert: …`."
+                    enum:
+                    - allow
+                    - conventional
+                    type: string
+                  bots:
+                    description: "`exempt` passes bots' PRs; `format` checks only the title's form and type."
+                    enum:
+                    - exempt
+                    - format
+                    - enforce
+                    type: string
+                  botAuthors:
+                    description: User accounts to treat as bots, such as a self-hosted Renovate's.
+                    items:
+                      maxLength: 200
+                      minLength: 1
+                      type: string
+                    type: array
+                  releases:
+                    description: Whether release PRs are validated. They are never edited.
+                    enum:
+                    - exempt
+                    - enforce
+                    type: string
+                  releaseLabels:
+                    description: Labels that mark a release PR.
+                    items:
+                      maxLength: 200
+                      minLength: 1
+                      type: string
+                    type: array
+                type: object
+              autofix:
+                properties:
+                  enabled:
+                    description: Whether autofix may run. `ENABLE_AUTOFIX` must be true as well.
+                    type: boolean
+                  labels:
+                    description: Any of these labels lets autofix edit a PR.
+                    items:
+                      maxLength: 200
+                      minLength: 1
+                      type: string
+                    minItems: 1
+                    type: array
+                  maxAttempts:
+                    description: Agent runs for one head, title and description. A PR gets 6 in its life.
+                    maximum: 6
+                    minimum: 0
+                    type: integer
+                  model:
+                    description: The model to use in place of `AGENT_MODEL`, or `none`.
+                    maxLength: 200
+                    type: string
+                type: object
+              review:
+                properties:
+                  enabled:
+                    description: Whether reviews may run. `ENABLE_REVIEW` must be true as well.
+                    type: boolean
+                  trigger:
+                    description: What starts a review. A command always can.
+                    enum:
+                    - label
+                    - automatic
+                    - command
+                    type: string
+                  labels:
+                    description: Any of these labels asks for reviews.
+                    items:
+                      maxLength: 200
+                      minLength: 1
+                      type: string
+                    minItems: 1
+                    type: array
+                  forks:
+                    description: '`commit` needs a label or command for each commit of a fork; `trusted` does not.'
+                    enum:
+                    - commit
+                    - trusted
+                    type: string
+                  maxAutomatic:
+                    description: How many reviews a PR gets before each further one has to be asked for.
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                  mode:
+                    description: Whether the check can fail.
+                    enum:
+                    - advisory
+                    - blocking
+                    type: string
+                  skills:
+                    description: The skills to run. Left unset, a repository's own skills run beside these.
+                    items:
+                      maxLength: 64
+                      pattern: ^[a-z0-9][a-z0-9_-]*$
+                      type: string
+                    maxItems: 10
+                    minItems: 1
+                    type: array
+                  guidelines:
+                    description: Style guides on the base branch to show the reviewer, as `.gitignore` patterns.
+                    items:
+                      maxLength: 200
+                      minLength: 1
+                      type: string
+                    maxItems: 500
+                    type: array
+                  ignore:
+                    description: Files to leave out, as `.gitignore` patterns.
+                    items:
+                      maxLength: 200
+                      minLength: 1
+                      type: string
+                    maxItems: 500
+                    type: array
+                  model:
+                    description: The model to use in place of `AGENT_MODEL`, or `none`.
+                    maxLength: 200
+                    type: string
+                  effort:
+                    description: How hard the model thinks, where it can be told.
+                    enum:
+                    - default
+                    - low
+                    - medium
+                    - high
+                    type: string
+                  serviceTier:
+                    description: The provider's service tier, where it has them.
+                    enum:
+                    - default
+                    - flex
+                    - priority
+                    type: string
+                type: object
+              budget:
+                properties:
+                  reviewBaseUsd:
+                    description: What any review attempt may spend. Each 100,000 characters of patch add $1.
+                    maximum: 1000000
+                    minimum: 0
+                    type: number
+                  perAttemptUsd:
+                    description: The most that one autofix or review attempt may spend.
+                    maximum: 1000000
+                    minimum: 0
+                    type: number
+                  perPullRequestUsd:
+                    description: The most that one PR may spend in its life.
+                    maximum: 1000000
+                    minimum: 0
+                    type: number
+                  perDayUsd:
+                    description: The most that one repository may spend in a UTC day.
+                    maximum: 1000000
+                    minimum: 0
+                    type: number
+                  perInstallationDayUsd:
+                    description: The most that all of an installation's repositories may spend in a UTC day.
+                    maximum: 1000000
+                    minimum: 0
+                    type: number
+                type: object
+              repositories:
+                description: '`owner/name` patterns, with `*` as a wildcard. The most specific match wins.'
+                items:
+                  pattern: ^(\*|[^/\s]+/[^/\s]+)$
+                  type: string
+                minItems: 1
+                type: array
+              repositoryOverrides:
+                description: The sections or dotted fields that a repository's own file may set. Never budgets.
+                items:
+                  type: string
+                  enum:
+                  - autofix
+                  - autofix.enabled
+                  - autofix.labels
+                  - autofix.model
+                  - review
+                  - review.effort
+                  - review.enabled
+                  - review.forks
+                  - review.guidelines
+                  - review.ignore
+                  - review.labels
+                  - review.mode
+                  - review.model
+                  - review.serviceTier
+                  - review.skills
+                  - review.trigger
+                  - validation
+                  - validation.botAuthors
+                  - validation.bots
+                  - validation.maxTitleLength
+                  - validation.minDescriptionLength
+                  - validation.prefix
+                  - validation.releaseLabels
+                  - validation.releases
+                  - validation.requirePrefix
+                  - validation.requireScope
+                  - validation.reverts
+                  - validation.scopes
+                  - validation.types
+                type: array
+            type: object
+          status:
+            properties:
+              observedGeneration:
+                description: The generation that this status describes.
+                type: integer
+              conditions:
+                description: '`Ready` is true when that generation is in force.'
+                items:
+                  properties:
+                    type:
+                      type: string
+                    status:
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      type: integer
+                    lastTransitionTime:
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - observedGeneration
+                  - lastTransitionTime
+                  type: object
+                type: array
+              matchedRepositories:
+                type: integer
+                description: How many known repositories this policy steers.
+              repositories:
+                description: The first of them, by name.
+                items:
+                  type: string
+                type: array
+              spendTodayUsd:
+                type: string
+                description: What they have spent in this UTC day.
+              lastGoodGeneration:
+                type: integer
+                description: The latest generation that could be used.
+              lastGoodSpec:
+                x-kubernetes-preserve-unknown-fields: true
+                type: object
+                description: Its spec, which stays in force while a later one cannot be used.
+            type: object

@@ -1,0 +1,1 @@
+"""The PullRequestPolicy resource: watches it, and writes its status and Events."""

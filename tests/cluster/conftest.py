@@ -1,0 +1,27 @@
+import time
+
+import pytest
+
+from tests.harness.cluster import Cluster
+from tests.harness.process import eventually
+from tools import crd
+
+
+@pytest.fixture
+def clock():
+    """The API server runs on the wall clock."""
+    return time.time
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """One for each pytest-xdist worker. Tests keep apart by taking a namespace each."""
+    with Cluster(tmp_path_factory.mktemp("cluster")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def policy_resource(cluster):
+    """Installs the CRD, for tests that do not install the chart."""
+    cluster.kubectl("apply", "--server-side", "--force-conflicts", "-f-", input=crd.manifest())
+    eventually(lambda: cluster.kubectl("get", "prp", check=False).returncode == 0)
