@@ -1,0 +1,370 @@
+"""PolicyWatch against a real API server, with a ServiceAccount that has the least rights."""
+
+import asyncio
+import json
+import signal
+import socket
+import threading
+from contextlib import ExitStack, contextmanager, suppress
+
+import pytest
+from structlog.testing import capture_logs
+
+from controller.domain.errors import InvalidConfiguration, Transient
+from controller.domain.policy import Policy
+from controller.domain.policy_layers import PolicyLayers, parse_policies
+from controller.kube import watch
+from controller.kube.resource import PolicyObject, Status
+from controller.kube.verdicts import decide
+from controller.kube.watch import Fleet, PolicyWatch
+from tests.harness.process import eventually
+
+HEAD = {"apiVersion": "pullwarden.dev/v1alpha1", "kind": "PullRequestPolicy"}
+RBAC = "rbac.authorization.k8s.io/v1"
+BASE = PolicyLayers(Policy.model_validate({"validation": {"minDescriptionLength": 5}}))
+RULES = [
+    {"apiGroups": [group], "resources": [resource], "verbs": verbs}
+    for group, resource, verbs in [
+        ("pullwarden.dev", "pullrequestpolicies", ["list", "watch"]),
+        ("pullwarden.dev", "pullrequestpolicies/status", ["patch"]),
+        ("", "events", ["create"]),
+    ]
+]
+
+
+def unpriced(policy):
+    return "gemini-0 has no price" if policy.review.model == "gemini-0" else None
+
+
+class Namespace:
+    def __init__(self, cluster):
+        self.cluster, self.name = cluster, cluster.namespace()
+        self.kubectl("create", "serviceaccount", "warden")
+        self.kubeconfig = cluster.kubeconfig_for(self.name, "warden")
+
+    def kubectl(self, *arguments, **options):
+        return self.cluster.kubectl("-n", self.name, *arguments, **options).stdout
+
+    def grant(self, rules=RULES):
+        head = {"apiVersion": RBAC, "metadata": {"name": "warden"}}
+        binding = {
+            "roleRef": {"kind": "Role", "name": "warden"},
+            "subjects": [{"kind": "ServiceAccount", "name": "warden"}],
+        }
+        role = json.dumps({**head, "kind": "Role", "rules": rules})
+        text = role + json.dumps({**head, "kind": "RoleBinding", **binding})
+        self.kubectl("apply", "--validate=false", "-f-", input=text)
+
+    def apply(self, name, **spec):
+        document = {**HEAD, "metadata": {"name": name}, "spec": spec}
+        self.kubectl("apply", "--validate=false", "-f-", input=json.dumps(document))
+
+    def get(self, name):
+        return json.loads(self.kubectl("get", "prp", name, "-ojson"))
+
+    def status(self, name, reason):
+        def reported():
+            body = self.get(name)
+            status = Status.model_validate(body.get("status", {}))
+            current = status.observed_generation == body["metadata"]["generation"]
+            return current and status.ready.reason == reason and status
+
+        return eventually(reported, seconds=20)
+
+    def events(self):
+        events = json.loads(self.kubectl("get", "events", "-ojson"))["items"]
+        return sorted((event["type"], event["reason"]) for event in events)
+
+
+class Replica:
+    def __init__(self, namespace, model_problem=unpriced):
+        self.spend = {"acme/api": 1_250_000, "acme/web": 500_000, "other/api": 9_000_000}
+        self.changes, self.passes, self.store_is_down = [], 0, False
+        fleet = Fleet(self._repositories, model_problem, self._on_change)
+        self.watch = PolicyWatch(namespace.name, BASE, fleet)
+
+    def policy(self):
+        with suppress(Transient):
+            return self.watch.layers().resolve("acme/api").policy
+
+    def wait_for_passes(self, count):
+        target = self.passes + count
+        eventually(lambda: self.passes >= target)
+
+    def _repositories(self):
+        self.passes += 1
+        if self.store_is_down:
+            raise Transient("the store is down")
+        return self.spend
+
+    def _on_change(self, old, new):
+        if self.store_is_down:
+            raise Transient("the store is down")
+        self.changes.append((len(old.policies), len(new.policies)))
+
+    @contextmanager
+    def running(self):
+        loop = asyncio.new_event_loop()
+        task = loop.create_task(self.watch.run())
+        thread = threading.Thread(target=lambda: loop.run_until_complete(asyncio.wait([task])))
+        thread.start()
+        try:
+            yield self
+        finally:
+            loop.call_soon_threadsafe(task.cancel)
+            thread.join()
+            loop.close()
+
+
+@contextmanager
+def relay(to_port, port=0):
+    """A way to the API server. Leaving the block cuts it, open connections too."""
+    listener = socket.create_server(("127.0.0.1", port))
+    sockets = [listener]
+
+    def pump(source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                sink.sendall(data)
+
+    def accept():
+        with suppress(OSError):
+            while True:
+                pair = listener.accept()[0], socket.create_connection(("127.0.0.1", to_port))
+                sockets.extend(pair)
+                for ends in (pair, pair[::-1]):
+                    threading.Thread(target=pump, args=ends, daemon=True).start()
+
+    threading.Thread(target=accept, daemon=True).start()
+    try:
+        yield listener.getsockname()[1]
+    finally:
+        for each in sockets:
+            with each, suppress(OSError):
+                each.shutdown(socket.SHUT_RDWR)
+
+
+@pytest.fixture
+def namespace(cluster, policy_resource, monkeypatch):
+    namespace = Namespace(cluster)
+    monkeypatch.setenv("KUBECONFIG", str(namespace.kubeconfig))
+    monkeypatch.setattr(watch, "REFRESH_SECONDS", 0.2)
+    monkeypatch.setattr(watch, "FIRST_RETRY_SECONDS", 0.1)
+    return namespace
+
+
+@pytest.fixture
+def start(namespace):
+    with ExitStack() as replicas:
+        yield lambda **options: replicas.enter_context(Replica(namespace, **options).running())
+
+
+def test_edits_arrive_through_the_watch_and_are_reported(namespace, start, monkeypatch):
+    monkeypatch.setattr(watch, "REFRESH_SECONDS", 600)
+    monkeypatch.setattr(watch, "FIRST_RETRY_SECONDS", 600)
+    namespace.grant()
+    replica = start()
+    eventually(replica.policy)
+
+    namespace.apply("services", repositories=["acme/*"])
+    namespace.kubectl("wait", "--for=condition=Ready", "prp/services", "--timeout=20s")
+    row = namespace.kubectl("get", "prp", "--no-headers").split()
+    assert row[:5] == ["services", "True", "Accepted", "2", "1.75"]
+    assert namespace.status("services", "Accepted").repositories == ("acme/api", "acme/web")
+    assert replica.policy().validation.min_description_length == 5
+
+    # 20 is the default, which is a change only because the environment says otherwise.
+    namespace.apply("services", repositories=["acme/*"], validation={"minDescriptionLength": 20})
+    eventually(lambda: replica.policy().validation.min_description_length == 20)
+    namespace.kubectl("delete", "prp", "services")
+    eventually(lambda: replica.changes == [(0, 1), (1, 1), (1, 0)])
+
+
+def test_an_unusable_policy_keeps_its_last_good_form_across_a_restart(namespace, start):
+    namespace.grant()
+    namespace.apply("all", validation={"types": ["feat"]})
+    with Replica(namespace).running() as replica:
+        namespace.status("all", "Accepted")
+        namespace.apply("all", validation={"prefix": "(?=x)"})
+        message = namespace.status("all", "InvalidSpec").ready.message
+        assert "spec.validation.prefix" in message
+        assert "generation 1, stays in force" in message
+        assert replica.changes == []
+
+    namespace.apply("all", review={"model": "gemini-0"})
+    replica = start()
+    assert eventually(replica.policy).validation.types == ("feat",)
+    assert namespace.status("all", "UnusableModel").ready.status == "False"
+
+    namespace.apply("all", review={"model": "gemini-1"})
+    assert namespace.status("all", "Accepted").last_good_spec == {"review": {"model": "gemini-1"}}
+
+
+def test_replicas_write_once_and_a_conflict_ends_with_its_cause(namespace, start):
+    namespace.grant()
+    replicas = [start(), start()]
+    namespace.apply("older", repositories=["acme/*"])
+    namespace.status("older", "Accepted")
+    namespace.apply("newer", repositories=["ACME/*"])
+    status = namespace.status("newer", "Conflict")
+    assert "policy older already claims acme/*" in status.ready.message
+    assert status.matched_repositories == 0
+
+    namespace.kubectl("delete", "prp", "older")
+    since = namespace.status("newer", "Accepted").ready.last_transition_time
+    for replica in replicas:
+        replica.spend = {f"acme/r{number}": 10_000 for number in range(300)}
+    eventually(lambda: namespace.get("newer")["status"]["spendTodayUsd"] == "3.00")
+    settled = namespace.get("newer")
+    for replica in replicas:
+        replica.wait_for_passes(2)
+    assert namespace.get("newer") == settled
+    assert len(settled["status"]["repositories"]) == 20
+    assert settled["status"]["conditions"][0]["lastTransitionTime"] == since
+    assert namespace.events() == [("Normal", "Accepted")] * 2 + [("Warning", "Conflict")]
+
+
+def test_replicas_that_disagree_do_not_fight(namespace, start):
+    namespace.grant()
+    namespace.apply("all")
+    first = start()
+    namespace.status("all", "Accepted")
+    second = start(model_problem=lambda _: "no credentials")
+    namespace.status("all", "UnusableModel")
+    for replica in (first, second):
+        replica.wait_for_passes(3)
+    assert namespace.events() == [("Normal", "Accepted"), ("Warning", "UnusableModel")]
+
+
+def test_a_change_is_announced_once_the_store_is_back(namespace, start):
+    namespace.grant()
+    replica = start()
+    eventually(replica.policy)
+    replica.store_is_down = True
+    namespace.apply("all", suspend=True)
+    assert namespace.status("all", "Suspended").matched_repositories is None
+    namespace.kubectl("delete", "prp", "all")
+    eventually(lambda: not replica.policy().suspend)
+    replica.store_is_down = False
+    eventually(lambda: replica.changes == [(0, 1), (1, 0)])
+
+
+def test_it_outlives_refusals_and_outages_and_sees_what_it_missed(
+    cluster, namespace, start, monkeypatch
+):
+    def retries(logs, text):
+        return [it for it in logs if "retry" in it["event"] and text in it.get("error", "")]
+
+    namespace.apply("all", suspend=True)
+    with capture_logs() as logs:
+        with relay(cluster.port) as port:
+            login = namespace.kubeconfig.read_text()
+            namespace.kubeconfig.write_text(login.replace(cluster.url, f"https://127.0.0.1:{port}"))
+            replica = start()
+            eventually(lambda: retries(logs, "403"))
+            with pytest.raises(Transient, match="not been listed"):
+                replica.watch.layers()
+            namespace.grant()
+            namespace.status("all", "Suspended")
+
+        eventually(lambda: retries(logs, "refused"))
+        namespace.kubectl("delete", "prp", "all")
+        assert replica.policy().suspend
+
+    monkeypatch.setattr(watch, "REFRESH_SECONDS", 600)
+    with relay(cluster.port, port):
+        eventually(lambda: replica.changes == [(1, 0)])
+        for name in ("one", "two"):  # Without a refresh, only a new watch can see both.
+            namespace.apply(name, repositories=[f"acme/{name}"])
+            namespace.status(name, "Accepted")
+
+
+def test_without_the_right_to_watch_edits_arrive_with_the_refresh(namespace, start):
+    namespace.grant([{**RULES[0], "verbs": ["list"]}, *RULES[1:]])
+    replica = start()
+    eventually(replica.policy)
+    namespace.apply("all", suspend=True)
+    eventually(lambda: replica.policy().suspend)
+
+
+async def test_it_leaves_signals_and_other_tasks_alone(namespace):
+    namespace.grant()
+    handler = signal.getsignal(signal.SIGTERM)
+    replica = Replica(namespace)
+    running = asyncio.create_task(replica.watch.run())
+    namespace.apply("all")
+    await asyncio.to_thread(replica.wait_for_passes, 3)
+    younger = asyncio.create_task(asyncio.Event().wait())
+    assert signal.getsignal(signal.SIGTERM) == handler
+
+    running.cancel()
+    await asyncio.wait([running])
+    assert running.cancelled()
+    assert younger.cancel()
+    eventually(lambda: not any(it.name.startswith("policy-") for it in threading.enumerate()))
+
+
+@pytest.mark.parametrize("content", [None, "", "{}", "[1]", "token: [hunter2"])
+def test_an_unusable_login_is_invalid_configuration(content, tmp_path, monkeypatch):
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "config"))
+    if content is not None:
+        (tmp_path / "config").write_text(content)
+    with pytest.raises(InvalidConfiguration, match="KUBECONFIG") as refusal:
+        PolicyWatch("team", BASE, Fleet(dict, unpriced, print))
+    assert "hunter2" not in str(refusal.value)
+
+
+def edited(spec, was=None):
+    status = Status(last_good_generation=was and 1, last_good_spec=was)
+    return spec, status
+
+
+def outcomes(*edits, base=BASE, model_problem=unpriced):
+    """For each policy, oldest first: its reason and the spec in force."""
+    listed = [
+        PolicyObject(f"p{index}", f"uid{index}", 2, "1", "2026", spec, status)
+        for index, (spec, status) in enumerate(edits)
+    ]
+    verdicts = decide(listed, {}, base, model_problem)
+    return [(it.reason, it.in_force and it.in_force.spec) for it in verdicts]
+
+
+API, WEB, OPS = ({"repositories": [f"acme/{name}"]} for name in ("api", "web", "ops"))
+SUSPEND, BAD_MODEL = {"suspend": True}, {"review": {"model": "gemini-0"}}
+
+
+def test_an_edit_cannot_take_a_pattern_from_a_younger_policy():
+    assert outcomes(edited(WEB, API), edited(WEB, WEB)) == [("Conflict", API), ("Accepted", WEB)]
+
+
+def test_two_policies_can_swap_patterns():
+    assert outcomes(edited(WEB, API), edited(API, WEB)) == [("Accepted", WEB), ("Accepted", API)]
+
+
+def test_a_policy_that_falls_back_keeps_its_old_patterns():
+    found = outcomes(edited(API), edited(WEB, API), edited(WEB, WEB))
+    assert found == [("Conflict", None), ("Conflict", API), ("Accepted", WEB)]
+
+
+def test_the_policy_file_wins_a_conflict():
+    content = json.dumps({**HEAD, "metadata": {"name": "p0"}, "spec": OPS}).encode()
+    base = PolicyLayers(Policy(), parse_policies(content, "file"))
+    assert outcomes(edited(OPS, OPS), base=base) == [("Conflict", None)]
+
+
+def test_suspend_counts_in_a_spec_that_cannot_be_used():
+    invalid = SUSPEND | {"review": {"model": "gpt"}}
+    assert outcomes(edited(invalid, API)) == [("InvalidSpec", API | SUSPEND)]
+    assert outcomes(edited(SUSPEND | BAD_MODEL)) == [("UnusableModel", SUSPEND | BAD_MODEL)]
+
+
+def test_a_model_problem_that_going_back_would_not_cure_holds_nothing_back():
+    assert outcomes(edited(API | BAD_MODEL, BAD_MODEL)) == [("UnusableModel", API | BAD_MODEL)]
+    assert outcomes(edited(API), model_problem=lambda _: "no key") == [("UnusableModel", API)]
+
+
+def test_an_edit_waits_while_its_model_cannot_be_checked():
+    def unreachable(_):
+        raise Transient
+
+    assert outcomes(edited(WEB, API), model_problem=unreachable) == [(None, API)]
