@@ -10,7 +10,7 @@ image:
   pullSecrets: []
 
 github:
-  # The App's id.
+  # The App's id. Octo STS needs none.
   appId: ""
   # Or the key of existingSecret that holds the id.
   appIdKey: ""

@@ -6,7 +6,7 @@
 {{- end -}}
 {{- with .Values -}}
 
-{{- if not $set.GITHUB_APP_ID -}}
+{{- if not (or $set.GITHUB_APP_ID $set.OCTO_STS_IDENTITY) -}}
   {{- fail "set github.appId to the GitHub App's id" -}}
 {{- end -}}
 {{- if not (or $set.GITHUB_APP_PRIVATE_KEY $set.OCTO_STS_IDENTITY) -}}

@@ -44,9 +44,9 @@ spec:
           annotations:
             summary: {{ "An installation has {{ $value | humanizePercentage }} of its GitHub quota left." }}
         - alert: PullwardenModelFailing
-          expr: sum by (namespace, job, model) (increase(pullwarden_model_failures_total{ {{- $ours -}} }[15m])) > 5
+          expr: sum by (namespace, job, model) (increase(pullwarden_model_failures_total{ {{- $ours -}} }[30m])) > 3
           for: 10m
           labels: {severity: warning}
           annotations:
-            summary: {{ "Requests to {{ $labels.model }} keep failing." }}
+            summary: {{ "Agent runs on {{ $labels.model }} keep failing." }}
 {{- end }}

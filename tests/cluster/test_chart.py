@@ -1,0 +1,255 @@
+"""What the real helm renders and refuses, and what the real API server makes of it."""
+
+import json
+import subprocess
+
+import pytest
+from ruamel.yaml import YAML
+
+from controller.cli.settings import Settings
+from tests.harness.process import bare_environment, eventually
+from tests.harness.requirements import ROOT, program
+from tools import manifests
+
+MINIMAL = {"github": {"appId": 4242, "existingSecret": "github"}}
+DEFAULTS = YAML(typ="safe").load(manifests.CHART / "values.yaml")
+OIDC = {"issuer": "https://issuer.example", "audience": "pullwarden", "subjects": ["a", "b"]}
+PROMETHEUS = {"namespaceSelector": {"matchLabels": {"team": "monitoring"}}}
+EVERYTHING = {
+    "github": MINIMAL["github"] | {"apiUrl": "https://github.example/api/v3"},
+    "image": {"digest": f"sha256:{'0' * 64}", "pullSecrets": ["registry"]},
+    "secrets": {name: {"enabled": True} for name in DEFAULTS["secrets"]},
+    "octoSts": {"identity": "pullwarden", "url": "https://sts.example"},
+    "oidc": OIDC | {"jwksConfigMap": "issuer"},
+    "autofix": {"enabled": True},
+    "review": {"enabled": True},
+    "model": {"name": "claude-sonnet-4-5", "fallbacks": ["gemini-3.8-flash", "openai:local"]},
+    "vertex": {"project": "acme", "serviceAccount": "pullwarden@acme.example"},
+    "env": {"WORKERS": 16, "MODEL_PRICES": {"openai:local": {"input": 0, "output": 0}}},
+    "caBundle": {"configMap": "authority"},
+    "replicas": 3,
+    "postgresql": {"existingSecret": "database"},
+    "service": {"type": "LoadBalancer"},
+    "ingress": {"enabled": True, "host": "pw.example", "className": "proxy", "tlsSecret": "tls"},
+    "networkPolicy": {"enabled": True, "adminFrom": [PROMETHEUS], "egress": [{}]},
+    "podDisruptionBudget": {"enabled": True},
+    "serviceMonitor": {"enabled": True, "labels": {"release": "prometheus"}},
+    "alerts": {"enabled": True, "labels": {"release": "prometheus"}},
+    "knativeTrigger": {"enabled": True},
+    "podLabels": {"team": "platform"},
+    "nodeSelector": {"kubernetes.io/os": "linux"},
+    "tolerations": [{"operator": "Exists"}],
+    "extraVolumes": [{"name": "extra", "emptyDir": {}}],
+    "extraVolumeMounts": [{"name": "extra", "mountPath": "/extra"}],
+}
+NOT_SETTINGS = {"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "DASHBOARD_TOKEN_FILE"}
+OTHER_OPERATORS = {"ServiceMonitor", "PrometheusRule", "Trigger"}
+
+
+@pytest.fixture
+def template(tmp_path):
+    def run(values, *arguments, namespace="tools"):
+        command = [program("helm"), "template", "pw", manifests.CHART, "-n", namespace]
+        return subprocess.run(
+            [*command, "--values=-", *arguments],
+            input=json.dumps(MINIMAL | values),
+            env=bare_environment(tmp_path, {"KUBECONFIG": str(tmp_path / "no-kubeconfig")}),
+            capture_output=True,
+            text=True,
+        )
+
+    return run
+
+
+@pytest.fixture
+def render(template):
+    def objects(*arguments, **options):
+        result = template(*arguments, **options)
+        assert result.returncode == 0, result.stderr
+        return parsed(result.stdout)
+
+    return objects
+
+
+def parsed(text):
+    return list(filter(None, YAML(typ="safe").load_all(text)))
+
+
+def one(objects, kind):
+    [found] = [it for it in objects if it["kind"] == kind]
+    return found
+
+
+def pod(objects):
+    return one(objects, "Deployment")["spec"]["template"]["spec"]
+
+
+def variables(objects):
+    return {it["name"]: it.get("value") for it in pod(objects)["containers"][0]["env"]}
+
+
+def projected(objects):
+    return pod(objects)["volumes"][0]["projected"]["sources"]
+
+
+def test_two_values_are_a_complete_install_on_sqlite(render):
+    objects = render({})
+    assert {it["kind"] for it in objects} == {
+        *("Deployment", "PersistentVolumeClaim", "Service"),
+        *("ServiceAccount", "Role", "RoleBinding"),
+    }
+    assert one(objects, "Deployment")["spec"]["strategy"] == {"type": "Recreate"}
+    assert variables(objects)["POLICY_NAMESPACE"] == "tools"
+    keys = [it["secret"]["items"][0]["key"] for it in projected(objects)]
+    assert keys == ["private-key", "webhook-secret"]
+
+
+@pytest.mark.parametrize(
+    ("in_file", "arguments"),
+    [(123456789, []), ("123456789", []), (1, ["--set=github.appId=123456789"])],
+)
+def test_an_app_id_keeps_its_digits(render, in_file, arguments):
+    objects = render({"github": MINIMAL["github"] | {"appId": in_file}}, *arguments)
+    assert variables(objects)["GITHUB_APP_ID"] == "123456789"
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"github": {"existingSecret": "github"}}, "set github.appId"),
+        ({"github": {"appId": 4242}}, "set github.existingSecret"),
+        ({"github": MINIMAL["github"] | {"appId": "my-app"}}, "appId"),
+        ({"replicas": 2}, "SQLite serves one replica"),
+        ({"replicaCount": 2}, "replicaCount"),
+        ({"secrets": {"webhookSecret": {"enable": False}}}, "enable"),
+        ({"secrets": {"privateKey": {"enabled": False}}}, "octoSts.identity"),
+        ({"env": {"PORT": 80}}, "PORT is set twice"),
+        ({"extraEnv": [{"name": "DATABASE_URL_FILE", "value": "/x"}]}, "DATABASE_URL is set twice"),
+        ({"review": {"enabled": True}}, "need vertex.project"),
+        ({"oidc": OIDC | {"subjects": []}}, "oidc.subjects"),
+        ({"knativeTrigger": {"enabled": True}}, "needs oidc.issuer"),
+        ({"alerts": {"enabled": True}}, "need serviceMonitor.enabled"),
+        ({"ingress": {"enabled": True}}, "set ingress.host"),
+    ],
+)
+def test_values_that_cannot_work_are_refused(template, values, message):
+    result = template(values)
+    assert result.returncode != 0
+    assert message in result.stderr
+
+
+def test_agents_off_vertex_need_no_project(render):
+    objects = render({"review": {"enabled": True}, "model": {"name": "gemini:gemini-3.8-flash"}})
+    assert "GCP_PROJECT_ID" not in variables(objects)
+
+
+def test_pullwarden_understands_every_variable(render, monkeypatch):
+    given = variables(render(EVERYTHING))
+    for name, value in given.items():
+        if name.lower() in Settings.model_fields:
+            monkeypatch.setenv(name, value)
+        else:
+            assert name in NOT_SETTINGS
+    settings = Settings.load()
+    assert (settings.workers, settings.oidc_subjects) == (16, ("a", "b"))
+    assert len(settings.fallback_models) == 2
+    assert list(settings.model_prices) == ["openai:local"]
+
+
+def test_every_file_that_a_variable_names_is_mounted(render):
+    objects = render(EVERYTHING)
+    sources = [source for it in projected(objects) for source in it.values()]
+    mounted = {f"/etc/pullwarden/{it['path']}" for s in sources for it in s.get("items", [s])}
+    assert {it for it in variables(objects).values() if it.startswith("/etc/")} == mounted
+
+
+def test_a_secret_can_be_left_out_or_come_from_elsewhere(render):
+    secrets = {"webhookSecret": {"enabled": False}, "privateKey": {"name": "vault", "key": "pem"}}
+    objects = render({"github": {"appId": 4242}, "secrets": secrets})
+    [source] = projected(objects)
+    assert (source["secret"]["name"], source["secret"]["items"][0]["key"]) == ("vault", "pem")
+    assert "GITHUB_WEBHOOK_SECRET_FILE" not in variables(objects)
+
+
+def test_octo_sts_swaps_the_private_key_for_a_token_and_a_marker_secret(render):
+    objects = render({"github": {"existingSecret": "github"}, "octoSts": {"identity": "pw"}})
+    assert "GITHUB_APP_PRIVATE_KEY_FILE" not in variables(objects)
+    assert {"OCTO_STS_TOKEN_FILE", "MARKER_SECRET_FILE"} <= variables(objects).keys()
+    assert projected(objects)[-1]["serviceAccountToken"]["audience"] == "octo-sts.dev"
+
+
+def test_postgresql_rolls_its_replicas_and_needs_no_volume(render):
+    objects = render({"replicas": 3, "postgresql": {"existingSecret": "database"}})
+    spec = one(objects, "Deployment")["spec"]
+    assert (spec["replicas"], spec["strategy"]["type"]) == (3, "RollingUpdate")
+    assert "PersistentVolumeClaim" not in {it["kind"] for it in objects}
+    assert "DATABASE_URL" not in variables(objects)
+
+
+def test_the_grace_period_outlasts_the_drain(render):
+    objects = render({"shutdownSeconds": 300})
+    assert variables(objects)["SHUTDOWN_SECONDS"] == "300"
+    assert pod(objects)["terminationGracePeriodSeconds"] > 300
+
+
+def test_exposing_events_does_not_expose_the_admin_port(render):
+    objects = render(EVERYTHING)
+    services = [it["spec"] for it in objects if it["kind"] == "Service"]
+    types = {port["targetPort"]: it.get("type") for it in services for port in it["ports"]}
+    assert types == {"http": "LoadBalancer", "admin": None}
+    paths = one(objects, "Ingress")["spec"]["rules"][0]["http"]["paths"]
+    assert [it["path"] for it in paths] == ["/webhooks/github", "/cloudevents"]
+    closed = one(render({"networkPolicy": {"enabled": True}}), "NetworkPolicy")
+    assert closed["spec"]["ingress"] == [{"ports": [{"port": "http"}]}]
+
+
+def test_every_alert_reads_this_release_and_has_a_remedy(render):
+    rules = one(render(EVERYTHING), "PrometheusRule")["spec"]["groups"][0]["rules"]
+    runbook = (ROOT / "docs" / "operations.md").read_text()
+    assert len(rules) == 6
+    for rule in rules:
+        assert '{namespace="tools", job="pw-pullwarden-admin"}' in rule["expr"]
+        assert rule["alert"] in runbook
+
+
+@pytest.mark.parametrize("values", [{}, EVERYTHING], ids=["default", "everything"])
+def test_the_api_server_admits_it_at_the_restricted_level(render, cluster, values):
+    namespace = cluster.namespace()
+    cluster.kubectl("label", "ns", namespace, "pod-security.kubernetes.io/enforce=restricted")
+    objects = render(values, namespace=namespace)
+
+    def create(*items):
+        text = json.dumps({"apiVersion": "v1", "kind": "List", "items": items})
+        return cluster.kubectl("create", "-n", namespace, "-f-", input=text, check=False)
+
+    def create_pod(name, spec):
+        return create({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec})
+
+    assert create(*(it for it in objects if it["kind"] not in OTHER_OPERATORS)).stderr == ""
+    # The level is enforced on pods only, and no controller runs here to make one.
+    assert create_pod("ours", pod(objects)).stderr == ""
+    lax = pod(objects) | {"securityContext": {}}
+    assert "violates PodSecurity" in create_pod("lax", lax).stderr
+
+
+def test_the_plain_manifests_are_current():
+    generated = manifests.generated(program("helm"))
+    stale = [path.name for path, content in generated.items() if path.read_text() != content]
+    assert stale == [], "run `python -m tools.manifests`"
+
+
+def test_the_api_server_takes_the_plain_manifests_and_examples(cluster):
+    assert "PodSecurity" not in cluster.kubectl("apply", "-k", manifests.DEPLOY).stderr
+    eventually(lambda: cluster.kubectl("get", "prp", check=False).returncode == 0)
+    cluster.kubectl("apply", "-n", "pullwarden", "-f", manifests.DEPLOY / "examples")
+
+
+def test_an_overlay_moves_the_watch_with_the_namespace(tmp_path):
+    (tmp_path / "base").symlink_to(manifests.DEPLOY)
+    (tmp_path / "kustomization.yaml").write_text("namespace: tools\nresources: [base]\n")
+    environment = bare_environment(tmp_path, {"KUBECONFIG": str(tmp_path / "no-kubeconfig")})
+    command = [program("kubectl"), "kustomize", tmp_path]
+    objects = parsed(subprocess.check_output(command, env=environment, text=True))
+    assert one(objects, "RoleBinding")["subjects"][0]["namespace"] == "tools"
+    own = {"fieldRef": {"fieldPath": "metadata.namespace"}}
+    assert {"name": "POLICY_NAMESPACE", "valueFrom": own} in pod(objects)["containers"][0]["env"]

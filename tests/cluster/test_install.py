@@ -1,0 +1,124 @@
+"""`helm install`, then the real controller with only what the installed Deployment gives it."""
+
+import base64
+import json
+import subprocess
+
+import pytest
+import requests
+
+from tests.harness.process import Server, bare_environment, eventually
+from tests.harness.requirements import program
+from tests.harness.scripts import GOOD_BODY
+from tools.manifests import CHART
+
+POLICY = """
+apiVersion: pullwarden.dev/v1alpha1
+kind: PullRequestPolicy
+metadata: {name: features-only}
+spec: {repositories: ["acme/*"], validation: {types: [feat]}}
+"""
+
+
+class Release:
+    """Does the kubelet's part, with a folder for the container's file system."""
+
+    def __init__(self, cluster, directory):
+        self.cluster, self.directory = cluster, directory
+        self.namespace = cluster.namespace()
+
+    def kubectl(self, *arguments, **options):
+        return self.cluster.kubectl("-n", self.namespace, *arguments, **options)
+
+    def get(self, name):
+        return json.loads(self.kubectl("get", name, "-o", "json").stdout)
+
+    def install(self, values):
+        result = subprocess.run(
+            [program("helm"), "install", "pw", CHART, "-n", self.namespace, "--set", values],
+            env=bare_environment(self.directory, {"KUBECONFIG": str(self.cluster.kubeconfig)}),
+            capture_output=True,
+            text=True,
+        )
+        assert result.returncode == 0, result.stderr
+        self.pod = self.get("deployment/pw-pullwarden")["spec"]["template"]["spec"]
+        [self.container] = self.pod["containers"]
+
+    def mount_volumes(self):
+        volumes = {it["name"]: it for it in self.pod["volumes"]}
+        for mount in self.container["volumeMounts"]:
+            folder = self.directory / mount["mountPath"].lstrip("/")
+            folder.mkdir(parents=True, exist_ok=True)
+            for source in volumes[mount["name"]].get("projected", {}).get("sources", []):
+                data = self.get(f"secret/{source['secret']['name']}")["data"]
+                for item in source["secret"]["items"]:
+                    (folder / item["path"]).write_bytes(base64.b64decode(data[item["key"]]))
+
+    def environment(self):
+        variables = {it["name"]: self._local(it["value"]) for it in self.container["env"]}
+        login = self.cluster.kubeconfig_for(self.namespace, self.pod["serviceAccountName"])
+        listeners = {"HOST": "127.0.0.1", "PORT": "0", "ADMIN_PORT": "0"}
+        return variables | listeners | {"KUBECONFIG": str(login)}
+
+    def _local(self, value):
+        scheme = "sqlite:///" if value.startswith("sqlite:") else ""
+        path = value.removeprefix(scheme)
+        if not path.startswith("/"):
+            return value
+        assert path.startswith(tuple(it["mountPath"] for it in self.container["volumeMounts"]))
+        return f"{scheme}{self.directory}{path}"
+
+
+@pytest.fixture
+def release(cluster, github, tmp_path):
+    release = Release(cluster, tmp_path / "container")
+    release.kubectl(
+        *("create", "secret", "generic", "github"),
+        f"--from-literal=private-key={github.private_key}",
+        f"--from-literal=webhook-secret={github.webhook_secret}",
+    )
+    release.install(
+        f"github.appId={github.app_id},github.existingSecret=github,github.apiUrl={github.url}"
+    )
+    release.mount_volumes()
+    return release
+
+
+def test_a_policy_changes_a_verdict_and_deleting_it_changes_it_back(release, github, repo):
+    def passes(probe):
+        with requests.Session() as http:
+            http.trust_env = False
+            return http.get(server.url + release.container[probe]["httpGet"]["path"], timeout=5).ok
+
+    def verdict():
+        return (check := pr.check()) and check.conclusion
+
+    with Server(release.directory, release.environment()) as server:
+        assert passes("startupProbe") and passes("livenessProbe")
+        eventually(lambda: passes("readinessProbe"))
+        pr = repo.open_pull("fix: close the socket", GOOD_BODY)
+        server.relay(github, until=lambda: verdict() == "success")
+
+        # No webhook is sent from here on, and the next sweep is minutes away.
+        release.kubectl("apply", "-f-", input=POLICY)
+        eventually(lambda: verdict() == "failure")
+        release.kubectl("wait", "--for=condition=Ready", "prp/features-only")
+        eventually(lambda: "features-only" in release.kubectl("get", "events").stdout)
+
+        release.kubectl("delete", "prp/features-only")
+        eventually(lambda: verdict() == "success")
+
+
+def test_the_service_account_can_do_no_more(release):
+    def rights(account, namespace):
+        user = f"--as=system:serviceaccount:{release.namespace}:{account}"
+        table = release.cluster.kubectl("auth", "can-i", "--list", "-n", namespace, user).stdout
+        return {" ".join(row.split()) for row in table.splitlines()}
+
+    account = release.pod["serviceAccountName"]
+    assert rights(account, "default") == rights("unbound", "default")
+    assert rights(account, release.namespace) - rights("unbound", release.namespace) == {
+        "pullrequestpolicies.pullwarden.dev [] [] [list watch]",
+        "pullrequestpolicies.pullwarden.dev/status [] [] [patch]",
+        "events [] [] [create]",
+    }
