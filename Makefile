@@ -20,6 +20,7 @@ lint: $(INSTALLED)
 # Rewrites the files that are made from the models.
 generate: $(INSTALLED)
 	$(BIN)/python -m tools.generate
+	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/python -m tools.manifests
 
 lock:
 	$(COMPILE) pyproject.toml --output-file requirements/runtime.txt

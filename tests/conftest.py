@@ -5,6 +5,7 @@ import structlog
 from controller.cli.settings import Settings
 from tests.harness.clock import Clock
 from tests.harness.requirements import OCTOKIT
+from tests.harness.servers import Postgres
 from tests.harness.warden import Warden
 from tests.standins.github import GitHub
 from tests.standins.models import Models
@@ -24,6 +25,12 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     yield
     structlog.reset_defaults()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
 
 
 @pytest.fixture

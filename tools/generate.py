@@ -2,13 +2,16 @@
 
 from pathlib import Path
 
-from tools import reference
+from tools import crd, reference
 
 ROOT = Path(__file__).parents[1]
 
 
 def generated() -> dict[Path, str]:
-    return {ROOT / "docs" / "configuration.md": reference.page()}
+    return {
+        ROOT / "docs" / "configuration.md": reference.page(),
+        ROOT / "charts" / "pullwarden" / "crds" / "pullrequestpolicies.yaml": crd.manifest(),
+    }
 
 
 if __name__ == "__main__":

@@ -125,3 +125,43 @@ def doctor(output: FormatOption = Format.TEXT) -> None:
     from controller.cli import doctor
 
     raise exit_with(doctor.run(output))
+
+
+@app.command()
+@errors_as_messages()
+def status(output: FormatOption = Format.TEXT) -> None:
+    """Show the queue, today's spend and anything that needs attention."""
+    from controller.cli import operations
+
+    raise exit_with(operations.status(output))
+
+
+queue = typer.Typer(help="List and retry dead letters.")
+app.add_typer(queue, name="queue")
+
+
+@queue.callback(invoke_without_command=True)
+def list_by_default(context: typer.Context, output: FormatOption = Format.TEXT) -> None:
+    if context.invoked_subcommand is None:
+        list_queue(output)
+
+
+@queue.command("list")
+@errors_as_messages()
+def list_queue(output: FormatOption = Format.TEXT) -> None:
+    """List dead letters, and broker messages that were set aside. The default."""
+    from controller.cli import operations
+
+    operations.list_queue(output)
+
+
+@queue.command()
+@errors_as_messages()
+def retry(
+    keys: Annotated[list[str] | None, typer.Argument(help="As `queue list` prints them.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Retry every dead letter.")] = False,
+) -> None:
+    """Put dead letters back in the queue."""
+    from controller.cli import operations
+
+    operations.retry(keys or [], everything)

@@ -16,6 +16,7 @@ from controller.domain.text import counted
 from controller.git.command import git
 from controller.github import app
 from controller.github.credentials import AppCredentials
+from controller.github.octo_sts import OctoStsCredentials
 from controller.github.transport import Unauthorized
 from controller.llm.failures import ModelFailure
 
@@ -80,15 +81,28 @@ def _store(settings: Settings) -> Iterator[Note]:
 
 
 def _events(settings: Settings) -> Iterator[Note]:
-    routes = {"/webhooks/github": "github_webhook_secret", "/cloudevents": "cloudevents_token"}
-    if open_routes := [route for route, secret in routes.items() if settings.secret(secret)]:
-        yield "ok", f"taken on {' and '.join(open_routes)}"
-    else:
-        yield "warning", "none can arrive; set GITHUB_WEBHOOK_SECRET or CLOUDEVENTS_TOKEN"
+    sources = {
+        "/webhooks/github": settings.secret("github_webhook_secret"),
+        "/cloudevents": wiring.oidc_check(settings) or settings.secret("cloudevents_token"),
+        "JetStream": settings.secret("nats_url"),
+    }
+    if open_sources := [source for source, is_set in sources.items() if is_set]:
+        yield "ok", f"taken from {' and '.join(open_sources)}"
+        return
+    yield (
+        "warning",
+        (
+            f"none can arrive, so only the sweep finds work, every {settings.resync_seconds:.0f} s."
+            " Merge queues, commands, buttons and labels on forks need GITHUB_WEBHOOK_SECRET"
+        ),
+    )
 
 
 def _github(settings: Settings) -> Iterator[Note]:
     credentials = wiring.build_github(settings).credentials
+    if isinstance(credentials, OctoStsCredentials):
+        yield from _octo_sts(credentials, settings)
+        return
     if not isinstance(credentials, AppCredentials):
         yield "warning", "GITHUB_TOKEN serves one-shot commands only; `serve` needs a GitHub App"
         return
@@ -113,6 +127,15 @@ def _github(settings: Settings) -> Iterator[Note]:
             yield "warning", f"{installation.account} has suspended the App"
         elif not missing and (unapproved := _listed(installation.rights.lacking(needed))):
             yield "error", f"an owner of {installation.account} has to approve: {unapproved}"
+
+
+def _octo_sts(credentials: OctoStsCredentials, settings: Settings) -> Iterator[Note]:
+    yield "warning", "Octo STS's App is shared, so re-runs and buttons do not reach pullwarden"
+    patterns = settings.policy_layers().patterns
+    scopes = {name.partition("/")[0] if "*" in name else name for name in patterns}
+    for scope in sorted(scope for scope in scopes if "*" not in scope):
+        credentials.grant(scope, 0)
+        yield "ok", f"Octo STS grants a token for {scope}"
 
 
 def _listed(rights: app.Rights) -> str:

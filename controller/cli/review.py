@@ -1,6 +1,5 @@
 """`pullwarden review`: the controller's pipeline on a local branch. It posts nothing."""
 
-import time
 from pathlib import Path
 
 from rich.console import Console
@@ -19,7 +18,6 @@ from controller.domain.pull_request import Discussion
 from controller.domain.review import Review, Snapshot
 from controller.domain.text import counted
 from controller.git.local import Branch, open_branch
-from controller.llm.agent import Models
 from controller.review import pipeline, skill, wording
 from controller.review.reading import Reader
 from controller.review.subject import Subject
@@ -32,9 +30,9 @@ def run(
 ) -> bool:
     settings = Settings.load()
     logs.configure("warning", settings.secrets())
-    models = Models(wiring.local_model_access(settings), time.time)
     with open_branch(path, base) as branch, Console(stderr=True).status("Reading") as progress:
         policy = _policy(settings, branch, repository, skills)
+        models = wiring.local_models(settings, policy.review.model)
         subject = _subject(branch, policy)
         caps = policy.budget.for_review(sum(file.size for file in subject.scope))
 

@@ -2,7 +2,11 @@
 
 import asyncio
 import signal
+from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack, closing
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import structlog
 from aiohttp import web
@@ -10,16 +14,25 @@ from aiohttp import web
 from controller.cli import logs, wiring
 from controller.cli.settings import Settings
 from controller.domain.errors import InvalidConfiguration
-from controller.domain.work import Step
+from controller.domain.work import Step, SweepKey, Work
 from controller.github.credentials import TokenCredentials
 from controller.ingress.intake import Intake
 from controller.ingress.routing import Router
 from controller.ingress.server import Ingress
 from controller.reconcile.world import World
+from controller.runtime import fleet
+from controller.runtime.monitor import Monitor
 from controller.runtime.pool import Pool
+from controller.runtime.sweep import Sweeper
+from controller.runtime.worker import Worker
 from controller.store.database import Database
+from controller.store.overview import Overview
+from controller.store.poison import PoisonShelf
 
 log = structlog.get_logger()
+
+Service = Callable[[], Coroutine[Any, Any, None]]
+_SWEEP_WORKERS = 2
 
 
 def run() -> None:
@@ -28,9 +41,8 @@ def run() -> None:
     with closing(Database(settings.database())) as database:
         world = wiring.build_world(settings, database)
         if isinstance(world.github.credentials, TokenCredentials):
-            raise InvalidConfiguration("serve needs GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY")
+            raise InvalidConfiguration("serve needs a GitHub App's id and private key, or Octo STS")
         database.migrate()
-        world.queue.forget_old_intents()
         asyncio.run(_serve(settings, world, database))
 
 
@@ -38,23 +50,79 @@ async def _serve(settings: Settings, world: World, database: Database) -> None:
     stopping = asyncio.Event()
     for name in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(name, stopping.set)
-    ingress = Ingress(
-        intake=Intake(world.queue, Router(settings.github_app_id)),
-        check_ready=database.ping,
-        webhook_secret=settings.secret("github_webhook_secret"),
-        relay_token=settings.secret("cloudevents_token"),
-    )
+    intake = Intake(world.queue, Router(settings.github_app_id))
+    services: list[Service] = [*_consumers(settings, intake, database)]
+    if settings.policy_namespace:
+        world = _with_cluster_policies(settings, world, database, services)
+
     # Closed in reverse: the workers drain while events are still taken in and stored.
     async with AsyncExitStack() as stack:
-        port = await _listen(stack, ingress.application(), settings.host, settings.port)
-        pool = Pool(world, dict.fromkeys(Step, settings.workers))
+        listen = partial(_listen, stack, settings.host)
+        port = await listen(
+            settings.port, _ingress(settings, world, database, intake).application()
+        )
+        admin_port = await listen(settings.admin_port, _admin(world, database))
+        running = [asyncio.create_task(service()) for service in services]
+        stack.push_async_callback(_cancel, running)
+
+        world.queue.enqueue([Work(SweepKey())])
+        sizes = dict.fromkeys(Step, settings.workers) | {Step.SWEEP: _SWEEP_WORKERS}
+        pool = Pool(Worker(world, Sweeper(world, settings.resync_seconds)), sizes)
         stack.push_async_callback(asyncio.to_thread, pool.drain, settings.shutdown_seconds)
-        log.info("serving", host=settings.host, port=port)
-        await stopping.wait()
+        log.info("serving", host=settings.host, port=port, admin_port=admin_port)
+        stopped = asyncio.create_task(stopping.wait())
+        ended, _ = await asyncio.wait([stopped, *running], return_when=asyncio.FIRST_COMPLETED)
         log.info("draining")
+    for task in ended:
+        task.result()  # A service that died takes the process with it, to be restarted.
 
 
-async def _listen(stack: AsyncExitStack, app: web.Application, host: str, port: int) -> int:
+def _ingress(settings: Settings, world: World, database: Database, intake: Intake) -> Ingress:
+    def check_ready() -> None:
+        database.ping()
+        world.policies()
+
+    names = ("github_webhook_secret", "github_webhook_secret_previous")
+    return Ingress(
+        intake=intake,
+        check_ready=check_ready,
+        webhook_secrets=tuple(filter(None, map(settings.secret, names))),
+        relay_token=settings.secret("cloudevents_token"),
+        accepts_oidc=wiring.oidc_check(settings),
+    )
+
+
+def _admin(world: World, database: Database) -> web.Application:
+    app = web.Application()
+    app.router.add_get("/metrics", Monitor(world, Overview(database)).serve)
+    return app
+
+
+def _consumers(settings: Settings, intake: Intake, database: Database) -> list[Service]:
+    if (url := settings.secret("nats_url")) is None:
+        return []
+    from controller.ingress.jetstream import JetStreamConsumer
+
+    stream, name = settings.nats_stream, settings.nats_consumer
+    return [JetStreamConsumer(url, stream, name, intake, PoisonShelf(database)).run]
+
+
+def _with_cluster_policies(
+    settings: Settings, world: World, database: Database, services: list[Service]
+) -> World:
+    from controller.kube.watch import Fleet, PolicyWatch
+
+    hooks = Fleet(
+        repositories=partial(fleet.spend_today, world, Overview(database)),
+        model_problem=partial(fleet.model_problem, world),
+        on_change=partial(fleet.revalidate, world),
+    )
+    watch = PolicyWatch(settings.policy_namespace, world.policies(), hooks)
+    services.append(watch.run)
+    return replace(world, policies=watch.layers)
+
+
+async def _listen(stack: AsyncExitStack, host: str, port: int, app: web.Application) -> int:
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
     await runner.setup()
     stack.push_async_callback(runner.cleanup)
@@ -63,3 +131,9 @@ async def _listen(stack: AsyncExitStack, app: web.Application, host: str, port: 
     except OSError as error:
         raise InvalidConfiguration(f"cannot listen on {host}:{port}: {error.strerror}") from None
     return int(runner.addresses[0][1])
+
+
+async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

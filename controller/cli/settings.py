@@ -19,7 +19,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from controller.domain.documents import describe
 from controller.domain.errors import InvalidConfiguration
-from controller.domain.model_name import NO_MODEL, ModelName
+from controller.domain.model_name import ModelName, canonical
 from controller.domain.policy import (
     LIFETIME_FIX_ATTEMPTS,
     AnyCase,
@@ -77,9 +77,39 @@ class Settings(BaseSettings):
     github_webhook_secret: SecretStr | None = None
     """Turns on `/webhooks/github`."""
     github_webhook_secret_file: Path | None = None
+    github_webhook_secret_previous: SecretStr | None = None
+    """A second secret that is accepted too, while the first is rotated."""
+    github_webhook_secret_previous_file: Path | None = None
     cloudevents_token: SecretStr | None = None
     """Turns on `/cloudevents`, for senders with this bearer token."""
     cloudevents_token_file: Path | None = None
+    oidc_issuer: Url | None = None
+    """Turns on `/cloudevents` for this issuer's OIDC tokens, such as `https://accounts.google.com`."""
+    oidc_audience: str = ""
+    """The audience that those tokens must have."""
+    oidc_subjects: Annotated[tuple[str, ...], NoDecode, Commas] = ()
+    """The subjects, or verified email addresses, that may send events."""
+    oidc_jwks_url: Url | None = None
+    """The issuer's keys. Unset, they are found by OIDC discovery."""
+    oidc_jwks_file: Path | None = None
+    """The issuer's keys, for one that serves them only to callers who sign in."""
+    nats_url: SecretStr | None = None
+    """Turns on the JetStream consumer: `nats://[USER:PASSWORD@]HOST:4222`, or `tls://…`."""
+    nats_url_file: Path | None = None
+    nats_stream: str = "GITHUB"
+    """The stream of CloudEvents to consume. It must exist."""
+    nats_consumer: str = "pullwarden"
+    """The durable consumer that all replicas share."""
+    octo_sts_identity: str = ""
+    """Gets tokens from Octo STS under this trust policy, in place of a private key."""
+    octo_sts_url: Url = "https://octo-sts.dev"
+    """The Octo STS service."""
+    octo_sts_token: SecretStr | None = None
+    """The workload's OIDC token for Octo STS. Use the `_FILE` form, since it expires."""
+    octo_sts_token_file: Path | None = None
+    marker_secret: SecretStr | None = None
+    """Signs our markers where others share our App. Octo STS requires it."""
+    marker_secret_file: Path | None = None
 
     database_url: SecretStr | None = None
     """`sqlite:///FILE` or `postgresql://…`. Unset, it is SQLite in the user's data folder."""
@@ -88,6 +118,10 @@ class Settings(BaseSettings):
     """The address to listen on."""
     port: Port = 8080
     """The port for events and probes."""
+    admin_port: Port = 9090
+    """The port for metrics. Keep it off the internet."""
+    policy_namespace: str = ""
+    """Watches the `PullRequestPolicy` objects in this Kubernetes namespace."""
     policy_file: Path | None = None
     """A file of `PullRequestPolicy` documents, read at start."""
 
@@ -111,9 +145,7 @@ class Settings(BaseSettings):
     cache_megabytes: int = Field(default=5_000, ge=0)
     """The most that this cache keeps between reviews."""
 
-    agent_model: Annotated[
-        str, AfterValidator(lambda it: NO_MODEL if it.lower() == NO_MODEL else _model_name(it))
-    ] = "gemini-3.8-flash"
+    agent_model: Annotated[str, AfterValidator(canonical)] = "gemini-3.8-flash"
     """`gemini-*` or `claude-*` on Vertex AI; `gemini:`, `anthropic:` or `openai:NAME`; `none`."""
     fallback_models: Annotated[tuple[Model, ...], NoDecode, Commas] = ()
     """Models to try next, in order."""
@@ -152,6 +184,8 @@ class Settings(BaseSettings):
 
     workers: int = Field(default=8, ge=1, le=256)
     """How many PRs each step works on at once."""
+    resync_seconds: Seconds = 900
+    """How often every open PR is compared with its checks."""
     lease_seconds: Seconds = 60
     """How long a dead worker's key waits before another takes it."""
     shutdown_seconds: Seconds = 25

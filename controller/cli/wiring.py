@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 from platformdirs import user_cache_path
 
@@ -10,15 +11,21 @@ from controller.domain.errors import InvalidConfiguration
 from controller.domain.model_name import NO_MODEL, ModelName, Provider
 from controller.git.cache import SourceCache
 from controller.github.base_branch import BaseBranches
-from controller.github.credentials import AppCredentials, Credentials, TokenCredentials
+from controller.github.credentials import AppCredentials, TokenCredentials
+from controller.github.octo_sts import OctoStsCredentials
+from controller.github.seal import Seal
 from controller.github.session import GitHub
 from controller.github.transport import Transport
+from controller.ingress.oidc import IssuerKeys, OidcVerifier
 from controller.llm.access import ModelAccess
-from controller.llm.agent import Models
+from controller.llm.agent import Models, Run
+from controller.llm.failures import NoSuchModel
 from controller.reconcile.world import World
 from controller.store.database import Database
+from controller.store.inventory import Inventory
 from controller.store.ledger import Ledger
 from controller.store.locks import Locks
+from controller.store.notes import MISSING_MODEL, Notes
 from controller.store.queue import Queue
 from controller.store.records import Records
 
@@ -34,18 +41,41 @@ def open_database(settings: Settings, clock: Clock | None = None) -> Database:
 def build_world(settings: Settings, database: Database, clock: Clock = time.time) -> World:
     layers = settings.policy_layers()
     queue = Queue(database, settings.lease_seconds)
+    notes = Notes(database)
+    access = model_access(settings) if settings.uses_agents else ModelAccess()
     return World(
         github=build_github(settings, clock),
         base_branches=BaseBranches(clock),
         sources=source_cache(settings),
         policies=lambda: layers,
-        models=Models(model_access(settings) if settings.uses_agents else ModelAccess(), clock),
+        models=Models(access, clock, partial(_note_missing_model, notes, clock)),
         queue=queue,
         records=Records(database, queue),
+        inventory=Inventory(database, queue),
+        notes=notes,
         locks=Locks(database),
         ledger=Ledger(database, clock),
         clock=clock,
     )
+
+
+def _note_missing_model(notes: Notes, clock: Clock, run: Run) -> None:
+    """So that a wrong name shows in the operator's status, and not only on authors' checks."""
+    if isinstance(run.failure, NoSuchModel):
+        notes.put(f"{MISSING_MODEL}{run.model}", clock())
+    elif run.paid:
+        notes.drop(f"{MISSING_MODEL}{run.model}")
+
+
+def oidc_check(settings: Settings) -> Callable[[str], bool] | None:
+    if settings.oidc_issuer is None:
+        return None
+    if not (settings.oidc_audience and settings.oidc_subjects):
+        raise InvalidConfiguration("OIDC_ISSUER needs OIDC_AUDIENCE and OIDC_SUBJECTS")
+    keys = IssuerKeys(settings.oidc_issuer, settings.oidc_jwks_url, settings.oidc_jwks_file)
+    return OidcVerifier(
+        settings.oidc_issuer, settings.oidc_audience, settings.oidc_subjects, keys
+    ).accepts
 
 
 def source_cache(settings: Settings) -> SourceCache:
@@ -58,28 +88,36 @@ def source_cache(settings: Settings) -> SourceCache:
 def build_github(settings: Settings, clock: Clock = time.time) -> GitHub:
     transport = Transport(settings.github_api_url, clock)
     key, token = settings.secret("github_app_private_key"), settings.secret("github_token")
-    credentials: Credentials
+    seal = Seal(settings.secret("marker_secret"))
+    if settings.octo_sts_identity:
+        oidc_token = settings.secret("octo_sts_token")
+        if oidc_token is None or seal.secret is None:
+            raise InvalidConfiguration(
+                "OCTO_STS_IDENTITY needs OCTO_STS_TOKEN_FILE and MARKER_SECRET"
+            )
+        url, identity = settings.octo_sts_url, settings.octo_sts_identity
+        return GitHub(transport, OctoStsCredentials(url, identity, oidc_token, clock), seal)
     if key and settings.github_app_id:
-        credentials = AppCredentials(transport, settings.github_app_id, key, clock)
-    elif token and not key:
-        credentials = TokenCredentials(transport, token, settings.github_app_id)
-    else:
-        raise InvalidConfiguration(
-            "set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY (or, for one-shot commands, GITHUB_TOKEN)"
-        )
-    return GitHub(transport, credentials)
+        return GitHub(transport, AppCredentials(transport, settings.github_app_id, key, clock))
+    if token and not key:
+        return GitHub(transport, TokenCredentials(transport, token, settings.github_app_id), seal)
+    raise InvalidConfiguration(
+        "set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY (or, for one-shot commands, GITHUB_TOKEN)"
+    )
 
 
-def local_model_access(settings: Settings) -> ModelAccess:
+def local_models(settings: Settings, choice: str) -> Models:
     """A local command with no model set up runs without one."""
-    is_set_up = "agent_model" in settings.model_fields_set or settings.gcp_project_id
-    return model_access(settings) if is_set_up else ModelAccess()
+    if "agent_model" not in settings.model_fields_set and not settings.gcp_project_id:
+        settings = settings.model_copy(update={"agent_model": NO_MODEL})
+    elif settings.agent_model == NO_MODEL:
+        choice = NO_MODEL
+    return Models(model_access(settings), time.time).using(choice)
 
 
 def model_access(settings: Settings) -> ModelAccess:
-    if settings.agent_model == NO_MODEL:
-        return ModelAccess()
-    names = dict.fromkeys((settings.agent_model, *settings.fallback_models))
+    chosen = (settings.agent_model, *settings.fallback_models)
+    names = () if settings.agent_model == NO_MODEL else dict.fromkeys(chosen)
     direct = (Provider.GEMINI, Provider.ANTHROPIC, Provider.OPENAI)
     access = ModelAccess(
         chain=tuple(map(ModelName.parse, names)),

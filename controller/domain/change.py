@@ -64,4 +64,11 @@ def since(
         return undone or not hunk.touched.isdisjoint(now.touched)
 
     hunks = tuple(filter(is_authors, between()))
+    # A new base branch, or a rebase onto an older commit, brings in lines that no push wrote.
+    if _edits(now.hunks) - _edits(before.hunks) - _edits(hunks):
+        return now
     return replace(now, hunks=hunks) if hunks else None
+
+
+def _edits(hunks: Sequence[Hunk]) -> set[tuple[str, str]]:
+    return {(line.sign, line.text) for hunk in hunks for line in hunk.lines if line.sign != " "}

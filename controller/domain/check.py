@@ -17,6 +17,7 @@ CHECK_NAMES = (VALIDATE_CHECK, REVIEW_CHECK)
 
 # GitHub documents this limit in characters but enforces it in bytes.
 MAX_OUTPUT_BYTES = 65_535
+_ROOM_FOR_A_SEAL = 100
 _MAX_TITLE_BYTES = 250
 _MAX_STATE_BYTES = 4_000_000
 _CUT_NOTICE = "\n\n… cut here to fit GitHub's limit."
@@ -70,7 +71,8 @@ class Check:
             title=fit_bytes(self.title, _MAX_TITLE_BYTES),
             summary=fit_bytes(self.summary, MAX_OUTPUT_BYTES, _CUT_NOTICE),
             text=(
-                fit_bytes(self.text, MAX_OUTPUT_BYTES - len(marker), _CUT_NOTICE) + marker
+                fit_bytes(self.text, MAX_OUTPUT_BYTES - len(marker) - _ROOM_FOR_A_SEAL, _CUT_NOTICE)
+                + marker
             ).strip(),
         )
 

@@ -88,8 +88,14 @@ def repeats(new: Finding, earlier: Finding) -> bool:
     same_words = _wording_overlap(new, earlier) >= 0.4
     if earlier.fate is Fate.FIXED or new.path != earlier.path:
         return same_code and same_words
+    if (
+        same_code
+        and new.category == earlier.category
+        and new.severity.rank >= earlier.severity.rank
+    ):
+        return True
     alike = SequenceMatcher(None, new.quote.split(), earlier.quote.split()).ratio() >= 0.6
-    return (alike or _overlap(new, earlier)) and (same_words or new.category == earlier.category)
+    return (alike or _overlap(new, earlier)) and same_words
 
 
 def _overlap(one: Finding, other: Finding) -> bool:

@@ -39,3 +39,8 @@ class ModelName:
 
     def __str__(self) -> str:
         return self.name if self.on_vertex else f"{self.provider}:{self.name}"
+
+
+def canonical(text: str) -> str:
+    """A model's name as we spell it, or `none`."""
+    return NO_MODEL if text.strip().lower() == NO_MODEL else str(ModelName.parse(text))

@@ -13,6 +13,10 @@ _LOCK_FILES = frozenset(
     }
 )
 _SOURCE_MAPS = (".js.map", ".mjs.map", ".cjs.map", ".css.map", ".ts.map")
+_CODE = (
+    *(".py", ".go", ".js", ".jsx", ".mjs", ".cjs", ".tsx", ".java", ".kt", ".rs", ".rb", ".php"),
+    *(".c", ".h", ".cc", ".cpp", ".cs", ".swift", ".sh", ".sql", ".tf", ".yml", ".yaml", ".ts"),
+)
 _PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")
 
 
@@ -26,6 +30,10 @@ def machine_made(path: str) -> str | None:
     if name in _LOCK_FILES or name.endswith((".lock", ".lockb")):
         return "lock file"
     return "source map" if name.endswith(_SOURCE_MAPS) else None
+
+
+def is_code(path: str) -> bool:
+    return path.casefold().endswith(_CODE)
 
 
 def is_prose(path: str) -> bool:

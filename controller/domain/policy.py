@@ -14,10 +14,12 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
+from controller.domain.model_name import canonical
 from controller.domain.pull_request import MAX_TITLE_LENGTH, digest
 
 LIFETIME_FIX_ATTEMPTS = 6
 MAX_SKILLS = 10
+_TRIGGER_FIELDS = {"enabled", "trigger", "labels", "forks", "max_automatic"}
 _EMOJI = r"(?:\p{Extended_Pictographic}[\p{Emoji_Modifier}\x{FE0F}\x{200D}]*|:[\w+-]+:)+"
 
 
@@ -47,11 +49,16 @@ def _usable_paths(patterns: tuple[str, ...]) -> tuple[str, ...]:
     return patterns
 
 
+def _usable_model(name: str) -> str:
+    return name and canonical(name)
+
+
 AnyCase = BeforeValidator(_folded)
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 FoldedName = Annotated[Name, AnyCase]
 Slug = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=64)]
 Paths = Annotated[tuple[Name, ...], Field(max_length=500), AfterValidator(_usable_paths)]
+ModelChoice = Annotated[str, Field(max_length=200), AfterValidator(_usable_model)]
 Dollars = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False)]
 
 
@@ -125,6 +132,8 @@ class AutofixPolicy(Section):
     """Any of these labels lets autofix edit a PR."""
     max_attempts: int = Field(default=2, ge=0, le=LIFETIME_FIX_ATTEMPTS)
     """Agent runs for one head, title and description. A PR gets 6 in its life."""
+    model: ModelChoice = ""
+    """The model to use in place of `AGENT_MODEL`, or `none`."""
 
 
 class ReviewPolicy(Section):
@@ -153,15 +162,21 @@ class ReviewPolicy(Section):
     """Style guides on the base branch to show the reviewer, as `.gitignore` patterns."""
     ignore: Paths = ()
     """Files to leave out, as `.gitignore` patterns."""
+    model: ModelChoice = ""
+    """The model to use in place of `AGENT_MODEL`, or `none`."""
     effort: Annotated[Literal["default", "low", "medium", "high"], AnyCase] = "default"
     """How hard the model thinks, where it can be told."""
     service_tier: Annotated[Literal["default", "flex", "priority"], AnyCase] = "default"
     """The provider's service tier, where it has them."""
 
     @property
+    def trigger_digest(self) -> str:
+        return digest(self.model_dump_json(include=_TRIGGER_FIELDS, exclude_defaults=True))
+
+    @property
     def reviewer_digest(self) -> str:
         """Covers what changes a review's findings, and not when it runs or how it is reported."""
-        timing = {"enabled", "trigger", "labels", "forks", "max_automatic", "mode", "service_tier"}
+        timing = {*_TRIGGER_FIELDS, "mode", "service_tier"}
         return digest(self.model_dump_json(exclude=timing, exclude_defaults=True))
 
 
@@ -185,6 +200,8 @@ class BudgetPolicy(Section):
 class Policy(Section):
     """Everything that steers one repository. A field that a layer leaves unset is inherited."""
 
+    suspend: bool = False
+    """Stops edits and paid work. Validation goes on."""
     validation: ValidationPolicy = ValidationPolicy()
     autofix: AutofixPolicy = AutofixPolicy()
     review: ReviewPolicy = ReviewPolicy()
@@ -200,6 +217,10 @@ class Policy(Section):
             changes[name] = value
         return self.model_copy(update=changes)
 
+    def model_choices(self) -> set[str]:
+        """What the enabled agents ask for. An empty name stands for `AGENT_MODEL`."""
+        return {section.model for section in (self.autofix, self.review) if section.enabled}
+
     def set_fields(self) -> list[str]:
         """The dotted names of what this layer sets, as a file spells them."""
         names = []
@@ -209,7 +230,7 @@ class Policy(Section):
 
 
 # These decide what is spent, so only the operator sets them.
-NEVER_OPEN = ("budget", "autofix.maxAttempts", "review.maxAutomatic")
+NEVER_OPEN = ("suspend", "budget", "autofix.maxAttempts", "review.maxAutomatic")
 
 
 def covers(names: tuple[str, ...], field: str) -> bool:

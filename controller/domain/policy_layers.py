@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from controller.domain.documents import load_documents, validated
 from controller.domain.errors import InvalidConfiguration
 from controller.domain.policy import NEVER_OPEN, Policy, PolicySpec, PullRequestPolicy, covers
+from controller.domain.pull_request import digest
 
 REPOSITORY_FILES = (".github/pullwarden.yaml", ".github/pullwarden.yml")
 
@@ -40,6 +41,16 @@ class PolicyLayers:
             if fnmatchcase(repository.casefold(), pattern)
         ]
         return self.policies[min(ranked)[-1]] if ranked else None
+
+    @property
+    def patterns(self) -> list[str]:
+        return [pattern for policy in self.policies for pattern in policy.spec.repositories]
+
+    def fingerprint(self, repository: str) -> str:
+        """Changes when anything that the operator sets for this repository does."""
+        match, resolved = self.best_match(repository), self.resolve(repository)
+        opened = match.spec.repository_overrides if match else ()
+        return digest(resolved.policy.digest, *resolved.sources, *opened)
 
     def resolve(self, repository: str, own: RepositoryFile | None = None) -> ResolvedPolicy:
         match = self.best_match(repository)

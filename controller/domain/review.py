@@ -12,6 +12,7 @@ from controller.domain.frozen import Changeable
 from controller.domain.policy import ReviewPolicy
 from controller.domain.pull_request import PullRequest, any_label
 from controller.domain.setback import Setback
+from controller.domain.watch import Watch
 
 MAX_TRIES = 3  # Paid tries at one review, through crashes and quotas, before it ends as it is.
 _CLOSED_FINDINGS_KEPT = 200
@@ -65,6 +66,7 @@ class Review(Changeable, frozen=True):
     since: Snapshot | None = None  # Set for a follow-up.
     stage: Stage = Stage.RUNNING
     tries: int = 0
+    posted: int = 0  # Findings in the diff that an earlier try of this review posted.
     finished_skills: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()  # Not yet published.
     fixed: dict[str, str] = {}  # The evidence, by the id of an earlier finding.
@@ -118,13 +120,14 @@ class ReviewRecord(Changeable, frozen=True):
     def with_review_published(self) -> Self:
         review = self.review
         assert review is not None
+        posted = review.posted + sum(finding.in_diff for finding in review.findings)
         returned = {finding.id for finding in review.findings}
         earlier = [
             it for it in self.closing(review.fixed, Fate.FIXED).findings if it.id not in returned
         ]
         closed = [it for it in earlier if it.fate is not Fate.OPEN][-_CLOSED_FINDINGS_KEPT:]
         return self.changed(
-            review=review.changed(stage=Stage.PUBLISHED, findings=()),
+            review=review.changed(stage=Stage.PUBLISHED, findings=(), posted=posted),
             findings=(*closed, *(it for it in earlier if it.fate is Fate.OPEN), *review.findings),
             baseline=review.at if review.coverage.complete else self.baseline,
             published=self.published + 1,
@@ -147,6 +150,8 @@ class Wait(StrEnum):
     FORK_MOVED = "fork-moved"
     CAPPED = "capped"
     NO_POLICY = "no-policy"
+    SUSPENDED = "suspended"
+    PREDATES = "predates"
 
 
 def gate(pull: PullRequest, policy: ReviewPolicy, record: ReviewRecord) -> Wait | None:
@@ -162,3 +167,14 @@ def gate(pull: PullRequest, policy: ReviewPolicy, record: ReviewRecord) -> Wait 
     if by_commit and record.labelled_head != pull.head_sha:
         return Wait.FORK_MOVED
     return None
+
+
+def predates_set_up(
+    pull: PullRequest, policy: ReviewPolicy, record: ReviewRecord, watch: Watch
+) -> bool:
+    """Whether only an installation or a change of policy, and no person, has opened the gate."""
+    old_labels = watch.before_either
+    has_begun = record.review is not None and record.review.at.head == pull.head_sha
+    if old_labels is None or record.request or has_begun:
+        return False
+    return not any_label({name.casefold() for name in pull.labels} - set(old_labels), policy.labels)

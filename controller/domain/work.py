@@ -11,6 +11,7 @@ from controller.domain.frozen import Changeable
 REPOSITORY_PATTERN = r"[\w-][\w.-]*/\.*[\w-][\w.-]*"
 SHA_PATTERN = r"[0-9a-f]{40,64}"
 UNKNOWN_INSTALLATION = 0
+MAX_TRIES = 10
 
 
 class Step(StrEnum):
@@ -19,6 +20,7 @@ class Step(StrEnum):
     VALIDATE = "validate"
     AUTOFIX = "autofix"
     REVIEW = "review"
+    SWEEP = "sweep"
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,25 @@ class MergeGroupKey:
         return f"{self.repository}@{self.sha}/merge-group/{self.number}"
 
 
-Key = PullKey | CommitKey | MergeGroupKey
+@dataclass(frozen=True)
+class SweepKey:
+    """One installation (under Octo STS, one owner); or, with no scope, the list of them."""
+
+    scope: str = ""
+    step = Step.SWEEP
+
+    def __str__(self) -> str:
+        return f"sweep:{self.scope}"
+
+
+RepositoryKey = PullKey | CommitKey | MergeGroupKey
+Key = RepositoryKey | SweepKey
 
 
 def parse_key(text: str) -> Key:
     """The inverse of `str(key)`."""
+    if text.startswith("sweep:"):
+        return SweepKey(text.removeprefix("sweep:"))
     if found := re.fullmatch(r"(.+)#(\d+)(?:/(\w+))?", text):
         return PullKey(found[1], int(found[2]), Step(found[3] or Step.VALIDATE))
     repository, _, commit = text.partition("@")
@@ -74,6 +90,7 @@ def parse_key(text: str) -> Key:
 
 class Wish(StrEnum):
     RERUN = "rerun"
+    RETRY = "retry"  # The operator has revived a dead letter.
     LABEL = "label"
     REVIEW = "review"
     FULL_REVIEW = "full-review"
@@ -99,6 +116,7 @@ class Work:
     installation: int = UNKNOWN_INSTALLATION
     delivery: str = ""
     intents: tuple[Intent, ...] = ()
+    background: bool = False  # No one is waiting: it yields to events, and spares the quota.
 
 
 @dataclass(frozen=True)
@@ -108,6 +126,7 @@ class Lease:
     work: Work
     token: str
     tries: int
+    waited: float = 0
 
     def follow_up(self, key: Key, *intents: Intent) -> Work:
         return replace(self.work, key=key, intents=intents)

@@ -122,4 +122,4 @@ def is_binary(content: bytes) -> bool:
 
 
 def _fields(output: bytes) -> list[str]:
-    return output.decode(errors="replace").split("\0")[:-1]
+    return output.decode(errors="backslashreplace").split("\0")[:-1]

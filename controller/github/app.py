@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from controller.github.credentials import AppCredentials
@@ -29,6 +30,7 @@ class Installation:
     account: str
     rights: Rights
     suspended: bool
+    created_at: float
 
 
 MERGE_QUEUE_RIGHTS = Rights({"merge_queues": "read"}, frozenset({"merge_group"}))
@@ -54,11 +56,19 @@ def installations(credentials: AppCredentials) -> list[Installation]:
     page: str | None = "/app/installations?per_page=100"
     while page:
         response = credentials.as_app("GET", page)
-        for it in response.data:
-            account = (it["account"] or {}).get("login", "")
-            found.append(Installation(it["id"], account, _rights(it), bool(it.get("suspended_at"))))
+        found += map(_installation, response.data)
         page = response.next_page
     return found
+
+
+def _installation(data: dict[str, Any]) -> Installation:
+    return Installation(
+        id=data["id"],
+        account=(data["account"] or {}).get("login", ""),
+        rights=_rights(data),
+        suspended=bool(data.get("suspended_at")),
+        created_at=datetime.fromisoformat(data["created_at"]).timestamp(),
+    )
 
 
 def _rights(data: dict[str, Any]) -> Rights:

@@ -2,8 +2,10 @@
 
 import base64
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import quote
 
 from cachetools import LRUCache, TTLCache, cachedmethod
@@ -12,7 +14,7 @@ from controller.domain import documents
 from controller.domain.errors import Gone
 from controller.domain.policy import Policy
 from controller.domain.policy_layers import REPOSITORY_FILES, RepositoryFile, parse_repository_file
-from controller.domain.pull_request import MAX_BODY_LENGTH, PullRequest
+from controller.domain.pull_request import MAX_BODY_LENGTH, PullRequest, digest
 from controller.github.session import Session
 
 FRESH_SECONDS = 300
@@ -24,6 +26,12 @@ _MAX_TEMPLATES = 20
 class BaseBranch:
     policy_file: RepositoryFile | None = None
     templates: tuple[str, ...] = ()
+
+    @cached_property
+    def digest(self) -> str:
+        own = self.policy_file
+        layer = own.problem or own.layer.model_dump_json(exclude_unset=True) if own else ""
+        return digest(layer, *self.templates)
 
 
 @dataclass(frozen=True)
@@ -39,30 +47,37 @@ class BaseBranches:
 
     def __init__(self, clock: Callable[[], float]) -> None:
         self._condition = threading.Condition()
+        self._epochs = Counter[int]()
         self._branches: TTLCache[object, BaseBranch] = TTLCache(20_000, FRESH_SECONDS, clock)
         self._folders: LRUCache[object, list[_Entry]] = LRUCache(100_000, lambda it: len(it) + 1)
         self._files: LRUCache[object, bytes] = LRUCache(16_000_000, lambda it: len(it) + 200)
 
-    def forget(self, pull: PullRequest) -> None:
+    def forget(self, repository_id: int) -> None:
         with self._condition:
-            self._branches.pop(_branch_key(pull), None)
+            self._epochs[repository_id] += 1
 
     @cachedmethod(
         lambda self: self._branches,
-        key=lambda _self, _session, pull: _branch_key(pull),
+        key=lambda self, _session, pull: self._branch_key(pull),
         condition=lambda self: self._condition,
     )
     def read(self, session: Session, pull: PullRequest) -> BaseBranch:
         # By name: `base_sha` is where the branch stood at the PR's last push, not where it is.
         try:
-            root = _list_tree(session, quote(pull.base_ref, safe=""))
+            return self.read_afresh(session, pull.base_ref)
         except Gone:
-            root = _list_tree(session, pull.base_sha)
+            return self.read_afresh(session, pull.base_sha)
+
+    def read_afresh(self, session: Session, ref: str) -> BaseBranch:
+        root = _list_tree(session, quote(ref, safe=""))
         dot_github, docs = (self._within(session, root, name) for name in (".github", "docs"))
         found = [entry for at in (dot_github, root, docs) for entry in self._templates(session, at)]
         small = [entry for entry in found if entry.size <= MAX_BODY_LENGTH][:_MAX_TEMPLATES]
         templates = (self._file(session, entry.sha).decode(errors="replace") for entry in small)
         return BaseBranch(self._policy_file(session, dot_github), tuple(templates))
+
+    def _branch_key(self, pull: PullRequest) -> object:
+        return pull.repository_id, self._epochs[pull.repository_id], pull.base_ref, pull.base_sha
 
     def _policy_file(self, session: Session, dot_github: list[_Entry]) -> RepositoryFile | None:
         files = {f".github/{entry.name}": entry for entry in dot_github if not entry.is_folder}
@@ -102,10 +117,6 @@ class BaseBranches:
     )
     def _file(self, session: Session, sha: str) -> bytes:
         return base64.b64decode(session.get(f"/git/blobs/{sha}")["content"])
-
-
-def _branch_key(pull: PullRequest) -> object:
-    return pull.repository_id, pull.base_ref, pull.base_sha
 
 
 def _list_tree(session: Session, name: str) -> list[_Entry]:

@@ -3,7 +3,6 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -14,7 +13,7 @@ from github import Auth
 from jwt import PyJWTError
 
 from controller.domain.errors import Gone, InvalidConfiguration, Permanent
-from controller.github.transport import Response, Transport
+from controller.github.transport import Forbidden, Response, Transport
 
 _RENEW_EARLY_SECONDS = 600  # A token must outlast the fetch or review that it is handed to.
 
@@ -36,9 +35,8 @@ class Credentials(Protocol):
     def is_ours(self, app: dict[str, Any]) -> bool:
         """Whether a Check Run's `app` is the one that we write as."""
 
-    @property
-    def login(self) -> str:
-        """The author of our reviews and comments."""
+    def writes_as(self, login: str) -> bool:
+        """Whether our reviews and comments have this author."""
 
 
 class AppCredentials:
@@ -54,6 +52,7 @@ class AppCredentials:
         self._private_key = private_key
         self._clock = clock
         self._installations: LRUCache[str, int] = LRUCache(maxsize=100_000)
+        self._foreign: set[int] = set()
         self._grants: dict[int, Grant] = {}
         self._minting: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
         self._lock = threading.Lock()
@@ -61,11 +60,15 @@ class AppCredentials:
 
     def grant(self, repository: str, installation: int) -> Grant:
         with self._lock:
-            installation = self._installations.get(repository, installation)
-        # The App may have been installed anew, or a relayed event may name another App's.
-        with suppress(Gone):
-            if installation:
-                return self.installation_grant(installation)
+            known = self._installations.get(repository, 0)
+        # A relayed event may name another App's installation, and ours may have been replaced.
+        for candidate in filter(
+            None, (0 if installation in self._foreign else installation, known)
+        ):
+            try:
+                return self.installation_grant(candidate)
+            except Gone:
+                self._foreign.add(candidate)
         return self.installation_grant(self._look_up(repository))
 
     def installation_grant(self, installation: int) -> Grant:
@@ -74,21 +77,27 @@ class AppCredentials:
         with minting:
             if not self._is_live(installation):
                 path = f"/app/installations/{installation}/access_tokens"
-                minted = self.as_app("POST", path, installation=installation).data
+                try:
+                    minted = self.as_app("POST", path, installation=installation).data
+                except Forbidden as error:  # Suspended. Lifting that sets off a sweep.
+                    raise Gone(str(error)) from None
                 expiry = datetime.fromisoformat(minted["expires_at"]).timestamp()
                 self._grants[installation] = Grant(installation, minted["token"], expiry)
             return self._grants[installation]
 
     def forget(self, repository: str, grant: Grant) -> None:
         with self._lock:
-            self._installations[repository] = 0
+            self._installations.pop(repository, None)
             self._grants[grant.installation] = Grant(grant.installation, "", 0)
 
     def is_ours(self, app: dict[str, Any]) -> bool:
         return app.get("id") == self._app_id
 
+    def writes_as(self, login: str) -> bool:
+        return login.endswith("[bot]") and login == self._login
+
     @cached_property
-    def login(self) -> str:
+    def _login(self) -> str:
         return f"{self.as_app('GET', '/app').data['slug']}[bot]"
 
     def as_app(self, method: str, path: str, **options: Any) -> Response:
@@ -114,6 +123,7 @@ class AppCredentials:
             raise Gone(f"the App is not installed on {repository}") from None
         with self._lock:
             self._installations[repository] = installation
+        self._foreign.discard(installation)
         return installation
 
 
@@ -134,10 +144,13 @@ class TokenCredentials:
     def is_ours(self, app: dict[str, Any]) -> bool:
         if self._app_id is not None:
             return app.get("id") == self._app_id
-        return f"{app.get('slug')}[bot]" == self.login
+        return self.writes_as(f"{app.get('slug')}[bot]")
+
+    def writes_as(self, login: str) -> bool:
+        return login == self._login
 
     @cached_property
-    def login(self) -> str:
+    def _login(self) -> str:
         """REST will not tell an installation token who it is; GraphQL will."""
         url, query = self._transport.graphql_url, {"query": "{ viewer { login } }"}
         try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from controller.domain.errors import Gone
 from controller.github.session import Session
@@ -38,25 +39,34 @@ def post(
     session: Session, number: int, commit: str, body: str, inline: Sequence[NewComment]
 ) -> None:
     comments = [
-        {"path": it.path, "line": it.line, "side": "RIGHT", "body": it.body}
+        {
+            "path": it.path,
+            "line": it.line,
+            "side": "RIGHT",
+            "body": session.seal(it.body, f"#{number}"),
+        }
         | ({"start_line": it.start_line, "start_side": "RIGHT"} if it.start_line < it.line else {})
         for it in inline
     ]
-    review = {"commit_id": commit, "event": "COMMENT", "body": body, "comments": comments}
+    review = {
+        "commit_id": commit,
+        "event": "COMMENT",
+        "body": session.seal(body, f"#{number}"),
+        "comments": comments,
+    }
     session.send("POST", f"/pulls/{number}/reviews", body=review)
 
 
 def our_bodies(session: Session, number: int) -> Iterator[str]:
-    for review in session.pages(f"/pulls/{number}/reviews"):
-        if (review["user"] or {}).get("login") == session.login():
-            yield review["body"] or ""
+    listed = session.pages(f"/pulls/{number}/reviews")
+    return filter(None, (_if_ours(session, number, review) for review in listed))
 
 
 def comments(session: Session, number: int) -> list[Comment]:
     return [
-        Comment(it["id"], author, author == session.login(), it["path"], it["body"])
+        Comment(it["id"], _author(it), bool(ours), it["path"], ours or it["body"])
         for it in session.pages(f"/pulls/{number}/comments")
-        for author in [(it["user"] or {}).get("login", "")]
+        for ours in [_if_ours(session, number, it)]
     ]
 
 
@@ -68,8 +78,9 @@ def our_open_threads(session: Session, number: int) -> Iterator[tuple[str, str]]
         threads = data["repository"]["pullRequest"]["reviewThreads"]
         for thread in threads["nodes"]:
             for first in thread["comments"]["nodes"]:
-                if first["viewerDidAuthor"] and not thread["isResolved"]:
-                    yield thread["id"], first["body"]
+                body = session.unseal(first["body"], f"#{number}")
+                if body and first["viewerDidAuthor"] and not thread["isResolved"]:
+                    yield thread["id"], body
         if not threads["pageInfo"]["hasNextPage"]:
             return
         after = threads["pageInfo"]["endCursor"]
@@ -104,3 +115,13 @@ def issue_text(session: Session, number: int) -> str | None:
     except (Gone, Forbidden):
         return None
     return f"#{number} {issue['title']}\n{issue['body'] or ''}"
+
+
+def _author(item: dict[str, Any]) -> str:
+    return str((item["user"] or {}).get("login", ""))
+
+
+def _if_ours(session: Session, number: int, item: dict[str, Any]) -> str | None:
+    if not session.github.credentials.writes_as(_author(item)):
+        return None
+    return session.unseal(item["body"] or "", f"#{number}")

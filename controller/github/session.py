@@ -6,6 +6,7 @@ from typing import Any
 
 from controller.domain.errors import Gone, Transient
 from controller.github.credentials import Credentials, Grant
+from controller.github.seal import Seal
 from controller.github.transport import Forbidden, Response, Transport, Unauthorized
 
 
@@ -13,6 +14,7 @@ from controller.github.transport import Forbidden, Response, Transport, Unauthor
 class GitHub:
     transport: Transport
     credentials: Credentials
+    seal: Seal = Seal()
 
     def session(self, repository: str, installation: int = 0) -> "Session":
         return Session(self, repository, self.credentials.grant(repository, installation))
@@ -24,9 +26,11 @@ class Session:
     repository: str
     grant: Grant
 
-    def login(self) -> str:
-        """Whom we write as."""
-        return self.github.credentials.login
+    def seal(self, text: str, place: str) -> str:
+        return self.github.seal.apply(text, place)
+
+    def unseal(self, text: str, place: str) -> str | None:
+        return self.github.seal.open(text, place)
 
     def get(self, path: str, **query: Any) -> Any:
         return self.send("GET", path, query=query).data
@@ -38,11 +42,11 @@ class Session:
             yield from response.data[within] if within else response.data
             if response.next_page is None:
                 return
-            response = self._send("GET", response.next_page)
+            response = self.send_to("GET", response.next_page)
 
     def graphql(self, query: str, **variables: object) -> Any:
         transport, body = self.github.transport, {"query": query, "variables": variables}
-        response = self._send("POST", transport.graphql_url, body=body)
+        response = self.send_to("POST", transport.graphql_url, body=body)
         for error in response.data.get("errors") or ():  # These come with a 200.
             if error.get("type") == "RATE_LIMITED":
                 raise transport.rate_limited(response.headers, self.grant.installation)
@@ -52,18 +56,20 @@ class Session:
 
     def send(self, method: str, path: str, **options: Any) -> Response:
         """`path` is relative to the repository."""
-        return self._send(method, f"/repos/{self.repository}{path}", **options)
+        return self.send_to(method, f"/repos/{self.repository}{path}", **options)
 
-    def _send(self, method: str, url: str, **options: Any) -> Response:
+    def send_to(self, method: str, url: str, **options: Any) -> Response:
         def attempt() -> Response:
-            return self.github.transport.send(
+            response = self.github.transport.send(
                 method, url, self.grant.token, installation=self.grant.installation, **options
             )
+            self.github.transport.quotas.note(self.grant.installation, response.headers)
+            return response
 
         try:
             return attempt()
         except Unauthorized:
             # GitHub did nothing with a request that it could not authenticate: resending is safe.
             self.github.credentials.forget(self.repository, self.grant)
-            self.grant = self.github.credentials.grant(self.repository, 0)
+            self.grant = self.github.credentials.grant(self.repository, self.grant.installation)
             return attempt()

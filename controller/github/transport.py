@@ -13,6 +13,8 @@ from github.Requester import Requester
 
 from controller.domain.errors import Gone, Permanent, RateLimited, Transient
 from controller.domain.text import shorten
+from controller.github.quota import Quotas
+from controller.telemetry import metrics
 
 API_VERSION = "2022-11-28"
 _DEFAULT_PAUSE_SECONDS = 60  # What GitHub asks for when a limit names no time.
@@ -47,6 +49,7 @@ class Transport:
         self._api_url = api_url.rstrip("/")
         self._clock = clock
         self._per_thread = threading.local()
+        self.quotas = Quotas(clock)
 
     @property
     def graphql_url(self) -> str:
@@ -61,15 +64,16 @@ class Transport:
         installation: int = 0,
         query: dict[str, Any] | None = None,
         body: object = None,
+        etag: str = "",
     ) -> Response:
         request = f"{method} {path.removeprefix(self._api_url)}"
+        sent = {"Authorization": f"Bearer {token}"} | ({"If-None-Match": etag} if etag else {})
         try:
-            status, headers, text = self._requester().requestJson(
-                method, path, query, {"Authorization": f"Bearer {token}"}, body
-            )
+            status, headers, text = self._requester().requestJson(method, path, query, sent, body)
         except requests.RequestException as error:
             raise Transient(f"{request}: no reply from GitHub ({type(error).__name__})") from None
-        if status >= 300:
+        metrics.GITHUB_REQUESTS.labels(method, status).inc()
+        if status >= 300 and status != 304:
             raise self._failure(request, status, headers, text, installation)
         try:
             return Response(status, headers, json.loads(text or "null"))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 from cloudevents.core.v1.event import CloudEvent
@@ -11,13 +12,29 @@ from pydantic import ValidationError
 from controller.domain import commands
 from controller.domain.check import CHECK_NAMES
 from controller.domain.documents import describe
-from controller.domain.work import CommitKey, Intent, Key, MergeGroupKey, PullKey, Wish, Work
+from controller.domain.work import (
+    CommitKey,
+    Intent,
+    Key,
+    MergeGroupKey,
+    PullKey,
+    SweepKey,
+    Wish,
+    Work,
+)
 from controller.ingress import payloads
 from controller.ingress.envelopes import TYPE_PREFIX, Malformed
 
 _PULL_ACTIONS = {
     *("opened", "reopened", "synchronize", "edited", "unlabeled", "closed"),
     *("ready_for_review", "converted_to_draft"),
+}
+_CHANGES_COVERAGE = {
+    *product(
+        ["installation"], ["created", "deleted", "suspend", "unsuspend", "new_permissions_accepted"]
+    ),
+    *product(["installation_repositories"], ["added", "removed"]),
+    *product(["repository"], ["renamed", "transferred", "archived", "unarchived", "deleted"]),
 }
 _BUTTONS = (Wish.REVIEW, Wish.FULL_REVIEW)
 _MERGE_QUEUE_BRANCH = re.compile(r"(?:refs/heads/)?gh-readonly-queue/(?:.*/pr-(\d{1,9})-\w+$)?")
@@ -37,6 +54,8 @@ class Router:
     def route(self, event: CloudEvent) -> list[Work]:
         name, payload = event.get_type().removeprefix(TYPE_PREFIX), event.get_data()
         assert isinstance(payload, dict)
+        if (name, str(payload.get("action"))) in _CHANGES_COVERAGE:
+            return [Work(SweepKey(), delivery=event.get_id())]
         try:
             asked = self._read(name, payload)
             if asked is None:

@@ -2,14 +2,14 @@
 
 import asyncio
 import hmac
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import structlog
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from controller.domain.errors import Transient
+from controller.domain.errors import InvalidConfiguration, Transient
 from controller.ingress import envelopes
 from controller.ingress.intake import Intake
 
@@ -22,8 +22,9 @@ MAX_BODY_BYTES = 25 * 1024 * 1024  # GitHub sends nothing larger.
 class Ingress:
     intake: Intake
     check_ready: Callable[[], None]  # Raises Transient, with the reason.
-    webhook_secret: Callable[[], str] | None
+    webhook_secrets: Sequence[Callable[[], str]]
     relay_token: Callable[[], str] | None
+    accepts_oidc: Callable[[str], bool] | None = None
 
     def application(self) -> web.Application:
         app = web.Application(
@@ -33,30 +34,36 @@ class Ingress:
         )
         app.router.add_get("/healthz", self._healthy)
         app.router.add_get("/readyz", self._ready)
-        if self.webhook_secret:
+        if self.webhook_secrets:
             app.router.add_post("/webhooks/github", self._webhook)
-        if self.relay_token:
+        if self.relay_token or self.accepts_oidc:
             app.router.add_post("/cloudevents", self._cloud_event)
         return app
 
     async def _webhook(self, request: web.Request) -> web.Response:
-        assert self.webhook_secret
         body = await _body(request)
-        expected = hmac.digest(self.webhook_secret().encode(), body, "sha256").hex()
-        if not _same(request.headers.get("X-Hub-Signature-256", ""), f"sha256={expected}"):
+        given = request.headers.get("X-Hub-Signature-256", "")
+        digests = (
+            hmac.digest(secret().encode(), body, "sha256") for secret in self.webhook_secrets
+        )
+        if not any(_same(given, f"sha256={digest.hex()}") for digest in digests):
             raise web.HTTPUnauthorized(text="the signature does not match\n")
         await self.intake.accept(envelopes.from_webhook(request.headers, body))
         return web.Response(status=202)
 
     async def _cloud_event(self, request: web.Request) -> web.Response:
-        assert self.relay_token
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not _same(token.strip(), self.relay_token()):
+        if scheme.lower() != "bearer" or not await self._accepts(token.strip()):
             challenge = {"WWW-Authenticate": "Bearer"}
             raise web.HTTPUnauthorized(text="the token is not accepted\n", headers=challenge)
         if event := envelopes.from_relay(request.headers, await _body(request)):
             await self.intake.accept(event)
         return web.Response(status=202)
+
+    async def _accepts(self, token: str) -> bool:
+        if self.relay_token and _same(token, self.relay_token()):
+            return True
+        return self.accepts_oidc is not None and await asyncio.to_thread(self.accepts_oidc, token)
 
     async def _healthy(self, _request: web.Request) -> web.Response:
         return web.Response(text="ok\n")
@@ -73,7 +80,7 @@ async def _answer_failures(request: web.Request, handler: Handler) -> web.Stream
     except envelopes.Malformed as error:
         log.warning("malformed event", path=request.path, error=str(error))
         raise web.HTTPBadRequest(text=f"{error}\n") from None
-    except Transient as error:
+    except (Transient, InvalidConfiguration) as error:
         log.warning("unavailable", path=request.path, error=str(error))
         text = "not available; the log says why\n"
         raise web.HTTPServiceUnavailable(text=text, headers={"Retry-After": "5"}) from None

@@ -1,13 +1,16 @@
 """Runs a brief on the first model that will take it."""
 
+import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from controller.domain.budget import Meter, OverBudget, Usage
-from controller.domain.model_name import ModelName
+from controller.domain.model_name import NO_MODEL, ModelName
 from controller.llm.access import ModelAccess
 from controller.llm.failures import Declined, Misconfigured, ModelFailure, Unpriced
 from controller.llm.tools import Brief
+from controller.telemetry import metrics
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,26 @@ class Run:
 class Models:
     access: ModelAccess
     clock: Callable[[], float]
+    on_run: Callable[[Run], None] = lambda _: None
+    sleep: Callable[[float], None] = time.sleep
+
+    def using(self, choice: str) -> Self:
+        """With a policy's choice of model first. An empty choice changes nothing."""
+        if not choice:
+            return self
+        chain = () if choice == NO_MODEL else (ModelName.parse(choice), *self.access.chain[1:])
+        return replace(self, access=replace(self.access, chain=tuple(dict.fromkeys(chain))))
+
+    def problem(self, model: ModelName) -> str | None:
+        """Why no request to this model could be made, as far as is known without making one."""
+        from controller.llm.prices import Tariff
+
+        try:
+            self._require_settings(model)
+            Tariff(model, self.access, self.clock()).cost(Usage())
+        except Misconfigured as error:
+            return str(error)
+        return None
 
     def run(
         self, chain: Sequence[ModelName], brief: Callable[[ModelName], Brief], meter: Meter
@@ -32,6 +55,8 @@ class Models:
         refusals = []
         for model in chain:
             run = self._run_on(model, brief(model), meter)
+            _measure(run)
+            self.on_run(run)
             if run.paid or not isinstance(run.failure, Declined | Unpriced):
                 return run
             refusals.append(run.failure)
@@ -46,18 +71,30 @@ class Models:
         from controller.llm.conversation import Conversation
         from controller.llm.prices import Tariff
 
-        if setting := self.access.missing_setting(model):
-            reason = f"Whoever runs pullwarden has to set `{setting}` to use `{model}`."
-            return Run(model, failure=Misconfigured(reason))
         tariff = Tariff(model, self.access, self.clock(), brief.service_tier)
-        conversation = Conversation(tariff, brief, meter, self.clock)
+        conversation = Conversation(tariff, brief, meter, self.clock, self.sleep)
         last_words, failure = "", None
         try:
+            self._require_settings(model)
             last_words = conversation.run()
         except (ModelFailure, OverBudget) as error:
             failure = error
         paid = conversation.paid_requests > 0
         return Run(model, last_words, failure, paid, conversation.usage, conversation.cost)
+
+    def _require_settings(self, model: ModelName) -> None:
+        if setting := self.access.missing_setting(model):
+            raise Misconfigured(f"Whoever runs pullwarden has to set `{setting}` to use `{model}`.")
+
+
+def _measure(run: Run) -> None:
+    # A model with no price is never called, which also bounds this label.
+    model = "unpriced" if isinstance(run.failure, Unpriced) else str(run.model)
+    metrics.MODEL_DOLLARS.labels(model).inc(run.cost / 1_000_000)
+    for kind, count in run.usage:
+        metrics.MODEL_TOKENS.labels(model, kind.removesuffix("_tokens")).inc(count)
+    if run.failure:
+        metrics.MODEL_FAILURES.labels(model, type(run.failure).__name__).inc()
 
 
 def starting_after(chain: Sequence[ModelName], last: str) -> tuple[ModelName, ...]:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 
+from tenacity import RetryCallState, Retrying, retry_if_exception_type
+
 from controller.domain.budget import Meter, OverBudget, Usage, in_dollars
 from controller.domain.markdown import code
 from controller.llm.chat import Chat
@@ -25,6 +27,7 @@ class Conversation:
     brief: Brief
     meter: Meter
     clock: Callable[[], float]
+    sleep: Callable[[float], None]
     usage: Usage = Usage()
     cost: int = 0
     paid_requests: int = 0
@@ -46,7 +49,7 @@ class Conversation:
     def _talk(self, chat: Chat) -> tuple[Reply, list[ToolResult]]:
         """Until the model is done, or the chat is too long for the results that are returned."""
         while True:
-            reply = self._checked(self._ask(chat))
+            reply = self._checked(self._ask_patiently(chat))
             self.brief.on_reply()
             results = self._run_tools(reply.calls)
             if not results or any(_is_final(result) for result in results):
@@ -62,6 +65,20 @@ class Conversation:
         if not reply.calls and not reply.text:
             raise Unfinished(f"{self._name} gave an empty reply.")
         return reply
+
+    def _ask_patiently(self, chat: Chat) -> Reply:
+        """A refusal is free, whereas starting again would buy every earlier turn a second time."""
+
+        def wait(state: RetryCallState) -> float:
+            refusal = state.outcome and state.outcome.exception()
+            return max(2.0**state.attempt_number, getattr(refusal, "retry_after", 0))
+
+        def stop(state: RetryCallState) -> bool:
+            too_late = self.clock() + state.upcoming_sleep >= self.brief.deadline
+            return too_late or not self.paid_requests or state.attempt_number > self.brief.patience
+
+        retry = retry_if_exception_type(Declined)
+        return Retrying(self.sleep, stop, wait, retry, reraise=True)(self._ask, chat)
 
     def _ask(self, chat: Chat) -> Reply:
         if self.paid_requests >= self.brief.max_turns:

@@ -16,6 +16,10 @@ class Declined(ModelFailure):
         self.retry_after = retry_after
 
 
+class NoSuchModel(Declined):
+    pass
+
+
 class Unreachable(Declined):
     def __init__(self, model: ModelName) -> None:
         super().__init__(f"{code(str(model))} could not be reached.")
@@ -58,7 +62,7 @@ def for_status(model: ModelName, status: int, retry_after: float | None) -> Mode
     answered = f"{code(str(model))} answered {status}"
     if status == 404:
         where = "`GCP_REGION` and Model Garden" if model.on_vertex else "the provider's list"
-        return Declined(f"{answered}: no such model. Check its name against {where}.")
+        return NoSuchModel(f"{answered}: no such model. Check its name against {where}.")
     if status == 429:
         return Declined(f"{answered}: its quota is used up for now.", retry_after or 0)
     if status >= 500 or status in (408, 409):

@@ -43,6 +43,7 @@ class Brief:
     max_tool_calls: int
     max_output_tokens: int
     deadline: float = math.inf
+    patience: int = 0  # How often to wait out a refusal in mid-conversation, and keep its worth.
     effort: Literal["default", "low", "medium", "high"] = "default"
     service_tier: Literal["default", "flex", "priority"] = "default"
     on_reply: Callable[[], None] = lambda: None  # The model has now read all that it was sent.

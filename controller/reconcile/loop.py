@@ -1,6 +1,14 @@
 """The reconcile loop. It is handed a key, never an event, and acts on what GitHub shows now."""
 
-from controller.domain.work import CommitKey, Lease, MergeGroupKey, PullKey, Result, Step
+from controller.domain.work import (
+    CommitKey,
+    Lease,
+    MergeGroupKey,
+    PullKey,
+    RepositoryKey,
+    Result,
+    Step,
+)
 from controller.github import pulls
 from controller.reconcile import merge_group
 from controller.reconcile.autofix import step as autofix
@@ -10,9 +18,9 @@ from controller.reconcile.validate import step as validate
 from controller.reconcile.world import World
 
 
-def reconcile(world: World, lease: Lease) -> Result:
-    key, intents = lease.work.key, lease.work.intents
-    session = connect(world, lease)
+def reconcile(world: World, lease: Lease, key: RepositoryKey) -> Result:
+    intents = lease.work.intents
+    session = connect(world, lease, key.repository)
 
     if isinstance(key, MergeGroupKey):
         return merge_group.report(world, lease, session, key)
@@ -31,13 +39,14 @@ def reconcile(world: World, lease: Lease) -> Result:
             return validate.run(world, seen)  # Reports, and enqueues the steps that have work.
         case Step.AUTOFIX:
             return autofix.run(world, seen)  # Edits, and enqueues validation again.
-        case Step.REVIEW:
+        case _:
             return review.run(world, seen)  # Comments, and reports on its own check.
 
 
-def give_up(world: World, lease: Lease) -> None:
+def give_up(world: World, lease: Lease, key: PullKey) -> None:
     """The key is about to become a dead letter: leave no check promising work that won't come."""
-    key = lease.work.key
-    if isinstance(key, PullKey) and key.step is not Step.VALIDATE:
+    if key.step is not Step.VALIDATE:
         step = autofix if key.step is Step.AUTOFIX else review
-        step.give_up(world, observe(world, lease, connect(world, lease), key.number))
+        step.give_up(
+            world, observe(world, lease, connect(world, lease, key.repository), key.number)
+        )

@@ -7,9 +7,12 @@ from typing import Protocol, TypeVar
 from pydantic import BaseModel
 
 from controller.domain.errors import Gone
+from controller.domain.pull_request import PullRequest
 from controller.github import pulls
 from controller.reconcile import status
 from controller.reconcile.observe import Observation
+from controller.reconcile.world import World
+from controller.store import notes
 
 _COMMITS_SEARCHED = 10
 
@@ -21,6 +24,11 @@ class _AboutPull(Protocol):
 
 _State = TypeVar("_State", bound=BaseModel)
 _Report = TypeVar("_Report", bound=_AboutPull)
+
+
+def may_know_more(world: World, pull: PullRequest) -> bool:
+    """Whether the pull request is older than our store, so that having no record proves nothing."""
+    return pull.created_at < int(world.notes.get(notes.CREATED) or 0)
 
 
 def newest_first(

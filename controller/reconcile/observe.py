@@ -1,12 +1,13 @@
 """The start of every step: the live pull request, its policy, and the verdict on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from controller.domain.errors import RateLimited
 from controller.domain.policy import Policy
 from controller.domain.policy_layers import REPOSITORY_FILES, RepositoryFile, ResolvedPolicy
-from controller.domain.pull_request import PullRequest
+from controller.domain.pull_request import PullRequest, digest
 from controller.domain.validation import Validator, Verdict
+from controller.domain.watch import Watch, pull_digest, watching
 from controller.domain.work import Intent, Lease, PullKey, Step, Wish, Work
 from controller.github import pulls
 from controller.github.base_branch import BaseBranch
@@ -27,18 +28,21 @@ class Observation:
     verdict: Verdict
     # A broken policy file fails every pull request but the one that sets out to mend it.
     mends_policy: bool
+    watch: Watch
 
     @property
     def policy(self) -> Policy:
         return self.resolved.policy
 
-    def work_for(self, step: Step, *intents: Intent, number: int | None = None) -> Work:
-        key = PullKey(self.pull.repository, number or self.pull.number, step)
-        return Work(key, self.session.grant.installation, self.lease.work.delivery, intents)
+    def work_for(self, step: Step, *intents: Intent) -> Work:
+        key = PullKey(self.pull.repository, self.pull.number, step)
+        return replace(
+            self.lease.follow_up(key, *intents), installation=self.session.grant.installation
+        )
 
 
-def connect(world: World, lease: Lease) -> Session:
-    session = world.github.session(lease.work.key.repository, lease.work.installation)
+def connect(world: World, lease: Lease, repository: str) -> Session:
+    session = world.github.session(repository, lease.work.installation)
     installation = session.grant.installation
     # The queue could not hold this key back, because it did not know whose it was.
     if installation != lease.work.installation and (pause := world.queue.paused_for(installation)):
@@ -46,19 +50,31 @@ def connect(world: World, lease: Lease) -> Session:
     return session
 
 
-def observe(world: World, lease: Lease, session: Session, number: int) -> Observation:
+def observe(
+    world: World, lease: Lease, session: Session, number: int, *, use_store: bool = True
+) -> Observation:
     pull = pulls.read(session, number)
     if lease.intents(Wish.RERUN):
-        world.base_branches.forget(pull)
+        world.base_branches.forget(pull.repository_id)
     try:
         base = world.base_branches.read(session, pull)
     except Forbidden:
         base = BaseBranch(RepositoryFile("", Policy(), _NO_CONTENTS))
-    resolved = world.policies().resolve(pull.repository, base.policy_file)
+    layers = world.policies()
+    resolved = layers.resolve(pull.repository, base.policy_file)
     validator = Validator(resolved.policy.validation, base.templates)
     mends_policy = resolved.problem not in (None, _NO_CONTENTS) and any(
         file.path.casefold() in REPOSITORY_FILES
         for file in pulls.changed_files(session, number, 100)
     )
     verdict = validator.judge_pull(pull)
-    return Observation(lease, session, pull, resolved, validator, verdict, mends_policy)
+    watch = watching(
+        world.inventory.watch(pull) if use_store else None,
+        pull,
+        resolved.policy.review.trigger_digest,
+        predates_install=use_store and world.inventory.predates_install(pull),
+        just_labelled=[intent.subject for intent in lease.intents(Wish.LABEL)],
+    ).changed(
+        fingerprint=digest(pull_digest(pull), layers.fingerprint(pull.repository)), base=base.digest
+    )
+    return Observation(lease, session, pull, resolved, validator, verdict, mends_policy, watch)

@@ -12,7 +12,9 @@ from controller.domain.check import Check, CheckRun, read_marker
 from controller.domain.work import Lease
 from controller.github import checks
 from controller.github.session import Session
+from controller.github.transport import Forbidden
 from controller.store.locks import Locks
+from controller.telemetry import metrics
 
 log = structlog.get_logger()
 
@@ -38,8 +40,12 @@ class Status(Generic[_State]):
         if run is None or run.annotation_count or (run.check.conclusion and not wanted.conclusion):
             self.run = checks.create(self.session, self.sha, wanted)
         else:
-            self.run = checks.update(self.session, run.id, wanted)
+            try:
+                self.run = checks.update(self.session, self.sha, run.id, wanted)
+            except Forbidden:  # Octo STS may have given us another App of its pool this time.
+                self.run = checks.create(self.session, self.sha, wanted)
         self.state = state
+        metrics.CHECKS_WRITTEN.labels(check.name, check.conclusion or "running").inc()
         log.info("check written", check=check.name, conclusion=check.conclusion, sha=self.sha)
 
 

@@ -8,8 +8,10 @@ from controller.git.cache import SourceCache
 from controller.github.base_branch import BaseBranches
 from controller.github.session import GitHub
 from controller.llm.agent import Models
+from controller.store.inventory import Inventory
 from controller.store.ledger import Ledger
 from controller.store.locks import Locks
+from controller.store.notes import Notes
 from controller.store.queue import Queue
 from controller.store.records import Records
 
@@ -23,6 +25,8 @@ class World:
     models: Models
     queue: Queue
     records: Records
+    inventory: Inventory
+    notes: Notes
     locks: Locks
     ledger: Ledger
     clock: Callable[[], float]

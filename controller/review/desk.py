@@ -1,5 +1,6 @@
 """Where reviewers hand in findings. The host believes none until it has checked it."""
 
+import re
 import threading
 from collections.abc import Callable
 from typing import Annotated
@@ -16,6 +17,7 @@ from controller.domain.finding import (
     same_fault,
     squeezed,
 )
+from controller.domain.markdown import printable
 from controller.domain.policy import AnyCase
 from controller.domain.quotes import is_quoted, locate
 from controller.domain.review import Review
@@ -29,6 +31,7 @@ from controller.review.subject import Subject
 MAX_FINDINGS = 24
 _MAX_LINES = 60
 _MAX_QUOTE = 4_000
+_IS_CODE = re.compile(r"\s*+(?!#|//|/\*|\* |--).*\w")
 
 
 class Report(BaseModel, frozen=True):
@@ -159,7 +162,8 @@ class Desk:
         if report.suggestion is None or len(report.suggestion) > _MAX_QUOTE:
             return None
         text = self._source.masked(report.suggestion).replace("\r\n", "\n").removesuffix("\n")
-        lossy = any(sign in quote + text for sign in (MASK, "\ufffd", "\ufeff", "\r", "\0"))
+        lossy = any(sign in quote + text for sign in (MASK, "\ufffd", "\ufeff", "\r"))
+        lossy = lossy or printable(text) != text
         whole = squeezed(report.quote) == squeezed(quote) and len(quote) <= _MAX_QUOTE
         return text if whole and not lossy and text != quote else None
 
@@ -197,8 +201,13 @@ class Desk:
             raise Refusal("Quote the code at the head commit that shows the fix.")
         remains = locate(self._source.lines(head, finding.path) or [], finding.quote, finding.line)
         could_compare = self._source.repository.has(finding.commit)
-        if remains and (not could_compare or shows(finding.commit, path, quote)):
-            raise Refusal("The faulty code is still there, and what you quote is not new.")
+        code = "\n".join(line for line in quote.split("\n") if _IS_CODE.match(line))
+        is_whole = locate(self._source.lines(head, path) or [], quote.strip("\n"), 1) is not None
+        is_new = could_compare and bool(code) and not shows(finding.commit, path, code)
+        if remains and not (is_whole and is_new):
+            raise Refusal(
+                "The faulty code is still there, and you quote no whole line of new code."
+            )
 
     def _prose(self, text: str, limit: int) -> str:
         return defuse(shorten(self._source.masked(text).strip(), limit))

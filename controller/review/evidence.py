@@ -1,14 +1,20 @@
 """Static analysis of a change: evidence for a model, or with no model the findings themselves."""
 
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
-from cachetools import LRUCache, cached
+from cachetools import LRUCache
 
+from controller.analysis import secret_scan
 from controller.analysis.analyse import analyse
+from controller.domain.defuse import defuse
 from controller.domain.diagnostic import Analysis, ChangedSource, Diagnostic
+from controller.domain.diff import FileDiff
 from controller.domain.finding import Fate, Finding, squeezed
-from controller.git.repository import LINK_MODE
+from controller.git.repository import LINK_MODE, Repository
 from controller.llm.tools import Refusal
 from controller.review.desk import Desk, Report
 from controller.review.skill import Skill
@@ -19,27 +25,54 @@ _CONFIDENCE = 0.9
 
 
 # A review that waits out a provider's quota comes back to the same change many times.
-@cached(
-    LRUCache(64),
-    key=lambda subject: (subject.reader.base, subject.change.head, subject.change.patch),
-    lock=threading.Lock(),
-)
+_RECENT: LRUCache[object, Analysis] = LRUCache(64)
+_LOCK = threading.Lock()
+
+
 def gather(subject: Subject) -> Analysis:
+    key = subject.reader.base, subject.change.head, subject.change.patch, subject.since
+    with _LOCK:
+        analysis = _RECENT.get(key)
+    analysis = analysis or _analyse(subject)
+    if not analysis.failures:
+        with _LOCK:
+            _RECENT[key] = analysis
+    return analysis
+
+
+def _analyse(subject: Subject) -> Analysis:
     repository, change = subject.reader.repository, subject.change
-    old, new = repository.tree(change.merge_base), repository.tree(change.head)
-    files = [
-        it for it in change.files if it.hunks and it.path in new and new[it.path].mode != LINK_MODE
-    ]
-    sources = [
+    read_base = partial(repository.read, subject.reader.base)
+    analysis = analyse(
+        _sources(repository, change.files, change.merge_base, change.head), read_base
+    )
+    # The scanner must also see what the diff shows as removed: a secret that has been taken out.
+    commit = subject.since or change.merge_base
+    removed = [it for it in subject.scope if subject.since or it.status == "deleted"]
+    earlier = (
+        ChangedSource(it.path, None, repository.read(commit, it.path) or b"", frozenset())
+        for it in removed
+    )
+    scanned = analyse(
+        [it for it in earlier if it.after], read_base, analysers=[secret_scan.ANALYSER]
+    )
+    return replace(analysis, secrets=analysis.secrets | scanned.secrets)
+
+
+def _sources(
+    repository: Repository, files: Sequence[FileDiff], base: str, head: str
+) -> list[ChangedSource]:
+    present = repository.tree(head)
+    return [
         ChangedSource(
             file.path,
-            repository.read(change.merge_base, file.old_path) if file.old_path in old else None,
-            repository.read(change.head, file.path) or b"",
+            repository.read(base, file.old_path),
+            repository.read(head, file.path) or b"",
             file.added,
         )
         for file in files
+        if file.hunks and file.path in present and present[file.path].mode != LINK_MODE
     ]
-    return analyse(sources, lambda path: repository.read(subject.reader.base, path))
 
 
 def report_defects(subject: Subject, source: Source, analysis: Analysis, desk: Desk) -> None:
@@ -68,7 +101,7 @@ def _is_mended(finding: Finding, analysis: Analysis, defects: list[tuple[Diagnos
     listened = set(finding.skills) <= set(analysis.ran) and not analysis.omitted
     return listened and not any(
         it.path == finding.path
-        and (squeezed(quote) == squeezed(finding.quote) or _rule(it) == finding.rationale)
+        and (squeezed(quote) == squeezed(finding.quote) or defuse(it.message) == finding.title)
         for it, quote in defects
     )
 

@@ -42,18 +42,24 @@ def run(
 
     if not models.access.chain:
         evidence.report_defects(subject, source, analysis, desk)
-        gaps, notes = notes, []  # With no model, the analysers are the whole review.
+        # With no model, the analysers are the whole review.
+        gaps = [code(it) for it in analysis.failures if not it.startswith(analysis.ran)]
+        notes = [note for note in notes if note not in gaps]
     elif subject.scope:
         selection = skill.select(subject.policy, source.repository, subject.reader.base)
         panel = Panel(
             subject, brief(subject, source, analysis), Browser(source, subject.change), desk, models
         )
         shortfalls = panel.sit(selection.skills, meter)
-        gaps += [f"A skill could not be used: {code(problem)}" for problem in selection.problems]
+        mends_skills = any(skill.is_skill_file(file.old_path) for file in subject.change.files)
+        for problem in selection.problems:
+            remark = f"A maintainer has to mend a skill on the base branch: {code(problem)}"
+            (notes if mends_skills and selection.skills else gaps).append(remark)
         gaps += [f"{code(it.skill)} did not finish. {it.reason}" for it in shortfalls]
         failures = [it.failure for it in shortfalls if it.failure]
     if desk.overflowed:
         gaps.append(f"It found more than its limit of {MAX_FINDINGS}, and kept the weightiest.")
+        desk.update(lambda review: review.changed(finished_skills=()))
     if analysis.omitted:
         notes.append(f"Static analysis left out {counted(analysis.omitted, 'lesser diagnostic')}.")
     notes += [code(file.heading) for file in subject.scope if file.note.startswith("submodule")]

@@ -8,7 +8,7 @@ from typing import Literal
 from controller.domain import change as limits
 from controller.domain.change import Change, Skipped, since
 from controller.domain.diff import FileDiff, Hunk, whole_file
-from controller.domain.paths import is_prose, machine_made, matcher
+from controller.domain.paths import is_code, is_prose, machine_made, matcher
 from controller.domain.pull_request import digest
 from controller.domain.review import Snapshot
 from controller.git.repository import (
@@ -78,7 +78,15 @@ class Reader:
         fresh = (
             since(it, before.by_path.get(it.path), partial(between, it.path)) for it in now.files
         )
-        return tuple(filter(None, fresh))
+        # Taking back one file can break the rest of the change.
+        gone = before.by_path.keys() - {
+            it for file in now.files for it in (file.path, file.old_path)
+        }
+        gone -= {skipped.path for skipped in (*now.excluded, *now.uncovered)}
+        entries = (Entry(it, it, old_files.get(it), new_files.get(it)) for it in sorted(gone))
+        withdrawn = _Admission(self.repository)
+        withdrawn.consider([entry for entry in entries if entry.old != entry.new and now.files])
+        return (*filter(None, fresh), *withdrawn.files)
 
 
 class _Admission:
@@ -108,8 +116,8 @@ class _Admission:
             return f"larger than {MAX_BLOB_BYTES // 1_000_000} MB"
         if _readable(entry) and is_binary(contents[_readable(entry)[-1].id]):
             was_text = not is_binary(contents[_readable(entry)[0].id])
-            if was_text:
-                return "text that has become binary"
+            if was_text or (entry.new and is_code(entry.path)):
+                return "it should be text, but has a NUL byte"
             self.binaries.append(Skipped(path=entry.path, reason="binary"))
             return None
         file = self._diff(entry, contents)
@@ -132,7 +140,7 @@ class _Admission:
             hunks = whole_file(text, "+" if blobs[0] == entry.new else "-")
         kinds = {blob.mode[:2] for blob in (entry.old, entry.new) if blob}
         # GitHub draws a change of kind its own way, and cannot be told a name that isn't UTF-8.
-        commentable = len(kinds) == 1 and "\ufffd" not in entry.path
+        commentable = len(kinds) == 1 and "\\x" not in entry.path
         return FileDiff(
             entry.path, entry.old_path, _status(entry), hunks, _note(entry), commentable
         )

@@ -67,6 +67,7 @@ class Reviewer:
             max_tool_calls=MAX_TOOL_CALLS,
             max_output_tokens=MAX_OUTPUT_TOKENS,
             deadline=self.deadline,
+            patience=4,
             effort=self.policy.effort,
             service_tier=self.policy.service_tier,
             on_reply=lambda: self._seen.update(self._sent),

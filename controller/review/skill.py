@@ -1,12 +1,13 @@
 """Skills: what one reviewer looks for. Each is a SKILL.md with front matter."""
 
+import io
 import re
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from controller.domain.documents import load_documents, validated
 from controller.domain.errors import InvalidConfiguration
@@ -15,13 +16,13 @@ from controller.git.repository import Repository
 
 MAX_SKILL_BYTES = 50_000
 _REPOSITORY_SKILL = re.compile(r"\.github/pullwarden/skills/(?:([^/]+)/)?skill\.md", re.IGNORECASE)
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"(\s*---[ \t]*\n.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 
 
 class _FrontMatter(BaseModel, coerce_numbers_to_str=True):
     """Other tools read SKILL.md files too, so fields that we do not know are let be."""
 
-    name: Annotated[Slug, AnyCase]
+    name: Annotated[Slug, BeforeValidator(lambda name: "-".join(str(name).casefold().split()))]
     description: str = ""
     categories: tuple[Annotated[Slug, AnyCase], ...] = Field(default=(), max_length=20)
 
@@ -57,6 +58,10 @@ def select(policy: ReviewPolicy, repository: Repository, base: str) -> Selection
     return Selection(tuple(available[name] for name in usable), tuple(problems))
 
 
+def is_skill_file(path: str) -> bool:
+    return _REPOSITORY_SKILL.fullmatch(path) is not None
+
+
 @cache
 def built_in() -> dict[str, Skill]:
     folders = (files(__package__) / "skills").iterdir()
@@ -68,7 +73,7 @@ def built_in() -> dict[str, Skill]:
 
 def parse(content: bytes, path: str, default_name: str) -> Skill:
     try:
-        text = content.decode("utf-8-sig").replace("\r\n", "\n")
+        text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     except UnicodeError:
         raise InvalidConfiguration(f"{path} is not UTF-8; save it in that encoding") from None
     parts = _FRONT_MATTER.fullmatch(text)

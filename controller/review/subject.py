@@ -18,4 +18,8 @@ class Subject:
     scope: tuple[FileDiff, ...]  # What must be read: the change, or in a follow-up its new part.
     discussion: Discussion
     earlier: tuple[Finding, ...] = ()  # Already published, at today's line numbers.
-    follow_up: bool = False
+    since: str | None = None  # In a follow-up, the head that was last reviewed.
+
+    @property
+    def follow_up(self) -> bool:
+        return self.since is not None

@@ -9,7 +9,7 @@ from controller.domain.work import Lease, PullKey, Step, Work
 from controller.github import checks, pulls
 from controller.reconcile.world import World
 from controller.runtime.heartbeat import Heartbeat
-from controller.runtime.worker import process
+from controller.runtime.worker import Worker
 
 
 def run_once(world: World, key: PullKey) -> list[Check]:
@@ -19,7 +19,7 @@ def run_once(world: World, key: PullKey) -> list[Check]:
         while lease := _next(world, key):
             try:
                 with heartbeat.keeping(lease):
-                    outcome = process(world, lease)
+                    outcome = Worker(world).process(lease)
             except KeyboardInterrupt:
                 world.queue.hand_back(lease)
                 raise

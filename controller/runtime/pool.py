@@ -9,9 +9,8 @@ import structlog
 
 from controller.domain.errors import LeaseLost, Transient
 from controller.domain.work import Lease, Step
-from controller.reconcile.world import World
 from controller.runtime.heartbeat import Heartbeat
-from controller.runtime.worker import process
+from controller.runtime.worker import Worker
 
 log = structlog.get_logger()
 
@@ -19,9 +18,10 @@ _POLL_SECONDS = 0.25  # Finds delayed keys, and those that another process enque
 
 
 class Pool:
-    def __init__(self, world: World, sizes: Mapping[Step, int]) -> None:
-        self._world = world
-        self._heartbeat = Heartbeat(world.queue)
+    def __init__(self, worker: Worker, sizes: Mapping[Step, int]) -> None:
+        self._worker = worker
+        self._world = worker.world
+        self._heartbeat = Heartbeat(self._world.queue)
         self._stopping = threading.Event()
         self._polling = {step: threading.Lock() for step in Step}
         self._threads = [
@@ -48,12 +48,13 @@ class Pool:
     def _work(self, step: Step) -> None:
         while lease := self._next(step):
             with self._heartbeat.keeping(lease):
-                process(self._world, lease)
+                self._worker.process(lease)
 
     def _next(self, step: Step) -> Lease | None:
         with self._polling[step]:  # One idle worker polls for all.
             while not self._stopping.is_set():
                 try:
+                    self._world.policies()  # Until they are listed, any verdict could be wrong.
                     if lease := self._world.queue.claim(step):
                         return lease
                     self._world.queue.await_arrival(step, _POLL_SECONDS)

@@ -1,19 +1,21 @@
 """Runs one leased key, and turns how it ended into a queue action."""
 
 import random
+import time
 from dataclasses import dataclass
 from enum import StrEnum
 
 import structlog
 
 from controller.domain.errors import Gone, LeaseLost, Permanent, RateLimited, Transient
-from controller.domain.work import Lease, Result
+from controller.domain.work import MAX_TRIES, Lease, PullKey, Result, Step, SweepKey
 from controller.reconcile import loop
 from controller.reconcile.world import World
+from controller.runtime.sweep import Sweeper
+from controller.telemetry import metrics
 
 log = structlog.get_logger()
 
-MAX_TRIES = 10
 _TRIES_BEFORE_GONE = 3  # A webhook can arrive before the API knows of its pull request.
 
 
@@ -32,60 +34,82 @@ class Outcome:
     error: str = ""
 
 
-def process(world: World, lease: Lease) -> Outcome:
-    work = lease.work
-    with structlog.contextvars.bound_contextvars(key=str(work.key), delivery=work.delivery):
-        try:
-            outcome = _reconcile(world, lease)
-        except LeaseLost:
-            outcome = Outcome(Ending.LEASE_LOST, "another worker took over")
-        except Transient as error:  # The store is down. The lease will expire, and the key return.
-            outcome = Outcome(Ending.RETRYING, str(error))
-        if outcome.error:
-            log.warning("reconcile failed", ending=outcome.ending, error=outcome.error)
-        else:
-            log.info("reconciled")
+@dataclass(frozen=True)
+class Worker:
+    world: World
+    sweeper: Sweeper | None = None
+
+    def process(self, lease: Lease) -> Outcome:
+        work, started = lease.work, time.monotonic()
+        with structlog.contextvars.bound_contextvars(key=str(work.key), delivery=work.delivery):
+            try:
+                outcome = self._settle(lease)
+            except LeaseLost:
+                outcome = Outcome(Ending.LEASE_LOST, "another worker took over")
+            except (
+                Transient
+            ) as error:  # The store is down. The lease will lapse, and the key return.
+                outcome = Outcome(Ending.RETRYING, str(error))
+            if outcome.error:
+                log.warning("reconcile failed", ending=outcome.ending, error=outcome.error)
+            else:
+                log.info("reconciled")
+        metrics.RECONCILES.labels(work.key.step, outcome.ending).inc()
+        if outcome.ending is Ending.DONE and work.key.step is Step.VALIDATE and not work.background:
+            metrics.EVENT_TO_CHECK.observe(lease.waited + time.monotonic() - started)
         return outcome
 
+    def _settle(self, lease: Lease) -> Outcome:
+        queue = self.world.queue
+        if lease.tries > MAX_TRIES:
+            return self._bury(lease, f"its worker stopped {MAX_TRIES} times before finishing it")
+        try:
+            result = self._run(lease)
+        except LeaseLost:
+            raise
+        except RateLimited as limit:
+            queue.pause(lease, limit.installation, limit.seconds)
+            return Outcome(Ending.RATE_LIMITED, str(limit))
+        except Gone as error:
+            if lease.tries < _TRIES_BEFORE_GONE:
+                return self._retry(lease, str(error))
+            queue.finish(lease, Result())
+            return Outcome(Ending.GONE, str(error))
+        except Permanent as error:
+            return self._bury(lease, str(error))
+        except Transient as error:
+            return self._retry(lease, str(error))
+        except Exception as error:
+            log.exception("unexpected error")
+            return self._retry(lease, f"unexpected {type(error).__name__}; the log has the trace")
+        queue.finish(lease, result)
+        return Outcome(Ending.DONE)
 
-def _reconcile(world: World, lease: Lease) -> Outcome:
-    if lease.tries > MAX_TRIES:
-        return _bury(world, lease, f"its worker stopped {MAX_TRIES} times before finishing it")
-    try:
-        result = loop.reconcile(world, lease)
-    except LeaseLost:
-        raise
-    except RateLimited as limit:
-        world.queue.pause(lease, limit.installation, limit.seconds)
-        return Outcome(Ending.RATE_LIMITED, str(limit))
-    except Gone as error:
-        if lease.tries < _TRIES_BEFORE_GONE:
-            return _retry(world, lease, str(error))
-        world.queue.finish(lease, Result())
-        return Outcome(Ending.GONE, str(error))
-    except Permanent as error:
-        return _bury(world, lease, str(error))
-    except Transient as error:
-        return _retry(world, lease, str(error))
-    except Exception as error:
-        log.exception("unexpected error")
-        return _retry(world, lease, f"unexpected {type(error).__name__}; the log has the trace")
-    world.queue.finish(lease, result)
-    return Outcome(Ending.DONE)
+    def _run(self, lease: Lease) -> Result:
+        work, quotas = lease.work, self.world.github.transport.quotas
+        if work.background and (wait := quotas.background_wait(work.installation)):
+            return Result(again_in=wait, keeps_intents=True)
+        if isinstance(work.key, SweepKey):
+            assert self.sweeper is not None
+            return self.sweeper.run(lease, work.key)
+        return loop.reconcile(self.world, lease, work.key)
 
+    def _retry(self, lease: Lease, error: str) -> Outcome:
+        if lease.tries >= MAX_TRIES:
+            return self._bury(lease, error)
+        self.world.queue.fail(
+            lease, error, retry_in=2 ** (lease.tries - 1) * random.uniform(1, 1.5)
+        )
+        return Outcome(Ending.RETRYING, error)
 
-def _retry(world: World, lease: Lease, error: str) -> Outcome:
-    if lease.tries >= MAX_TRIES:
-        return _bury(world, lease, error)
-    world.queue.fail(lease, error, retry_in=2 ** (lease.tries - 1) * random.uniform(1, 1.5))
-    return Outcome(Ending.RETRYING, error)
-
-
-def _bury(world: World, lease: Lease, error: str) -> Outcome:
-    try:
-        if lease.tries <= MAX_TRIES + 1:  # Past that, giving up is itself what kills the worker.
-            loop.give_up(world, lease)
-    except Exception:
-        log.exception("could not tell the pull request that its work was given up")
-    world.queue.fail(lease, error, retry_in=None)
-    return Outcome(Ending.DEAD, error)
+    def _bury(self, lease: Lease, error: str) -> Outcome:
+        key = lease.work.key
+        # Past that many tries, giving up is itself what kills the worker.
+        if isinstance(key, PullKey) and lease.tries <= MAX_TRIES + 1:
+            try:
+                loop.give_up(self.world, lease, key)
+            except Exception:
+                log.exception("could not tell the pull request; the sweep will come back to it")
+                self.world.inventory.mark_stale(key)
+        self.world.queue.fail(lease, error, retry_in=None)
+        return Outcome(Ending.DEAD, error)

@@ -3,10 +3,12 @@
 import secrets
 import threading
 from collections.abc import Iterable, Sequence
+from itertools import product
 
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Executable,
     Select,
     and_,
     case,
@@ -17,7 +19,8 @@ from sqlalchemy import (
 )
 
 from controller.domain.errors import LeaseLost
-from controller.domain.work import Intent, Key, Lease, Result, Step, Work, parse_key
+from controller.domain.markdown import printable
+from controller.domain.work import MAX_TRIES, Intent, Key, Lease, Result, Step, Work, parse_key
 from controller.store.database import Database
 from controller.store.schema import installations, intents, queue
 
@@ -45,6 +48,8 @@ class Queue:
         self._arrivals = {step: threading.Event() for step in Step}
 
     def enqueue(self, work: Sequence[Work]) -> None:
+        if not work:
+            return
         with self._database.write() as connection:
             self.enqueue_within(connection, work)
         self.announce(item.key.step for item in work)
@@ -54,34 +59,18 @@ class Queue:
         if not work:
             return
         now = self._database.now()
-        # PostgreSQL takes one row per key, and a fixed order of keys keeps it from deadlocking.
-        merged = dict(sorted({str(item.key): item for item in work}.items()))
-        insert = self._database.upsert(queue).values(due=now, dirty=True, tries=0)
-        keeps_its_time = queue.c.token.is_not(None) | (queue.c.due < now)
-        connection.execute(
-            insert.on_conflict_do_update(
-                index_elements=[queue.c.key],
-                set_={
-                    "due": case((keeps_its_time, queue.c.due), else_=now),
-                    "dirty": True,
-                    "tries": 0,
-                    "delivery": insert.excluded.delivery,
-                    "installation": case(
-                        (insert.excluded.installation > 0, insert.excluded.installation),
-                        else_=queue.c.installation,
-                    ),
-                },
-            ),
-            [
-                {
-                    "key": key,
-                    "step": item.key.step,
-                    "installation": item.installation,
-                    "delivery": item.delivery,
-                }
-                for key, item in merged.items()
-            ],
-        )
+        # A fixed order of keys keeps PostgreSQL from deadlocking.
+        rows = [
+            {
+                "key": str(item.key),
+                "step": item.key.step,
+                "installation": item.installation,
+                "delivery": item.delivery,
+                "background": item.background,
+            }
+            for item in sorted(work, key=lambda item: str(item.key))
+        ]
+        connection.execute(self._merge(), rows)
         wishes = [
             {"key": str(item.key), "delivery": intent.delivery, "payload": intent.model_dump_json()}
             for item in work
@@ -92,16 +81,19 @@ class Queue:
             connection.execute(record.on_conflict_do_nothing(), wishes)
 
     def claim(self, step: Step) -> Lease | None:
-        """The longest-due key of the next installation in turn, so that none starves another."""
+        """The longest-due key of the next installation in turn, so that none starves another.
+
+        Background keys wait until no other is due.
+        """
         with self._database.read() as connection:
             if connection.scalar(self._claimable(step).limit(1)) is None:
                 return None
         in_turn = self._claimable(step).order_by(queue.c.installation, queue.c.due).limit(1)
         with self._database.write() as connection:
-            for after in (self._last_served[step], -1):
-                first = in_turn.where(queue.c.installation > after).with_for_update(
-                    skip_locked=True
-                )
+            for background, after in product((False, True), (self._last_served[step], -1)):
+                first = in_turn.where(
+                    queue.c.background == background, queue.c.installation > after
+                ).with_for_update(skip_locked=True)
                 if key := connection.scalar(first):
                     lease = self._lease(connection, key)
                     self._last_served[step] = lease.work.installation
@@ -144,7 +136,7 @@ class Queue:
     def fail(self, lease: Lease, error: str, retry_in: float | None) -> None:
         """With no `retry_in`, the key becomes a dead letter."""
         with self._database.write() as connection:
-            self._release(connection, lease, retry_in, error=error)
+            self._release(connection, lease, retry_in, error=printable(error))
         self.announce([lease.work.key.step])
 
     def hand_back(self, lease: Lease) -> None:
@@ -188,6 +180,30 @@ class Queue:
         self._arrivals[step].wait(timeout)
         self._arrivals[step].clear()
 
+    def _merge(self) -> Executable:
+        now = self._database.now()
+        insert = self._database.upsert(queue).values(due=now, enqueued_at=now, dirty=True, tries=0)
+        new, old = insert.excluded, queue.c
+        # Background work does not cut a back-off short, and gives a dead letter one try only.
+        backing_off = new.background & (old.tries > 0) & old.due.is_not(None)
+        background_tries = case((old.due.is_(None), MAX_TRIES - 1), else_=old.tries)
+        return insert.on_conflict_do_update(
+            index_elements=[old.key],
+            set_={
+                "due": case(
+                    (old.token.is_not(None) | (old.due < now) | backing_off, old.due), else_=now
+                ),
+                "enqueued_at": case((old.dirty & ~old.background, old.enqueued_at), else_=now),
+                "dirty": True,
+                "background": new.background & (old.background | old.due.is_(None)),
+                "tries": case((new.background, background_tries), else_=0),
+                "delivery": new.delivery,
+                "installation": case(
+                    (new.installation > 0, new.installation), else_=old.installation
+                ),
+            },
+        )
+
     def _claimable(self, step: Step) -> Select[str]:
         now = self._database.now()
         paused = select(installations.c.id).where(installations.c.paused_until > now)
@@ -207,7 +223,7 @@ class Queue:
                 tries=queue.c.tries + 1,
                 holding=None,
             )
-            .returning(queue)
+            .returning(queue, (self._database.now() - queue.c.enqueued_at).label("waited"))
         ).one()
         payloads = connection.scalars(
             select(intents.c.payload)
@@ -215,8 +231,8 @@ class Queue:
             .order_by(intents.c.created_at, intents.c.delivery)
         )
         pending = tuple(map(Intent.model_validate_json, payloads))
-        work = Work(parse_key(key), row.installation, row.delivery, pending)
-        return Lease(work, row.token, row.tries)
+        work = Work(parse_key(key), row.installation, row.delivery, pending, row.background)
+        return Lease(work, row.token, row.tries, row.waited)
 
     def _release(
         self, connection: Connection, lease: Lease, delay: float | None, **values: object

@@ -10,6 +10,7 @@ from sqlalchemy import (
     Double,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -31,10 +32,12 @@ queue = Table(
     Column("due", Double),
     Column("token", Text),
     Column("dirty", Boolean, nullable=False),  # Enqueued again since it was last claimed.
+    Column("background", Boolean, nullable=False),
+    Column("enqueued_at", Double, nullable=False),
     Column("tries", Integer, nullable=False),
     Column("error", Text),
     Column("holding", Text),  # A lock that lives no longer than the lease.
-    Index("queue_claim", "step", "installation", "due"),
+    Index("queue_claim", "step", "background", "installation", "due"),
     Index("queue_holding", "holding", unique=True),
 )
 
@@ -55,12 +58,25 @@ installations = Table(
     Column("paused_until", Double, nullable=False),
 )
 
+repositories = Table(
+    "repositories",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("name", Text, nullable=False),
+    Column("installation", BigInteger, nullable=False, index=True),
+    Column("since", Double, nullable=False),  # Older pull requests get no paid work unasked.
+)
+
 open_pulls = Table(
     "open_pulls",
     metadata,
     Column("repository_id", BigInteger, primary_key=True),
     Column("number", Integer, primary_key=True),
+    Column("repository", Text, nullable=False),
+    Column("installation", BigInteger, nullable=False),
     Column("head_sha", Text, nullable=False),
+    Column("watch", Text, nullable=False),
+    Index("open_pulls_name", "repository"),
     Index("open_pulls_head", "repository_id", "head_sha"),
 )
 
@@ -90,7 +106,15 @@ charges = Table(
     Index("charges_day", "day", "installation"),
 )
 
-# Small facts about the store itself.
+set_aside = Table(
+    "set_aside",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("at", Double, nullable=False, index=True),
+    Column("reason", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+)
+
 notes = Table(
     "notes",
     metadata,

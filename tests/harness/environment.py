@@ -10,6 +10,7 @@ def environment(github, models, directory, **overrides):
         "DATABASE_URL": f"sqlite:///{directory / 'pullwarden.db'}",
         "CACHE_DIR": directory / "cache",
         "PORT": 0,
+        "ADMIN_PORT": 0,
         "GCP_PROJECT_ID": models.project,
         "VERTEX_BASE_URL": models.url,
         "VERTEX_ACCESS_TOKEN": models.token,

@@ -59,14 +59,14 @@ class Server:
             self.kill()
             raise
         self.url = f"http://127.0.0.1:{self.logged('serving')[0]['port']}"
+        self.admin_url = f"http://127.0.0.1:{self.logged('serving')[0]['admin_port']}"
         return self
 
     def __exit__(self, *_):
         self.kill()
 
     def logged(self, event):
-        entries = [json.loads(line) for line in self.lines.copy() if line.startswith("{")]
-        return [entry for entry in entries if entry["event"] == event]
+        return [json.loads(line) for line in self.lines.copy() if f'"event": "{event}"' in line]
 
     def send(self, delivery):
         url = f"{self.url}/webhooks/github"

@@ -15,7 +15,9 @@ def lacking(what):
 
 
 def program(name):
-    return shutil.which(name) or lacking(name)
+    debians = map(str, Path("/usr/lib/postgresql").glob("*/bin"))
+    folders = [str(ROOT / ".tools" / "bin"), os.environ["PATH"], "/usr/sbin", *debians]
+    return shutil.which(name, path=os.pathsep.join(folders)) or lacking(name)
 
 
 def npm_package(name):

@@ -1,13 +1,16 @@
 """The real controller in this process, with the test in place of its worker threads."""
 
+from dataclasses import replace
+
 from sqlalchemy import func, select
 
 from controller.cli import wiring
 from controller.cli.settings import Settings
-from controller.domain.work import Step
+from controller.domain.work import Step, SweepKey, Work
 from controller.ingress import envelopes
 from controller.ingress.routing import Router
-from controller.runtime.worker import process
+from controller.runtime.sweep import Sweeper
+from controller.runtime.worker import Worker
 from controller.store import schema
 
 from .environment import environment, policy_file
@@ -34,7 +37,10 @@ class Warden:
         given = environment(self.github, self.models, self.directory, **self.variables)
         self.settings = Settings(_env_file=None, **{name.lower(): it for name, it in given.items()})
         self.database = wiring.open_database(self.settings, self.clock)
-        self.world = wiring.build_world(self.settings, self.database, self.clock)
+        world = wiring.build_world(self.settings, self.database, self.clock)
+        sleep = getattr(self.clock, "advance", world.models.sleep)
+        self.world = replace(world, models=replace(world.models, sleep=sleep))
+        self.worker = Worker(self.world, Sweeper(self.world, self.settings.resync_seconds))
         self.router = Router(self.github.app_id)
 
     def lose_database(self):
@@ -58,7 +64,7 @@ class Warden:
         """Run one due key, and return how it ended."""
         for step in steps or Step:
             if lease := self.world.queue.claim(step):
-                outcome = process(self.world, lease)
+                outcome = self.worker.process(lease)
                 assert not outcome.error.startswith("unexpected"), outcome.error
                 return outcome
         return None
@@ -66,12 +72,16 @@ class Warden:
     def settle(self, *steps):
         """Deliver and work, our own echoes included, until nothing is due."""
         outcomes = []
-        for _ in range(500):
+        for _ in range(2_000):
             self.deliver()
             if (outcome := self.work(*steps)) is None:
                 return outcomes
             outcomes.append(outcome)
         raise AssertionError("the controller never came to rest")
+
+    def sweep(self):
+        self.world.queue.enqueue([Work(SweepKey())])
+        return self.settle()
 
     def wait(self, seconds):
         self.clock.advance(seconds)

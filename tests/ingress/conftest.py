@@ -12,7 +12,7 @@ async def client(warden):
     ingress = Ingress(
         Intake(warden.world.queue, warden.router),
         warden.database.ping,
-        webhook_secret=lambda: warden.github.webhook_secret,
+        webhook_secrets=[lambda: "the-next-secret", lambda: warden.github.webhook_secret],
         relay_token=lambda: RELAY_TOKEN,
     )
     async with TestClient(TestServer(ingress.application())) as connected:

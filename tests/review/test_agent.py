@@ -133,10 +133,22 @@ def test_when_one_skill_is_refused_only_it_is_resumed(warden, pr, models):
     script = models.script = reporting(finding(severity="minor"))
     models.script = lambda turn: script(turn) if skill_of(turn) == "correctness" else Refuse(429)
     warden.settle()
+    assert pr.reviews == []
+    for seconds in (2, 4, 8):
+        warden.wait(seconds)
     assert (len(pr.reviews), pr.check(CHECK).conclusion) == (1, "failure")
     models.script = script
-    warden.wait(2)
+    warden.wait(16)
     assert (len(pr.reviews), reviews_run(models), pr.check(CHECK).conclusion) == (1, 1, "success")
+
+
+def test_a_refusal_in_mid_conversation_is_waited_out_and_nothing_is_bought_again(
+    warden, pr, models
+):
+    script, refusals = models.script, iter([Refuse(429), Refuse(503)])
+    models.script = lambda turn: next(refusals, script(turn)) if turn.results else script(turn)
+    warden.settle()
+    assert (reviews_run(models), pr.check(CHECK).title) == (1, "1 open finding (1 major)")
 
 
 def test_a_fallback_takes_over_from_a_model_that_gives_nothing_usable(warden, pr, models):
@@ -202,19 +214,29 @@ def test_a_secret_is_masked_in_every_prompt_and_output(warden, github, open_pull
 
 def test_with_no_model_likely_defects_are_the_findings_and_get_verified(warden, open_pull, models):
     warden.restart(AGENT_MODEL="none")
-    pr = open_pull({"cart.py": "def f( x ):\n    return missing\n"})
+    pr = open_pull({"cart.py": "def f( x ):\n    return missing\nother\n"})
     warden.settle()
-    [comment] = pr.review_comments
+    comment = pr.review_comments[0]
     assert (comment.line, "missing" in comment.body, models.requests) == (2, True, [])
-    pr.push({"cart.py": "def f( x ):\n    return x\n"})
+    pr.push({"cart.py": "def f( x ):\n    return x\nother\n"})
     warden.settle()
-    assert pr.check(CHECK).conclusion == "success"
+    assert pr.check(CHECK).title == "1 open finding (1 major)"
 
 
 def test_an_unusable_skill_is_reported(warden, pr):
     warden.restart("review: {skills: [correctness, tpyo]}")
     warden.settle()
     assert "there is no skill tpyo" in pr.check(CHECK).summary
+
+
+def test_a_broken_skill_fails_every_review_but_that_of_its_mending(warden, repo, open_pull, models):
+    path = ".github/pullwarden/skills/house/SKILL.md"
+    repo.commit({path: "No front matter."})
+    warden.restart("review: {mode: blocking}")
+    models.script = reporting()
+    pulls = [open_pull({"a.txt": "a\n"}), open_pull({path: SKILL})]
+    warden.settle()
+    assert [pr.check(CHECK).conclusion for pr in pulls] == ["failure", "success"]
 
 
 SKILL = "---\nname: house\ncategories: [billing]\n---\nCheck the rounding.\n"
@@ -225,7 +247,7 @@ SKILL = "---\nname: house\ncategories: [billing]\n---\nCheck the rounding.\n"
     [
         "\ufeff" + SKILL.replace("\n", "\r\n"),
         "\n" + SKILL.replace("---\n", "--- \n").replace("name: house", "Name: House\nlicense: MIT"),
-        SKILL.replace("name: house\n", ""),
+        SKILL.replace("name: house\n", "").replace("\n", "\r"),
     ],
 )
 def test_a_skill_as_people_save_it(saved):

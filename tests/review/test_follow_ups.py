@@ -58,7 +58,9 @@ def test_a_fix_is_verified_and_its_thread_resolved_if_we_may(
     assert reviewed.threads[0].resolved is (contents == "write")
 
 
-@pytest.mark.parametrize("script", [reporting(), verifying(FAULT), verifying("if not prices:")])
+@pytest.mark.parametrize(
+    "script", [reporting(), verifying(FAULT), verifying("if not prices:"), verifying("# Prices.")]
+)
 def test_silence_or_a_bare_claim_is_no_evidence(warden, reviewed, models, script):
     models.script = script
     reviewed.push({"cart.py": SHIFTED})
@@ -140,3 +142,49 @@ def test_a_finding_dismissed_by_id_is_not_raised_again(warden, reviewed):
     reviewed.comment("@pullwarden review full")
     warden.assert_at_rest()
     assert (reviewed.check(CHECK).conclusion, len(reviewed.reviews)) == ("success", 1)
+
+
+def test_code_that_a_new_base_branch_brings_in_is_reviewed(warden, repo, open_pull, models):
+    models.script = reporting()
+    repo.commit({"cart.py": "unread()\n" + "\n" * 9 + BASE}, branch="parent")
+    pr = open_pull({"cart.py": "unread()\n" + "\n" * 9 + FAULTY}, base="parent")
+    warden.settle()
+    pr.retarget("main")
+    warden.settle()
+    assert "+unread()" in models.requests[-1].prompt
+
+
+def test_taking_back_one_file_is_reviewed(warden, open_pull, models):
+    models.script = reporting()
+    pr = open_pull({"cart.py": FAULTY, "use.txt": "mean\n"})
+    warden.settle()
+    pr.push({"cart.py": BASE})
+    warden.settle()
+    assert "-def mean" in models.requests[-1].prompt
+
+
+def test_a_secret_stays_masked_in_the_follow_up_that_removes_it(warden, open_pull, models):
+    models.script, secret = reporting(), "x9Fq2LmZ" + "7vTb4Kw8Rj"
+    pr = open_pull({"db.py": f'password = "{secret}"\n'})
+    warden.settle()
+    pr.push({"db.py": "password = ask()\n"})
+    warden.settle()
+    assert "-password" in models.requests[-1].prompt
+    assert not any(secret in turn.text for turn in models.requests)
+
+
+def test_another_fault_on_an_edited_line_is_no_repeat(warden, reviewed, models):
+    graver = {"severity": "critical", "title": "Always nought", "rationale": "Multiplied away."}
+    models.script = reporting(finding(quote=f"{FAULT} * 0", **graver))
+    reviewed.push({"cart.py": FAULTY.replace(FAULT, f"{FAULT} * 0")})
+    warden.settle()
+    assert reviewed.check(CHECK).title == "2 open findings (1 critical, 1 major)"
+
+
+def test_a_carried_verdict_lists_what_the_push_left_out(warden, reviewed):
+    reviewed.push({"uv.lock": "x\n"})
+    warden.settle()
+    assert "`uv.lock`: lock file" in reviewed.check(CHECK).summary
+    reviewed.push({"run.js": b"//\0\nhidden()\n"})
+    warden.settle()
+    assert "**Not covered**" in reviewed.check(CHECK).summary

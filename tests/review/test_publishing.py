@@ -19,7 +19,7 @@ NUMBERED = "".join(f"v{number} = {number}\n" for number in range(1, 61))
 
 def on_line(line, start_line=None, path="v.txt", **fields):
     quote = "\n".join(f"v{n} = {n}" for n in range(start_line or line, line + 1))
-    words = {"title": f"Fault{line}", "rationale": f"{line}reason"}
+    words = {"title": f"{line}fault", "rationale": f"{line}reason"}
     return finding(path=path, line=line, start_line=start_line, quote=quote, **words | fields)
 
 
@@ -102,6 +102,9 @@ def test_five_go_inline_the_gravest_first_and_the_cap_is_24(warden, open_pull, m
     assert [comment.line for comment in pr.review_comments] == [50, 1, 2, 3, 4]
     assert pr.reviews[0].body.count("- **Minor**") == 19
     assert "more than its limit of 24" in pr.check(CHECK).summary
+    pr.press(CHECK, "review")
+    warden.settle()
+    assert (pr.check(CHECK).title[:16], len(pr.review_comments)) == ("30 open findings", 5)
 
 
 def test_two_skills_that_find_one_fault_post_it_once(warden, pr, models):

@@ -68,6 +68,15 @@ def test_a_push_that_beats_the_labels_event_is_not_covered(warden, open_pull, mo
     assert models.requests == []
 
 
+def test_a_push_that_follows_a_command_on_a_fork_is_not_covered(warden, open_pull, models):
+    pr = open_pull(fork=True, author="stranger", labels=())
+    pr.comment("@pullwarden review")
+    warden.settle(Step.VALIDATE)
+    pr.push({"a.txt": "b"})
+    warden.settle()
+    assert models.requests == []
+
+
 def test_removing_the_label_stops_queued_work(warden, pr, models):
     warden.settle(Step.VALIDATE)
     pr.unlabel(LABEL)

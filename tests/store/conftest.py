@@ -6,8 +6,11 @@ from controller.store.database import Database
 from controller.store.queue import Queue
 
 
-@pytest.fixture
-def database_url(tmp_path):
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    """One suite holds both databases to the same behaviour."""
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgres").new_database()
     return f"sqlite:///{tmp_path}/store.db"
 
 

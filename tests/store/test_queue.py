@@ -1,4 +1,8 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -13,12 +17,16 @@ from controller.domain.work import (
     PullKey,
     Result,
     Step,
+    SweepKey,
     Wish,
     Work,
 )
 from controller.store import locks, schema
+from controller.store.database import Database
+from controller.store.queue import Queue
 
 VALIDATE = Step.VALIDATE
+MIGRATE = "import sys, controller.store.database as it; it.Database(sys.argv[1]).migrate()"
 
 
 def work(number=1, installation=1, *intents):
@@ -48,6 +56,7 @@ def test_a_database_from_a_later_release_is_refused(database):
         PullKey("a/b.c", 7, Step.AUTOFIX),
         CommitKey("a/b", "f" * 40),
         MergeGroupKey("a/b", "f" * 40, 0),
+        SweepKey("7"),
     ],
 )
 def test_each_kind_of_key_comes_back_as_it_went_in(queue, key):
@@ -159,3 +168,33 @@ def test_a_lock_excludes_others_until_its_lease_lapses(database, queue, clock, m
         clock.advance(61)
         with held.holding(second, "commit"), pytest.raises(LeaseLost):
             queue.finish(first, Result())
+
+
+def test_background_work_yields_to_events_and_keeps_to_a_back_off(queue, clock):
+    swept = [replace(work(number), background=True) for number in (1, 2)]
+    queue.enqueue(swept)
+    clock.advance(1)
+    queue.enqueue([work(3), work(2)])
+    leases = drain(queue)
+    assert [lease.work.key.number for lease in leases] == [2, 3, 1]
+    queue.fail(leases[0], "oops", retry_in=10)
+    queue.fail(leases[2], "oops", retry_in=None)
+    queue.enqueue(swept)
+    assert [(lease.work.key.number, lease.tries) for lease in drain(queue)] == [(1, 10)]
+
+
+def test_replicas_that_start_together_migrate_once(database_url):
+    def start(_):
+        return subprocess.run([sys.executable, "-c", MIGRATE, database_url]).returncode
+
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(start, range(3))) == [0, 0, 0]
+
+
+def test_without_an_injected_clock_the_database_keeps_the_time(database_url):
+    with closing(Database(database_url)) as database:
+        database.migrate()
+        queue = Queue(database, lease_seconds=60)
+        queue.enqueue([work()])
+        queue.pause(queue.claim(VALIDATE), 1, 600)
+        assert (drain(queue), 0 < queue.paused_for(1) <= 600) == ([], True)

@@ -15,7 +15,7 @@ from controller.domain.text import shorten
 from controller.domain.validation import Field, Issue
 from controller.github import pulls
 from controller.github.transport import Forbidden, Unprocessable
-from controller.llm.agent import Run, starting_after
+from controller.llm.agent import Models, Run, starting_after
 from controller.reconcile.observe import Observation
 from controller.reconcile.setbacks import setback_for
 from controller.reconcile.world import World
@@ -39,6 +39,10 @@ class Repair:
             self._apply(self.history.proposal)
         return self.history
 
+    @property
+    def _models(self) -> Models:
+        return self.world.models.using(self.seen.policy.autofix.model)
+
     def _propose(self) -> None:
         pull, verdict = self.seen.pull, self.seen.verdict
         if verdict.suggested_title:
@@ -46,14 +50,14 @@ class Repair:
         unmended = [issue for issue in verdict.issues if issue.field not in self._proposed()]
         setback = self.history.setback
         resting = setback and setback.holding(pull.generation, self.world.clock())
-        if unmended and self.world.models.access.chain and not resting:
+        if unmended and self._models.access.chain and not resting:
             self._ask_model(unmended)
 
     def _ask_model(self, issues: list[Issue]) -> None:
         world, seen, pull = self.world, self.seen, self.seen.pull
         guards = Guards(pull, tuple(pulls.commits(seen.session, pull.number)), seen.validator)
         files = pulls.changed_files(seen.session, pull.number, MAX_FILES)
-        chain = world.models.access.chain
+        chain = self._models.access.chain
         if self.history.failure:
             chain = starting_after(chain, self.history.model)
         meter = world.ledger.open_attempt(
@@ -66,7 +70,7 @@ class Repair:
 
         agent = FixAgent(guards, issues, files, accept)
         self._save(self.history.charged(pull.generation).changed(running=True))
-        outcome = world.models.run(chain, agent.brief, meter)
+        outcome = self._models.run(chain, agent.brief, meter)
         self._conclude(outcome, agent.reasoning(outcome.last_words), issues)
 
     def _conclude(self, outcome: Run, reasoning: str, issues: list[Issue]) -> None:

@@ -1,9 +1,11 @@
 """The autofix step: decides whether a repair is due, and keeps its record."""
 
+from dataclasses import replace
+
 from controller.domain.check import VALIDATE_CHECK
 from controller.domain.fix_history import FixHistory, Standing, standing
 from controller.domain.setback import Setback
-from controller.domain.work import Result, Step
+from controller.domain.work import Result, Step, Wish
 from controller.reconcile import markers
 from controller.reconcile.autofix.repair import Repair
 from controller.reconcile.observe import Observation
@@ -17,7 +19,8 @@ def run(world: World, seen: Observation) -> Result:
     history = _known(world, seen, stored).seeing(seen.pull, seen.verdict)
     if history.running:
         history = history.changed(running=False, failure="It was interrupted.")
-    if seen.lease.reruns(VALIDATE_CHECK) and history.setback and not history.setback.retry_at:
+    asked_again = seen.lease.reruns(VALIDATE_CHECK) or seen.lease.intents(Wish.RETRY)
+    if asked_again and history.setback and not history.setback.retry_at:
         history = history.changed(setback=None)
 
     due = standing_of(world, seen, history) is Standing.DUE
@@ -38,15 +41,17 @@ def give_up(world: World, seen: Observation) -> None:
 
 
 def standing_of(world: World, seen: Observation, history: FixHistory) -> Standing:
-    if seen.resolved.problem:
+    if seen.resolved.problem or seen.policy.suspend:
         return Standing.IDLE
+    old_labels = seen.watch.before_install or ()
+    labels = frozenset(name for name in seen.pull.labels if name.casefold() not in old_labels)
     return standing(
-        seen.pull,
+        replace(seen.pull, labels=labels),
         seen.verdict,
         history,
         seen.policy.autofix,
         seen.validator,
-        has_model=bool(world.models.access.chain),
+        has_model=bool(world.models.using(seen.policy.autofix.model).access.chain),
         now=world.clock(),
     )
 
@@ -58,4 +63,4 @@ def _known(world: World, seen: Observation, stored: FixHistory | None) -> FixHis
     telling = (history for history in marked if history and history != FixHistory())
     if stored:
         return stored.or_marked(next(telling, None)) if stored.is_in_doubt else stored
-    return next(telling, FixHistory()) if world.records.may_have_missed(seen.pull) else FixHistory()
+    return next(telling, FixHistory()) if markers.may_know_more(world, seen.pull) else FixHistory()

@@ -23,6 +23,7 @@ log = structlog.get_logger()
 
 _MAX_LINKED_ISSUES = 3
 _MAX_COMMENTS = 40
+_BRIEF_WAIT_SECONDS = 8
 _INTERRUPTED = f"It was interrupted {MAX_TRIES} times."
 
 
@@ -33,7 +34,8 @@ def attempt(sheet: Sheet, subject: Subject, review: Review) -> None:
         coverage = review.coverage.changed(files=len(subject.scope), gaps=(_INTERRUPTED,))
         sheet.save(review=review.changed(stage=Stage.SAVED, coverage=coverage), setback=None)
         return
-    if subject.scope and world.models.access.chain:
+    models = world.models.using(subject.policy.model)
+    if subject.scope and models.access.chain:
         subject = replace(subject, discussion=_discussion(seen))
     counts = bool(subject.scope and not review.request and not review.tries)
     started = review.changed(stage=Stage.RUNNING, tries=review.tries + 1)
@@ -46,17 +48,24 @@ def attempt(sheet: Sheet, subject: Subject, review: Review) -> None:
 
     caps = seen.policy.budget.for_review(sum(file.size for file in subject.scope))
     meter = world.ledger.open_attempt(seen.lease, seen.session.grant.installation, seen.pull, caps)
-    outcome = pipeline.run(subject, started, world.models, meter, sheet.save_review)
+    outcome = pipeline.run(subject, started, models, meter, sheet.save_review)
     log.info(
         "review attempt ended", cost=outcome.review.spend.cost, gaps=outcome.review.coverage.gaps
     )
 
-    setback = _setback(sheet, outcome)
-    if setback and outcome.review.spend == review.spend:
+    setback, ended = _setback(sheet, outcome), outcome.review
+    wait = setback.wait(world.clock()) if setback else None
+    # A short wait is worth it to post one whole review instead of two halves.
+    is_brief = wait is not None and wait <= _BRIEF_WAIT_SECONDS
+    has_nothing_to_post = review.stage is Stage.PUBLISHED or not review.spend.models
+    if setback and ended.spend == review.spend and (is_brief or has_nothing_to_post):
         sheet.save(review=review, automatic=record.automatic, setback=setback)
+    elif wait is not None and started.tries >= MAX_TRIES:
+        sheet.save(review=ended, setback=None)
     else:
-        resumes = setback is not None and (setback.retry_at is None or started.tries < MAX_TRIES)
-        sheet.save(review=outcome.review, setback=setback if resumes else None)
+        sheet.save(
+            review=ended.changed(stage=Stage.RUNNING) if is_brief else ended, setback=setback
+        )
 
 
 def _setback(sheet: Sheet, outcome: pipeline.Outcome) -> Setback | None:
@@ -83,5 +92,5 @@ def _discussion(seen: Observation) -> Discussion:
         pull.body,
         issues=tuple(filter(None, (reviews.issue_text(session, number) for number in numbers))),
         comments=tuple(f"{it.author} on {it.path}: {it.body}" for it in peoples[-_MAX_COMMENTS:]),
-        checks=tuple(checks.of_other_apps(session, pull.head_sha)),
+        checks=tuple(checks.of_other_tools(session, pull.head_sha)),
     )

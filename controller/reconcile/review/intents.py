@@ -31,6 +31,8 @@ def _granted(sheet: Sheet, intent: Intent) -> ReviewRecord:
         # A late event for an older commit must not take the go-ahead from this one.
         is_late = record.labelled_head == seen.pull.head_sha
         return record.changed(labelled_head=intent.head) if is_ours and not is_late else record
+    if intent.wish is Wish.RETRY:
+        return record.changed(setback=None)
     if intent.wish is Wish.RERUN and not _rerun_asks_for_review(sheet, intent):
         return record
     if not reviews.may_write(seen.session, intent.by):
@@ -40,7 +42,7 @@ def _granted(sheet: Sheet, intent: Intent) -> ReviewRecord:
         note = f"By {code(intent.by)}."
         return record.closing({_finding_meant(sheet, intent): note}, Fate.DISMISSED)
     full = intent.wish is Wish.FULL_REVIEW
-    request = Request(delivery=intent.delivery, full=full, head=intent.head or seen.pull.head_sha)
+    request = Request(delivery=intent.delivery, full=full, head=intent.head)
     # A provider's or a day's wait stands whoever asks. A fault in the set-up may have been mended.
     waits = record.setback is not None and record.setback.retry_at is not None
     return record.changed(request=request, setback=record.setback if waits else None)

@@ -34,7 +34,12 @@ class Planner:
             return record
         findings = relocated(review.findings, source, self.change)
         return record.changed(
-            review=review.changed(at=self.at, base_ref=self.seen.pull.base_ref, findings=findings),
+            review=review.changed(
+                at=self.at,
+                base_ref=self.seen.pull.base_ref,
+                findings=findings,
+                coverage=review.coverage.changed(excluded=self.change.excluded),
+            ),
             baseline=self.at if record.baseline == review.at else record.baseline,
         )
 
@@ -79,5 +84,5 @@ class Planner:
             scope=self.reader.new_since(self.change, since) if since else self.change.files,
             discussion=Discussion(pull.title, pull.body),
             earlier=record.findings,
-            follow_up=since is not None,
+            since=since.head if since else None,
         )

@@ -76,7 +76,9 @@ def as_a_courtesy(what: str) -> Iterator[None]:
 
 def _post(sheet: Sheet, review: Review) -> None:
     session, number, marker = sheet.seen.session, sheet.seen.pull.number, _marker(sheet, review)
-    inline = [finding for finding in review.findings if finding.in_diff][:MAX_INLINE]
+    inline = [finding for finding in review.findings if finding.in_diff][
+        : max(0, MAX_INLINE - review.posted)
+    ]
     comments = [
         reviews.NewComment(it.path, it.start_line, it.line, wording.inline_comment(it))
         for it in inline

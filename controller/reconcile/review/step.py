@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import chain
 
 from controller.domain.check import REVIEW_CHECK, Check, Conclusion
-from controller.domain.review import ReviewRecord, Snapshot, Stage, Wait, gate
+from controller.domain.review import ReviewRecord, Snapshot, Stage, Wait, gate, predates_set_up
 from controller.domain.setback import Setback
 from controller.domain.work import Result, Step, Work
 from controller.git.cache import Remote
@@ -35,7 +35,9 @@ def work_for(world: World, seen: Observation) -> tuple[Work, ...]:
         record = world.records.load(seen.pull, Step.REVIEW, ReviewRecord)
         if record is None or not record.running_on:
             return ()
-    return (seen.work_for(Step.REVIEW, *seen.lease.work.intents),)
+    # A comment names no commit. Note it now: a push may come before a review worker is free.
+    asked = (it.changed(head=it.head or seen.pull.head_sha) for it in seen.lease.work.intents)
+    return (seen.work_for(Step.REVIEW, *asked),)
 
 
 def run(world: World, seen: Observation) -> Result:
@@ -71,11 +73,7 @@ def give_up(world: World, seen: Observation) -> None:
 def _advance(sheet: Sheet) -> Wait | None:
     """Do whatever this head is owed, or say what it waits for."""
     seen, pull, record = sheet.seen, sheet.seen.pull, sheet.record
-    wait = (
-        Wait.NO_POLICY
-        if seen.resolved.problem and not seen.mends_policy
-        else gate(pull, seen.policy.review, record)
-    )
+    wait = _wait(seen, record)
     may_work = wait is None and sheet.setback is None
     if record.verdict_on(pull):
         if not (may_work and (record.has_new_request or record.setback)):
@@ -92,6 +90,20 @@ def _advance(sheet: Sheet) -> Wait | None:
         planner = Planner(seen, mirror, reader, change)
         sheet.save(planner.carried_over(record))
         return _review(sheet, planner) if may_work else wait
+
+
+def _wait(seen: Observation, record: ReviewRecord) -> Wait | None:
+    if seen.resolved.problem and not seen.mends_policy:
+        return Wait.NO_POLICY
+    if seen.policy.suspend:
+        return Wait.SUSPENDED
+    if wait := gate(seen.pull, seen.policy.review, record):
+        return wait
+    return (
+        Wait.PREDATES
+        if predates_set_up(seen.pull, seen.policy.review, record, seen.watch)
+        else None
+    )
 
 
 def _review(sheet: Sheet, planner: Planner) -> Wait | None:
@@ -120,7 +132,7 @@ def _sheet(world: World, seen: Observation, stored: ReviewRecord | None) -> Iter
         world.locks, seen.lease, seen.session, head, REVIEW_CHECK, ReviewState
     ) as check:
         sheet = Sheet(world, seen, check, stored or ReviewRecord())
-        if stored is None and world.records.may_have_missed(seen.pull):
+        if stored is None and markers.may_know_more(world, seen.pull):
             earlier = markers.newest_first(seen, REVIEW_CHECK, ReviewState, skip_head=True)
             states = chain(filter(None, [check.state]), earlier)
             sheet.save(next(filter(None, (it.record(seen.pull.number) for it in states)), None))

@@ -29,6 +29,15 @@ _WAITS = {
         "its automatic reviews are used up",
         "A pull request gets {allowed}. Someone with write permission can " + _ASK + ".",
     ),
+    Wait.SUSPENDED: (
+        "reviews are suspended",
+        "Whoever runs pullwarden has suspended its policy. The review starts when that is lifted.",
+    ),
+    Wait.PREDATES: (
+        "it was here before the set-up that would review it",
+        "Installing pullwarden or changing its policy starts no review. Add the label {label}"
+        " afresh, " + _ASK + ".",
+    ),
     Wait.NO_POLICY: (
         "this repository's policy cannot be used",
         "The `pullwarden/validate` check says why.",
@@ -125,7 +134,7 @@ def _annotation(finding: Finding) -> Annotation:
 
 
 def _buttons(report: ReviewReport) -> tuple[Button, ...]:
-    if report.running or report.wait in (Wait.DRAFT, Wait.NO_POLICY):
+    if report.running or report.wait in (Wait.DRAFT, Wait.NO_POLICY, Wait.SUSPENDED):
         return ()
     if report.review is None:
         return (_REVIEW,)

@@ -27,17 +27,14 @@ def run(world: World, seen: Observation) -> Result:
         ]
         if reports:
             write(check, reports, lease)
-    left_behind = [
-        seen.work_for(Step.VALIDATE, number=it) for it in world.records.left_behind(pull)
-    ]
-    world.records.note_reported(lease, pull, *left_behind)
+    world.inventory.note_reported(lease, seen.session.grant.installation, pull, seen.watch)
     return Result(then=(*_autofix_work(seen, fix, stored), *review.work_for(world, seen)))
 
 
 def preview(world: World, key: PullKey) -> Check:
     """The check that `run` would write for this pull request alone. It touches no store."""
     session = world.github.session(key.repository)
-    seen = observe(world, Lease(Work(key), token="", tries=0), session, key.number)
+    seen = observe(world, Lease(Work(key), token="", tries=0), session, key.number, use_store=False)
     before = status.read(session, seen.pull.head_sha, VALIDATE_CHECK, ValidateState).state
     fix = _fix_report(world, seen, before.fix_history(key.number) if before else None)
     return text.render(ValidateState(pulls=(report(seen, fix),)))

@@ -49,10 +49,14 @@ def upgrade() -> None:
         "open_pulls",
         sa.Column("repository_id", sa.BigInteger(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("repository", sa.Text(), nullable=False),
+        sa.Column("installation", sa.BigInteger(), nullable=False),
         sa.Column("head_sha", sa.Text(), nullable=False),
+        sa.Column("watch", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("repository_id", "number"),
     )
     op.create_index("open_pulls_head", "open_pulls", ["repository_id", "head_sha"], unique=False)
+    op.create_index("open_pulls_name", "open_pulls", ["repository"], unique=False)
     op.create_table(
         "queue",
         sa.Column("key", sa.Text(), nullable=False),
@@ -62,12 +66,16 @@ def upgrade() -> None:
         sa.Column("due", sa.Double(), nullable=True),
         sa.Column("token", sa.Text(), nullable=True),
         sa.Column("dirty", sa.Boolean(), nullable=False),
+        sa.Column("background", sa.Boolean(), nullable=False),
+        sa.Column("enqueued_at", sa.Double(), nullable=False),
         sa.Column("tries", sa.Integer(), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("holding", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("key"),
     )
-    op.create_index("queue_claim", "queue", ["step", "installation", "due"], unique=False)
+    op.create_index(
+        "queue_claim", "queue", ["step", "background", "installation", "due"], unique=False
+    )
     op.create_index("queue_holding", "queue", ["holding"], unique=True)
     op.create_table(
         "records",
@@ -77,3 +85,23 @@ def upgrade() -> None:
         sa.Column("payload", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("repository_id", "number", "step"),
     )
+    op.create_table(
+        "repositories",
+        sa.Column("id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("installation", sa.BigInteger(), nullable=False),
+        sa.Column("since", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(
+        op.f("ix_repositories_installation"), "repositories", ["installation"], unique=False
+    )
+    op.create_table(
+        "set_aside",
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("body", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("source"),
+    )
+    op.create_index(op.f("ix_set_aside_at"), "set_aside", ["at"], unique=False)

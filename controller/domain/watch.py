@@ -1,0 +1,54 @@
+"""What we last saw of an open pull request: enough to tell that its checks are stale, and that a
+label on it is older than our set-up and so asks us for nothing."""
+
+from collections.abc import Iterable
+
+from controller.domain.frozen import Changeable
+from controller.domain.pull_request import PullRequest, digest
+
+
+class Watch(Changeable, frozen=True):
+    fingerprint: str = ""  # Of the pull request and the operator's policy.
+    base: str = ""  # A digest of what was read from the base branch.
+    head: str
+    draft: bool
+    trigger: str  # A digest of the policy on when reviews run.
+    # Each is None, or the labels that have stayed on the pull request since that happened.
+    before_install: tuple[str, ...] | None = None
+    before_policy: tuple[str, ...] | None = None
+
+    @property
+    def before_either(self) -> tuple[str, ...] | None:
+        if self.before_install is None and self.before_policy is None:
+            return None
+        return (*(self.before_install or ()), *(self.before_policy or ()))
+
+
+def watching(
+    previous: Watch | None,
+    pull: PullRequest,
+    trigger: str,
+    *,
+    predates_install: bool,
+    just_labelled: Iterable[str],
+) -> Watch:
+    """Installing the App, or changing a policy, must not buy work on every open pull request."""
+    standing = {name.casefold() for name in pull.labels} - {it.casefold() for it in just_labelled}
+
+    def still(labels: Iterable[str] | None) -> tuple[str, ...] | None:
+        return None if labels is None else tuple(sorted(standing.intersection(labels)))
+
+    now = Watch(head=pull.head_sha, draft=pull.is_draft, trigger=trigger)
+    if previous is None:
+        return now.changed(before_install=still(standing if predates_install else None))
+    now = now.changed(before_install=still(previous.before_install))
+    if (previous.head, previous.draft) != (now.head, now.draft):
+        return now
+    outdated = standing if previous.trigger != trigger else previous.before_policy
+    return now.changed(before_policy=still(outdated))
+
+
+def pull_digest(pull: PullRequest) -> str:
+    """Covers all that a list of pull requests shows and a check depends on."""
+    state = (pull.repository, pull.generation, pull.base_ref, str(pull.is_draft))
+    return digest(*state, *sorted(pull.labels))

@@ -1,0 +1,70 @@
+"""Tokens from Octo STS, which trades the workload's OIDC token for one on a repository."""
+
+import threading
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+import requests
+from cachetools import TTLCache, cachedmethod
+
+from controller.domain.errors import Gone, Permanent, RateLimited, Transient
+from controller.github.credentials import Grant
+
+_KEPT_SECONDS = 45 * 60  # The service states no expiry. GitHub's tokens last an hour.
+
+
+class OctoStsCredentials:
+    """Its App is shared, and may be any of a pool. Only a Seal tells our writes from others'."""
+
+    def __init__(
+        self, url: str, identity: str, oidc_token: Callable[[], str], clock: Callable[[], float]
+    ) -> None:
+        self._url = url
+        self._identity = identity
+        self._oidc_token = oidc_token
+        self._tokens: TTLCache[object, str] = TTLCache(100_000, _KEPT_SECONDS, clock)
+        self._condition = threading.Condition()
+
+    def grant(self, repository: str, installation: int) -> Grant:
+        """`repository` may be an owner alone, for a token that lists its repositories."""
+        return Grant(installation_of(repository), self._exchange(repository), float("inf"))
+
+    def forget(self, repository: str, grant: Grant) -> None:
+        with self._condition:
+            self._tokens.pop(repository, None)
+
+    def is_ours(self, app: dict[str, Any]) -> bool:
+        return True
+
+    def writes_as(self, login: str) -> bool:
+        return login.endswith("[bot]")
+
+    @cachedmethod(
+        lambda self: self._tokens,
+        key=lambda _self, scope: scope,
+        condition=lambda self: self._condition,
+    )
+    def _exchange(self, scope: str) -> str:
+        try:
+            response = requests.get(
+                f"{self._url}/sts/exchange",
+                params={"scope": scope, "identity": self._identity},
+                headers={"Authorization": f"Bearer {self._oidc_token()}"},
+                timeout=15,
+                allow_redirects=False,
+            )
+            if response.status_code == 200:
+                return str(response.json()["token"])
+        except (requests.RequestException, KeyError, TypeError) as error:
+            raise Transient(f"no usable reply from Octo STS ({type(error).__name__})") from None
+        if response.status_code == 429:
+            raise RateLimited(60, installation_of(scope))
+        kind = {400: Permanent, 403: Permanent, 404: Gone}.get(response.status_code, Transient)
+        policy = f".github/chainguard/{self._identity}.sts.yaml"
+        raise kind(f"Octo STS answered {response.status_code} for {scope}; check its {policy}")
+
+
+def installation_of(scope: str) -> int:
+    """The service names no installation. Quotas and caps go by owner, so this stands for one."""
+    return 2**32 + zlib.crc32(scope.partition("/")[0].encode())

@@ -1,0 +1,78 @@
+"""Consumes CloudEvents from NATS JetStream. A message is acknowledged only after its commit."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import nats
+import structlog
+from nats.aio.msg import Msg
+from nats.js.api import ConsumerConfig
+
+from controller.domain.errors import Permanent, Transient
+from controller.ingress import envelopes
+from controller.ingress.intake import Intake
+from controller.store.poison import PoisonShelf
+
+log = structlog.get_logger()
+
+_BATCH = 64
+_RETRY_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class JetStreamConsumer:
+    url: Callable[[], str]
+    stream: str
+    name: str
+    intake: Intake
+    shelf: PoisonShelf
+
+    async def run(self) -> None:
+        """Until cancelled, through outages of the broker."""
+        while True:
+            try:
+                await self._consume()
+            except (nats.errors.Error, OSError, Permanent) as error:
+                log.warning("JetStream is unavailable", stream=self.stream, error=repr(error))
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _consume(self) -> None:
+        # Reconnecting is left to `run`, which also reads a rotated URL and remakes the consumer.
+        client = await nats.connect(
+            self.url(),
+            name="pullwarden",
+            allow_reconnect=False,
+            max_reconnect_attempts=1,
+            error_cb=_note,
+        )
+        try:
+            subscription = await client.jetstream().pull_subscribe(
+                "", self.name, self.stream, ConsumerConfig(ack_wait=30)
+            )
+            log.info("consuming", stream=self.stream)
+            while True:
+                with suppress(TimeoutError):
+                    await asyncio.gather(*map(self._take, await subscription.fetch(_BATCH, 2)))
+        finally:
+            await client.close()
+
+    async def _take(self, message: Msg) -> None:
+        try:
+            try:
+                if event := envelopes.from_relay(message.headers or {}, message.data):
+                    await self.intake.accept(event)
+            except envelopes.Malformed as error:
+                source = f"{self.stream}:{message.metadata.sequence.stream}"
+                await asyncio.to_thread(self.shelf.put, source, str(error), message.data)
+                log.warning("message set aside", source=source, reason=str(error))
+                await message.term()
+            else:
+                await message.ack()
+        except Transient:
+            await message.nak(delay=_RETRY_SECONDS)
+
+
+async def _note(error: Exception) -> None:
+    log.debug("NATS reported an error", error=repr(error))

@@ -1,0 +1,113 @@
+"""The repositories that we cover and their open pull requests, as last reported on."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import delete, select, union, update
+
+from controller.domain.pull_request import PullRequest
+from controller.domain.watch import Watch
+from controller.domain.work import Lease, PullKey, Work
+from controller.store.database import Database
+from controller.store.queue import Queue, fence
+from controller.store.records import about
+from controller.store.schema import open_pulls, repositories
+
+
+@dataclass(frozen=True)
+class Inventory:
+    database: Database
+    queue: Queue
+
+    def watch(self, pull: PullRequest) -> Watch | None:
+        with self.database.read() as connection:
+            payload = connection.scalar(select(open_pulls.c.watch).where(about(open_pulls, pull)))
+        return None if payload is None else Watch.model_validate_json(payload)
+
+    def watches(self, repository_id: int) -> dict[int, Watch]:
+        mine = open_pulls.c.repository_id == repository_id
+        with self.database.read() as connection:
+            rows = connection.execute(select(open_pulls.c.number, open_pulls.c.watch).where(mine))
+            return {number: Watch.model_validate_json(payload) for number, payload in rows}
+
+    def predates_install(self, pull: PullRequest) -> bool:
+        query = select(repositories.c.since).where(repositories.c.id == pull.repository_id)
+        with self.database.read() as connection:
+            return pull.created_at < int(connection.scalar(query) or 0)
+
+    def note_reported(
+        self, lease: Lease, installation: int, pull: PullRequest, watch: Watch
+    ) -> None:
+        """Also wakes the pull requests on a commit that this one has left: its verdict went too."""
+        row = {
+            "repository": pull.repository,
+            "installation": installation,
+            "head_sha": pull.head_sha,
+            "watch": watch.model_dump_json(exclude_defaults=True),
+        }
+        with self.database.write() as connection:
+            fence(connection, lease)
+            last_head = connection.scalar(
+                select(open_pulls.c.head_sha).where(about(open_pulls, pull))
+            )
+            if pull.is_open:
+                connection.execute(
+                    self.database.upsert(open_pulls)
+                    .values(repository_id=pull.repository_id, number=pull.number, **row)
+                    .on_conflict_do_update(index_elements=open_pulls.primary_key, set_=row)
+                )
+            else:
+                connection.execute(delete(open_pulls).where(about(open_pulls, pull)))
+            if last_head and (last_head != pull.head_sha or not pull.is_open):
+                left_behind = select(open_pulls.c.number).where(
+                    open_pulls.c.repository_id == pull.repository_id,
+                    open_pulls.c.head_sha == last_head,
+                )
+                keys = [PullKey(pull.repository, it) for it in connection.scalars(left_behind)]
+                self.queue.enqueue_within(connection, list(map(lease.follow_up, keys)))
+
+    def mark_stale(self, key: PullKey) -> None:
+        """The next sweep will enqueue this pull request."""
+        named = (open_pulls.c.repository == key.repository) & (open_pulls.c.number == key.number)
+        with self.database.write() as connection:
+            if payload := connection.scalar(
+                select(open_pulls.c.watch).where(named).with_for_update()
+            ):
+                stale = Watch.model_validate_json(payload).changed(fingerprint="").model_dump_json()
+                connection.execute(update(open_pulls).where(named).values(watch=stale))
+
+    def cover(self, installation: int, names: Mapping[int, str], since: float) -> None:
+        """Make these the installation's repositories. A new one counts as covered from `since`."""
+        known = select(repositories.c.id, repositories.c.name)
+        with self.database.write() as connection:
+            before = dict(
+                connection.execute(known.where(repositories.c.installation == installation)).all()
+            )
+            for repository_id, name in names.items() - before.items():
+                row = {"name": name, "installation": installation}
+                insert = self.database.upsert(repositories).values(
+                    id=repository_id, since=since, **row
+                )
+                connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=row))
+            for repository_id in before.keys() - names.keys():
+                connection.execute(delete(repositories).where(repositories.c.id == repository_id))
+                connection.execute(
+                    delete(open_pulls).where(open_pulls.c.repository_id == repository_id)
+                )
+
+    def keep_only(self, installations: Collection[int]) -> None:
+        """Forget what other installations covered. Records and spend stay, in case they return."""
+        with self.database.write() as connection:
+            for table in (repositories, open_pulls):
+                connection.execute(delete(table).where(table.c.installation.not_in(installations)))
+
+    def repository_names(self) -> list[str]:
+        with self.database.read() as connection:
+            both = union(select(repositories.c.name), select(open_pulls.c.repository))
+            return list(connection.scalars(both))
+
+    def open_in(self, repository: str) -> list[Work]:
+        query = select(open_pulls.c.number, open_pulls.c.installation)
+        with self.database.read() as connection:
+            rows = connection.execute(query.where(open_pulls.c.repository == repository))
+            return [Work(PullKey(repository, number), it, background=True) for number, it in rows]

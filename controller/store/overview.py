@@ -1,0 +1,89 @@
+"""Read-only answers for operators: the status command, the metrics and a policy's status."""
+
+import secrets
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+
+from controller.domain.budget import SECONDS_PER_DAY
+from controller.domain.work import Intent, Step, Wish, Work, parse_key
+from controller.store.database import Database
+from controller.store.schema import charges, installations, open_pulls, queue, set_aside
+
+
+@dataclass(frozen=True)
+class Backlog:
+    waiting: int = 0
+    running: int = 0
+    deferred: int = 0
+    dead: int = 0
+    oldest_seconds: float = 0
+
+
+@dataclass(frozen=True)
+class DeadLetter:
+    key: str
+    installation: int
+    tries: int
+    error: str
+
+    def retry(self) -> Work:
+        intent = Intent(wish=Wish.RETRY, delivery=f"retry-{secrets.token_hex(8)}")
+        return Work(parse_key(self.key), self.installation, intent.delivery, (intent,))
+
+
+@dataclass(frozen=True)
+class SetAside:
+    at: float
+    source: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Overview:
+    database: Database
+
+    def backlogs(self) -> dict[Step, Backlog]:
+        now, leased = self.database.now(), queue.c.token.is_not(None)
+        waiting = queue.c.due <= now
+        query = select(
+            queue.c.step,
+            func.count().filter(waiting),
+            func.count().filter(leased, queue.c.due > now),
+            func.count().filter(~leased, queue.c.due > now),
+            func.count().filter(queue.c.due.is_(None)),
+            func.coalesce(func.max(now - queue.c.due).filter(waiting), 0),
+        ).group_by(queue.c.step)
+        with self.database.read() as connection:
+            found = {Step(row[0]): Backlog(*row[1:]) for row in connection.execute(query)}
+        return {step: found.get(step, Backlog()) for step in Step}
+
+    def dead_letters(self, limit: int | None = None, offset: int = 0) -> list[DeadLetter]:
+        query = select(queue.c.key, queue.c.installation, queue.c.tries, queue.c.error)
+        dead = query.where(queue.c.due.is_(None)).order_by(queue.c.key).limit(limit).offset(offset)
+        with self.database.read() as connection:
+            return [DeadLetter(*row) for row in connection.execute(dead)]
+
+    def set_aside(self, limit: int) -> list[SetAside]:
+        query = select(set_aside.c.at, set_aside.c.source, set_aside.c.reason)
+        with self.database.read() as connection:
+            rows = connection.execute(query.order_by(set_aside.c.at.desc()).limit(limit))
+            return [SetAside(*row) for row in rows]
+
+    def paused(self) -> dict[int, float]:
+        """Seconds left, by installation."""
+        left = installations.c.paused_until - self.database.now()
+        with self.database.read() as connection:
+            return dict(connection.execute(select(installations.c.id, left).where(left > 0)).all())
+
+    def open_pull_count(self) -> int:
+        with self.database.read() as connection:
+            return connection.scalar(select(func.count()).select_from(open_pulls)) or 0
+
+    def spend_by_repository(self, now: float) -> dict[str, int]:
+        """On the UTC day of `now`."""
+        today = charges.c.day == int(now // SECONDS_PER_DAY)
+        query = select(charges.c.repository, func.sum(charges.c.amount)).where(today)
+        with self.database.read() as connection:
+            rows = connection.execute(query.group_by(charges.c.repository))
+            return {repository: int(amount) for repository, amount in rows}

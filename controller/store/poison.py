@@ -1,0 +1,24 @@
+"""Broker messages that can never be understood, kept with the reason."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import delete
+
+from controller.domain.markdown import printable
+from controller.store.database import Database
+from controller.store.schema import set_aside
+
+_KEPT_BYTES = 65_536
+_RETENTION_SECONDS = 30 * 86_400
+
+
+@dataclass(frozen=True)
+class PoisonShelf:
+    database: Database
+
+    def put(self, source: str, reason: str, body: bytes) -> None:
+        now = self.database.now()
+        row = {"source": source, "at": now, "reason": printable(reason), "body": body[:_KEPT_BYTES]}
+        with self.database.write() as connection:
+            connection.execute(self.database.upsert(set_aside).values(row).on_conflict_do_nothing())
+            connection.execute(delete(set_aside).where(set_aside.c.at < now - _RETENTION_SECONDS))

@@ -1,0 +1,1 @@
+"""Metrics, which any layer above the domain may record."""

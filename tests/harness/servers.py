@@ -1,0 +1,97 @@
+"""Real PostgreSQL and NATS servers, on loopback ports of their own."""
+
+import itertools
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+
+from .process import eventually
+from .requirements import program
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class _Server:
+    def __enter__(self):
+        self.port = free_port()
+        self.folder = Path(tempfile.mkdtemp())
+        self.prepare()
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def prepare(self):
+        pass
+
+    def spawn(self, *command, **options):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        return subprocess.Popen(list(map(str, command)), cwd=self.folder, **quiet, **options)
+
+
+class Postgres(_Server):
+    _names = itertools.count()
+
+    def prepare(self):
+        self._user = {"user": "nobody"} if os.geteuid() == 0 else {}  # It refuses to run as root.
+        if self._user:
+            shutil.chown(self.folder, **self._user)
+        options = ("--no-sync", "--auth=trust", "--username=postgres", "--encoding=UTF8")
+        assert (
+            self.spawn(program("initdb"), *options, "--locale=C", "data", **self._user).wait() == 0
+        )
+
+    def start(self):
+        address = ("-h", "127.0.0.1", "-p", self.port, "-k", "")
+        self._process = self.spawn(program("postgres"), "-D", "data", *address, **self._user)
+        eventually(self._answers)
+
+    def stop(self):
+        self._process.send_signal(signal.SIGQUIT)  # No clean shutdown: as if it had crashed.
+        self._process.wait()
+
+    def new_database(self):
+        name = f"test{next(self._names)}"
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self._url(name)
+
+    def _url(self, name):
+        return f"postgresql://postgres@127.0.0.1:{self.port}/{name}"
+
+    def _answers(self):
+        try:
+            psycopg.connect(self._url("postgres")).close()
+        except psycopg.OperationalError:
+            return False
+        return True
+
+
+class Nats(_Server):
+    @property
+    def url(self):
+        return f"nats://127.0.0.1:{self.port}"
+
+    def start(self):
+        options = ("--jetstream", "--store_dir", ".", "--addr", "127.0.0.1", "--port", self.port)
+        self._process = self.spawn(program("nats-server"), *options)
+        eventually(self._answers)
+
+    def stop(self):
+        self._process.terminate()
+        self._process.wait()
+
+    def _answers(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0

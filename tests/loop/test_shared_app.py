@@ -1,0 +1,74 @@
+"""Octo STS, whose App others write as too."""
+
+import pytest
+
+from tests.harness.scripts import BASE, FAULTY, GOOD_BODY, finding, reporting
+from tests.standins.issuers import OctoSts
+
+CHECK = "pullwarden/validate"
+
+
+@pytest.fixture(autouse=True)
+def sts(warden, github, tmp_path):
+    with OctoSts(github) as service:
+        (tmp_path / "oidc").write_text(service.oidc_token)
+        warden.restart(
+            GITHUB_APP_ID=None,
+            GITHUB_APP_PRIVATE_KEY=None,
+            OCTO_STS_URL=service.url,
+            OCTO_STS_IDENTITY=service.identity,
+            OCTO_STS_TOKEN_FILE=tmp_path / "oidc",
+            MARKER_SECRET="a-secret-for-markers",
+        )
+        yield service
+
+
+def test_an_event_ends_in_a_check_and_the_token_is_renewed(warden, repo, sts, tmp_path):
+    pr = repo.open_pull("fix: x", GOOD_BODY)
+    warden.assert_at_rest()
+    assert (pr.check().conclusion, [it.query["scope"] for it in sts.requests]) == (
+        "success",
+        ["acme/api"],
+    )
+    sts.oidc_token = "a-rotated-oidc-token"
+    (tmp_path / "oidc").write_text(sts.oidc_token)
+    pr.edit(title="bad")
+    warden.wait(3_000)
+    assert (pr.check().conclusion, len(sts.requests)) == ("failure", 2)
+
+
+@pytest.mark.parametrize("pattern", ["acme/api", "acme/a*"])
+def test_the_sweep_covers_what_policies_name(warden, github, repo, pattern):
+    github.events = []
+    pulls = [it.open_pull("fix: x", GOOD_BODY) for it in (repo, github.repo("acme/web"))]
+    warden.restart(f'repositories: ["{pattern}", "absent/repo"]')
+    warden.sweep()
+    assert [pr.check() is not None for pr in pulls] == [True, False]
+
+
+def test_a_marker_from_the_same_app_is_believed_only_under_our_seal(warden, github, repo):
+    pr = repo.open_pull("bad", GOOD_BODY)
+    warden.settle()
+    text = pr.check().text
+    pr.push({"a": "b"})
+    for copied in (text, text.rpartition("\n")[0]):
+        repo.foreign_check(
+            pr.head_sha, CHECK, app_id=github.app_id, title="t", summary="s", text=copied
+        )
+    warden.assert_at_rest()
+    assert [run.conclusion for run in repo.check_runs(pr.head_sha)] == [
+        "success",
+        "success",
+        "failure",
+    ]
+
+
+def test_a_sealed_review_is_found_after_its_reply_is_lost(warden, github, models):
+    warden.restart(ENABLE_REVIEW=True)
+    models.script = reporting(finding())
+    github.fail("POST", "/reviews", after_effect=True)
+    repo = github.repo("acme/api", {"cart.py": BASE})
+    pr = repo.open_pull("fix: x", GOOD_BODY, {"cart.py": FAULTY}, labels=["pullwarden/review"])
+    warden.settle()
+    warden.wait(2)
+    assert (len(pr.reviews), pr.check("pullwarden/review").conclusion) == (1, "neutral")
