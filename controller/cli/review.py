@@ -8,7 +8,6 @@ from controller.cli import logs, sarif, wiring
 from controller.cli.local_policy import local_policy
 from controller.cli.output import ReviewFormat, say, say_json, say_markdown
 from controller.cli.settings import Settings
-from controller.domain.budget import Allowance, micros
 from controller.domain.errors import InvalidConfiguration
 from controller.domain.finding import Finding
 from controller.domain.markdown import fenced, paragraphs
@@ -18,9 +17,8 @@ from controller.domain.pull_request import Discussion
 from controller.domain.review import Review, Snapshot
 from controller.domain.text import counted
 from controller.git.local import Branch, open_branch
-from controller.review import pipeline, skill, wording
-from controller.review.reading import Reader
-from controller.review.subject import Subject
+from controller.review import skill, wording
+from controller.review.local import LocalChange, review_locally
 
 _COLOURS = {"critical": "bright_red", "major": "red", "minor": "yellow", "nit": "blue"}
 
@@ -30,24 +28,16 @@ def run(
 ) -> bool:
     settings = Settings.load()
     logs.configure("warning", settings.secrets())
-    with open_branch(path, base) as branch, Console(stderr=True).status("Reading") as progress:
-        policy = _policy(settings, branch, repository, skills)
-        models = wiring.local_models(settings, policy.review.model)
-        subject = _subject(branch, policy)
-        caps = policy.budget.for_review(sum(file.size for file in subject.scope))
+    with open_branch(path, base) as branch, Console(stderr=True).status("Reviewing") as progress:
 
         def show_progress(review: Review) -> None:
-            files, found = (
-                counted(len(subject.scope), "file"),
-                counted(len(review.findings), "finding"),
-            )
-            progress.update(f"Reviewing {files}: {found} so far")
+            progress.update(f"Reviewing: {counted(len(review.findings), 'finding')} so far")
 
+        policy = _policy(settings, branch, repository, skills)
+        title, _, body = "\n\n".join(commit.message for commit in branch.commits).partition("\n")
         at = Snapshot(merge_base=branch.merge_base, head=branch.head)
-        review = Review(patch=subject.change.patch, at=at)
-        show_progress(review)
-        meter = Allowance(micros(caps.per_attempt_usd))
-        review = pipeline.run(subject, review, models, meter, show_progress).review
+        local = LocalChange(branch.repository, branch.base, at, Discussion(title, body))
+        review = review_locally(local, policy, wiring.local_equipment(settings), show_progress)
 
     if output is ReviewFormat.JSON:
         say_json(_as_json(review))
@@ -73,13 +63,6 @@ def _policy(
             raise InvalidConfiguration("; ".join(problems))
         policy = policy.model_copy(update={"review": chosen})
     return policy
-
-
-def _subject(branch: Branch, policy: Policy) -> Subject:
-    reader = Reader(branch.repository, branch.base, policy.review.ignore)
-    change = reader.change(Snapshot(merge_base=branch.merge_base, head=branch.head))
-    title, _, body = "\n\n".join(commit.message for commit in branch.commits).partition("\n")
-    return Subject(reader, policy.review, change, change.files, Discussion(title, body))
 
 
 def _as_json(review: Review) -> dict[str, object]:

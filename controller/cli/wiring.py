@@ -21,6 +21,7 @@ from controller.llm.access import ModelAccess
 from controller.llm.agent import Models, Run
 from controller.llm.failures import NoSuchModel
 from controller.reconcile.world import World
+from controller.review.pipeline import Equipment
 from controller.store.database import Database
 from controller.store.inventory import Inventory
 from controller.store.ledger import Ledger
@@ -106,13 +107,11 @@ def build_github(settings: Settings, clock: Clock = time.time) -> GitHub:
     )
 
 
-def local_models(settings: Settings, choice: str) -> Models:
+def local_equipment(settings: Settings) -> Equipment:
     """A local command with no model set up runs without one."""
     if "agent_model" not in settings.model_fields_set and not settings.gcp_project_id:
         settings = settings.model_copy(update={"agent_model": NO_MODEL})
-    elif settings.agent_model == NO_MODEL:
-        choice = NO_MODEL
-    return Models(model_access(settings), time.time).using(choice)
+    return Equipment(Models(model_access(settings), time.time))
 
 
 def model_access(settings: Settings) -> ModelAccess:

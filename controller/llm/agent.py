@@ -31,8 +31,11 @@ class Models:
     sleep: Callable[[float], None] = time.sleep
 
     def using(self, choice: str) -> Self:
-        """With a policy's choice of model first. An empty choice changes nothing."""
-        if not choice:
+        """With a policy's choice of model first. An empty choice changes nothing.
+
+        Nor does any choice under `AGENT_MODEL=none`, which promises that no model is called.
+        """
+        if not choice or not self.access.chain:
             return self
         chain = () if choice == NO_MODEL else (ModelName.parse(choice), *self.access.chain[1:])
         return replace(self, access=replace(self.access, chain=tuple(dict.fromkeys(chain))))

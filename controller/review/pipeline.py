@@ -22,6 +22,11 @@ from controller.review.subject import Subject
 
 
 @dataclass(frozen=True)
+class Equipment:
+    models: Models
+
+
+@dataclass(frozen=True)
 class Outcome:
     review: Review
     failures: tuple[Exception, ...] = ()  # Of the skills that a model or the budget stopped.
@@ -30,10 +35,11 @@ class Outcome:
 def run(
     subject: Subject,
     review: Review,
-    models: Models,
+    equipment: Equipment,
     meter: Meter,
     save: Callable[[Review], None] = lambda _: None,
 ) -> Outcome:
+    models = equipment.models.using(subject.policy.model)
     analysis = evidence.gather(subject) if subject.scope else Analysis()
     source = Source(subject.reader.repository, analysis.secrets)
     desk = Desk(subject, source, review, save)

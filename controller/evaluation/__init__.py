@@ -1,0 +1,1 @@
+"""Scores the reviewer on labelled cases."""
