@@ -210,6 +210,116 @@ spec:
                     description: The model to use in place of `AGENT_MODEL`, or `none`.
                     maxLength: 200
                     type: string
+                  skillModels:
+                    additionalProperties:
+                      maxLength: 200
+                      type: string
+                    description: A model for each skill that should not use the review's.
+                    type: object
+                  categories:
+                    description: Kinds of change, beside those that ship.
+                    items:
+                      properties:
+                        name:
+                          description: What the summary calls it.
+                          maxLength: 64
+                          pattern: ^\w[\w /.-]*$
+                          type: string
+                        rules:
+                          description: Their scores add up.
+                          items:
+                            description: It scores when all that it sets holds.
+                            properties:
+                              weight:
+                                description: What it adds to the category's score. A category needs 1, and the highest wins.
+                                maximum: 100
+                                minimum: -100
+                                type: number
+                              paths:
+                                description: Changed files must match these `.gitignore` patterns.
+                                items:
+                                  maxLength: 200
+                                  minLength: 1
+                                  type: string
+                                maxItems: 500
+                                type: array
+                              kinds:
+                                description: Changed files must be `added`, `modified`, `deleted` or `renamed`.
+                                items:
+                                  enum:
+                                  - added
+                                  - modified
+                                  - deleted
+                                  - renamed
+                                  type: string
+                                type: array
+                              diff:
+                                description: A regular expression over a file's changed lines, each starting with `+` or `-`.
+                                maxLength: 500
+                                type: string
+                              share:
+                                description: Whether it scores by the share of files that match, for any, or only for all.
+                                enum:
+                                - proportional
+                                - any
+                                - all
+                                type: string
+                              title:
+                                description: A regular expression over the title, in any case.
+                                maxLength: 500
+                                type: string
+                              body:
+                                description: A regular expression over the description, in any case.
+                                maxLength: 500
+                                type: string
+                              reason:
+                                description: What the summary says when this rule decides.
+                                maxLength: 200
+                                type: string
+                            type: object
+                          maxItems: 20
+                          type: array
+                        focus:
+                          description: What reviewers should look at hardest.
+                          items:
+                            maxLength: 200
+                            minLength: 1
+                            type: string
+                          maxItems: 20
+                          type: array
+                        skip:
+                          description: What reviewers should leave alone.
+                          items:
+                            maxLength: 200
+                            minLength: 1
+                            type: string
+                          maxItems: 20
+                          type: array
+                        skills:
+                          description: The skills worth paying for. Empty means all that the policy runs.
+                          items:
+                            maxLength: 64
+                            pattern: ^[a-z0-9][a-z0-9_-]*$
+                            type: string
+                          maxItems: 10
+                          type: array
+                      required:
+                      - name
+                      - rules
+                      type: object
+                    maxItems: 100
+                    type: array
+                  categoriesChooseSkills:
+                    description: Whether a change's category may leave skills out.
+                    type: boolean
+                  contextTokens:
+                    description: How much unchanged code the first prompt carries.
+                    maximum: 32000
+                    minimum: 0
+                    type: integer
+                  refute:
+                    description: Whether a second pass tries to refute each finding before it is posted.
+                    type: boolean
                   effort:
                     description: How hard the model thinks, where it can be told.
                     enum:
@@ -271,6 +381,9 @@ spec:
                   - autofix.labels
                   - autofix.model
                   - review
+                  - review.categories
+                  - review.categoriesChooseSkills
+                  - review.contextTokens
                   - review.effort
                   - review.enabled
                   - review.forks
@@ -279,7 +392,9 @@ spec:
                   - review.labels
                   - review.mode
                   - review.model
+                  - review.refute
                   - review.serviceTier
+                  - review.skillModels
                   - review.skills
                   - review.trigger
                   - validation

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from controller.cli import evaluate
 from controller.cli.output import (
     Format,
     FormatOption,
@@ -135,6 +136,8 @@ def status(output: FormatOption = Format.TEXT) -> None:
 
     raise exit_with(operations.status(output))
 
+
+app.add_typer(evaluate.commands, name="eval")
 
 queue = typer.Typer(help="List and retry dead letters.")
 app.add_typer(queue, name="queue")

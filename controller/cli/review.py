@@ -58,7 +58,9 @@ def _policy(
     policy = local_policy(settings.policy_layers(), repository, own)
     if skills:
         names = tuple(name.strip().casefold() for given in skills for name in given.split(","))
-        chosen = policy.review.model_copy(update={"skills": names})
+        chosen = policy.review.model_copy(
+            update={"skills": names, "categories_choose_skills": False}
+        )
         if problems := skill.select(chosen, branch.repository, branch.base).problems:
             raise InvalidConfiguration("; ".join(problems))
         policy = policy.model_copy(update={"review": chosen})
@@ -67,10 +69,13 @@ def _policy(
 
 def _as_json(review: Review) -> dict[str, object]:
     public = {"path", "start_line", "line", "severity", "category", "confidence", "title"}
-    public |= {"id", "rationale", "quote", "suggestion", "skills"}
+    public |= {"id", "rationale", "quote", "suggestion"}
     coverage = review.coverage.model_dump()
     return {
-        "findings": [finding.model_dump(include=public) for finding in review.findings],
+        "findings": [
+            it.model_dump(include=public) | {"skills": it.skills} for it in review.findings
+        ],
+        "category": review.category and review.category.model_dump(),
         "complete": review.coverage.complete,
         **{name: coverage[name] for name in ("excluded", "uncovered", "gaps", "notes")},
         "models": review.spend.models,
@@ -83,6 +88,7 @@ def _print(review: Review, *, has_commits: bool) -> None:
     if not has_commits:
         say("This branch has no commits that the base lacks. Only committed work is reviewed.")
         return
+    say_markdown(wording.category(review))
     for finding in review.findings:
         _print_finding(finding)
     tally = f": {wording.severities(review.findings)}" if review.findings else ""

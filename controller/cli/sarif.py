@@ -39,5 +39,6 @@ def _result(finding: Finding) -> dict[str, object]:
         "level": _LEVELS.get(finding.severity, "error"),
         "message": {"text": f"{finding.title}\n\n{finding.rationale}"},
         "locations": [{"physicalLocation": place}],
-        "properties": finding.model_dump(include={"severity", "confidence", "skills"}),
+        "properties": finding.model_dump(include={"severity", "confidence"})
+        | {"skills": finding.skills},
     }

@@ -141,9 +141,11 @@ class Settings(BaseSettings):
     )
     """Any of these labels asks for reviews."""
     cache_dir: Path | None = None
-    """Where reviews keep bare repositories. Unset, it is in the user's cache folder."""
+    """Where reviews keep repositories and their index. Unset, it is in the user's cache folder."""
     cache_megabytes: int = Field(default=5_000, ge=0)
-    """The most that this cache keeps between reviews."""
+    """The most that this cache keeps between reviews. The index may take a fifth as much."""
+    embeddings: Annotated[Literal["off", "local", "vertex"], AnyCase] = "off"
+    """Whether embeddings help to choose the unchanged code that reviewers see."""
 
     agent_model: Annotated[str, AfterValidator(canonical)] = "gemini-3.8-flash"
     """`gemini-*` or `claude-*` on Vertex AI; `gemini:`, `anthropic:` or `openai:NAME`; `none`."""

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from platformdirs import user_cache_path
 
@@ -19,8 +20,10 @@ from controller.github.transport import Transport
 from controller.ingress.oidc import IssuerKeys, OidcVerifier
 from controller.llm.access import ModelAccess
 from controller.llm.agent import Models, Run
+from controller.llm.breaker import Breaker
 from controller.llm.failures import NoSuchModel
 from controller.reconcile.world import World
+from controller.retrieval.retriever import Retriever
 from controller.review.pipeline import Equipment
 from controller.store.database import Database
 from controller.store.inventory import Inventory
@@ -49,7 +52,8 @@ def build_world(settings: Settings, database: Database, clock: Clock = time.time
         base_branches=BaseBranches(clock),
         sources=source_cache(settings),
         policies=lambda: layers,
-        models=Models(access, clock, partial(_note_missing_model, notes, clock)),
+        models=Models(access, clock, Breaker(clock), partial(_note_missing_model, notes, clock)),
+        retriever=_retriever(settings, access),
         queue=queue,
         records=Records(database, queue),
         inventory=Inventory(database, queue),
@@ -80,10 +84,16 @@ def oidc_check(settings: Settings) -> Callable[[str], bool] | None:
 
 
 def source_cache(settings: Settings) -> SourceCache:
-    folder = settings.cache_dir or user_cache_path("pullwarden")
-    return SourceCache(
-        folder.expanduser().absolute() / "repositories", settings.cache_megabytes * 1_000_000
-    )
+    return SourceCache(_cache(settings) / "repositories", settings.cache_megabytes * 1_000_000)
+
+
+def _retriever(settings: Settings, access: ModelAccess) -> Retriever:
+    max_bytes = settings.cache_megabytes * 200_000
+    return Retriever(_cache(settings) / "index", max_bytes, settings.embeddings, access)
+
+
+def _cache(settings: Settings) -> Path:
+    return (settings.cache_dir or user_cache_path("pullwarden")).expanduser().absolute()
 
 
 def build_github(settings: Settings, clock: Clock = time.time) -> GitHub:
@@ -111,7 +121,8 @@ def local_equipment(settings: Settings) -> Equipment:
     """A local command with no model set up runs without one."""
     if "agent_model" not in settings.model_fields_set and not settings.gcp_project_id:
         settings = settings.model_copy(update={"agent_model": NO_MODEL})
-    return Equipment(Models(model_access(settings), time.time))
+    access = model_access(settings)
+    return Equipment(Models(access, time.time, Breaker(time.time)), _retriever(settings, access))
 
 
 def model_access(settings: Settings) -> ModelAccess:

@@ -64,6 +64,12 @@ class FileDiff:
     def size(self) -> int:
         return sum(len(line.text) + 2 for hunk in self.hunks for line in hunk.lines)
 
+    @cached_property
+    def edits(self) -> str:
+        """Its added and removed lines, each behind its sign."""
+        lines = (line for hunk in self.hunks for line in hunk.lines if line.sign != " ")
+        return "\n".join(line.sign + line.text for line in lines)
+
     @property
     def heading(self) -> str:
         status = f"moved from {self.old_path}" if self.status == "renamed" else self.status

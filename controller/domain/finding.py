@@ -3,12 +3,14 @@
 import re
 from difflib import SequenceMatcher
 from enum import StrEnum
+from itertools import product
 from typing import Self
 
 from controller.domain.frozen import Changeable
 from controller.domain.pull_request import digest
 
 CATEGORIES = ("correctness", "security", "performance", "tests", "docs", "maintainability")
+_SAME_WORDS = 0.3
 _COMMON_WORDS = frozenset(
     re.findall(
         r"\w+",
@@ -54,11 +56,20 @@ class Finding(Changeable, frozen=True):
     quote: str  # The whole of its lines, as they stood in `commit`.
     suggestion: str | None = None
     crlf: bool = False
-    skills: tuple[str, ...]
+    votes: dict[str, float]  # The confidence of each skill that reported it.
+    retellings: tuple[str, ...] = ()  # How the reports that were merged into it put it.
     commit: str
     in_diff: bool  # Whether GitHub would take a comment on its lines.
     fate: Fate = Fate.OPEN
     closing_note: str = ""  # The evidence of a fix, or who dismissed it.
+
+    @property
+    def skills(self) -> tuple[str, ...]:
+        return tuple(self.votes)
+
+    @property
+    def tellings(self) -> tuple[str, ...]:
+        return f"{self.title} {self.rationale}", *self.retellings
 
     @property
     def place(self) -> str:
@@ -79,13 +90,18 @@ def squeezed(code: str) -> str:
 
 def same_fault(one: Finding, other: Finding) -> bool:
     """For two reports on one commit. Different faults can share a line, so words must agree too."""
-    return _overlap(one, other) and _wording_overlap(one, other) >= 0.4
+    words = _wording_overlap(one, other)
+    if _overlap(one, other):
+        return words >= _SAME_WORDS
+    # One reviewer blames the line that makes a bad value, and another the line that uses it.
+    is_near = one.path == other.path and abs(one.line - other.line) <= 3
+    return is_near and words >= 2 * _SAME_WORDS and one.votes.keys().isdisjoint(other.votes)
 
 
 def repeats(new: Finding, earlier: Finding) -> bool:
     """Whether `new` says again, perhaps reworded or moved, what was said of an earlier commit."""
     same_code = squeezed(new.quote) == squeezed(earlier.quote)
-    same_words = _wording_overlap(new, earlier) >= 0.4
+    same_words = _wording_overlap(new, earlier) >= _SAME_WORDS
     if earlier.fate is Fate.FIXED or new.path != earlier.path:
         return same_code and same_words
     if (
@@ -107,10 +123,18 @@ def _overlap(one: Finding, other: Finding) -> bool:
 
 def _wording_overlap(one: Finding, other: Finding) -> float:
     """The share of the shorter report's words that the other uses too."""
-    ours, theirs = _stems(one), _stems(other)
+    in_code = _stems(f"{one.quote} {other.quote}")
+    pairs = product(map(_stems, one.tellings), map(_stems, other.tellings))
+    return max(_shared(ours, theirs, in_code) for ours, theirs in pairs)
+
+
+def _shared(ours: set[str], theirs: set[str], in_code: set[str]) -> float:
+    # Any two remarks on one line name its identifiers, so those prove nothing.
+    if ours - in_code and theirs - in_code:
+        ours, theirs = ours - in_code, theirs - in_code
     return len(ours & theirs) / min(len(ours), len(theirs)) if ours and theirs else 1
 
 
-def _stems(finding: Finding) -> set[str]:
-    words = re.findall(r"\w{3,}", f"{finding.title} {finding.rationale}".casefold())
-    return {word[:5] for word in words if word not in _COMMON_WORDS}
+def _stems(text: str) -> set[str]:
+    words = re.findall(r"[^\W_]{3,}", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold())
+    return {word.removesuffix("s")[:5] for word in words if word not in _COMMON_WORDS}

@@ -20,6 +20,7 @@ from controller.domain.pull_request import MAX_TITLE_LENGTH, digest
 LIFETIME_FIX_ATTEMPTS = 6
 MAX_SKILLS = 10
 _TRIGGER_FIELDS = {"enabled", "trigger", "labels", "forks", "max_automatic"}
+_NOT_A_PATTERN = "not a usable regular expression (look-around is not supported)"
 _EMOJI = r"(?:\p{Extended_Pictographic}[\p{Emoji_Modifier}\x{FE0F}\x{200D}]*|:[\w+-]+:)+"
 
 
@@ -38,7 +39,7 @@ def _usable_prefix(prefix: str) -> str:
     try:
         _prefix_matcher(prefix)
     except SchemaError:
-        raise ValueError("not a usable regular expression (look-around is not supported)") from None
+        raise ValueError(_NOT_A_PATTERN) from None
     return prefix
 
 
@@ -47,6 +48,18 @@ def _usable_paths(patterns: tuple[str, ...]) -> tuple[str, ...]:
 
     matcher(patterns)
     return patterns
+
+
+def _usable_pattern(pattern: str) -> str:
+    import re2  # It runs in linear time, whatever the pattern.
+
+    quiet = re2.Options()
+    quiet.log_errors = False
+    try:
+        re2.compile(pattern, quiet)
+    except re2.error:
+        raise ValueError(_NOT_A_PATTERN) from None
+    return pattern
 
 
 def _usable_model(name: str) -> str:
@@ -59,6 +72,7 @@ FoldedName = Annotated[Name, AnyCase]
 Slug = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=64)]
 Paths = Annotated[tuple[Name, ...], Field(max_length=500), AfterValidator(_usable_paths)]
 ModelChoice = Annotated[str, Field(max_length=200), AfterValidator(_usable_model)]
+Pattern = Annotated[str, Field(max_length=500), AfterValidator(_usable_pattern)]
 Dollars = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False)]
 
 
@@ -136,6 +150,40 @@ class AutofixPolicy(Section):
     """The model to use in place of `AGENT_MODEL`, or `none`."""
 
 
+class Rule(Section):
+    """It scores when all that it sets holds."""
+
+    weight: float = Field(default=3, ge=-100, le=100)
+    """What it adds to the category's score. A category needs 1, and the highest wins."""
+    paths: Paths = ()
+    """Changed files must match these `.gitignore` patterns."""
+    kinds: tuple[Annotated[Literal["added", "modified", "deleted", "renamed"], AnyCase], ...] = ()
+    """Changed files must be `added`, `modified`, `deleted` or `renamed`."""
+    diff: Pattern = ""
+    """A regular expression over a file's changed lines, each starting with `+` or `-`."""
+    share: Annotated[Literal["proportional", "any", "all"], AnyCase] = "proportional"
+    """Whether it scores by the share of files that match, for any, or only for all."""
+    title: Pattern = ""
+    """A regular expression over the title, in any case."""
+    body: Pattern = ""
+    """A regular expression over the description, in any case."""
+    reason: Annotated[str, Field(max_length=200)] = ""
+    """What the summary says when this rule decides."""
+
+
+class Category(Section):
+    name: Annotated[str, Field(pattern=r"^\w[\w /.-]*$", max_length=64)]
+    """What the summary calls it."""
+    rules: tuple[Rule, ...] = Field(max_length=20)
+    """Their scores add up."""
+    focus: tuple[Name, ...] = Field(default=(), max_length=20)
+    """What reviewers should look at hardest."""
+    skip: tuple[Name, ...] = Field(default=(), max_length=20)
+    """What reviewers should leave alone."""
+    skills: tuple[Annotated[Slug, AnyCase], ...] = Field(default=(), max_length=MAX_SKILLS)
+    """The skills worth paying for. Empty means all that the policy runs."""
+
+
 class ReviewPolicy(Section):
     enabled: bool = True
     """Whether reviews may run. `ENABLE_REVIEW` must be true as well."""
@@ -164,6 +212,16 @@ class ReviewPolicy(Section):
     """Files to leave out, as `.gitignore` patterns."""
     model: ModelChoice = ""
     """The model to use in place of `AGENT_MODEL`, or `none`."""
+    skill_models: dict[str, ModelChoice] = {}
+    """A model for each skill that should not use the review's."""
+    categories: tuple[Category, ...] = Field(default=(), max_length=100)
+    """Kinds of change, beside those that ship."""
+    categories_choose_skills: bool = True
+    """Whether a change's category may leave skills out."""
+    context_tokens: int = Field(default=8_000, ge=0, le=32_000)
+    """How much unchanged code the first prompt carries."""
+    refute: bool = False
+    """Whether a second pass tries to refute each finding before it is posted."""
     effort: Annotated[Literal["default", "low", "medium", "high"], AnyCase] = "default"
     """How hard the model thinks, where it can be told."""
     service_tier: Annotated[Literal["default", "flex", "priority"], AnyCase] = "default"
@@ -219,7 +277,8 @@ class Policy(Section):
 
     def model_choices(self) -> set[str]:
         """What the enabled agents ask for. An empty name stands for `AGENT_MODEL`."""
-        return {section.model for section in (self.autofix, self.review) if section.enabled}
+        routed = self.review.skill_models.values() if self.review.enabled else ()
+        return {*routed, *(it.model for it in (self.autofix, self.review) if it.enabled)}
 
     def set_fields(self) -> list[str]:
         """The dotted names of what this layer sets, as a file spells them."""

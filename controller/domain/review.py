@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from controller.domain.budget import Usage
+from controller.domain.category import Label
 from controller.domain.change import Skipped
 from controller.domain.finding import Fate, Finding
 from controller.domain.frozen import Changeable
@@ -70,6 +71,9 @@ class Review(Changeable, frozen=True):
     finished_skills: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()  # Not yet published.
     fixed: dict[str, str] = {}  # The evidence, by the id of an earlier finding.
+    challenged: tuple[str, ...] = ()  # Findings that the second pass has ruled on.
+    refuted: tuple[Finding, ...] = ()
+    category: Label | None = None
     coverage: Coverage = Coverage()
     spend: Spend = Spend()
 

@@ -8,7 +8,8 @@ from typing import Self
 from controller.domain.budget import Meter, OverBudget, Usage
 from controller.domain.model_name import NO_MODEL, ModelName
 from controller.llm.access import ModelAccess
-from controller.llm.failures import Declined, Misconfigured, ModelFailure, Unpriced
+from controller.llm.breaker import Breaker
+from controller.llm.failures import Declined, Misconfigured, ModelFailure, ReplyLost, Unpriced
 from controller.llm.tools import Brief
 from controller.telemetry import metrics
 
@@ -27,6 +28,7 @@ class Run:
 class Models:
     access: ModelAccess
     clock: Callable[[], float]
+    breaker: Breaker
     on_run: Callable[[Run], None] = lambda _: None
     sleep: Callable[[float], None] = time.sleep
 
@@ -55,9 +57,13 @@ class Models:
         self, chain: Sequence[ModelName], brief: Callable[[ModelName], Brief], meter: Meter
     ) -> Run:
         """A model that refuses before anything is paid passes the brief to the next."""
-        refusals = []
+        refusals: list[ModelFailure] = []
         for model in chain:
+            if rest := self.breaker.rest_left(model):
+                refusals.append(Declined(f"`{model}` keeps failing, and is being rested.", rest))
+                continue
             run = self._run_on(model, brief(model), meter)
+            self.breaker.record(model, failed=isinstance(run.failure, Declined | ReplyLost))
             _measure(run)
             self.on_run(run)
             if run.paid or not isinstance(run.failure, Declined | Unpriced):

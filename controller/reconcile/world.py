@@ -8,6 +8,7 @@ from controller.git.cache import SourceCache
 from controller.github.base_branch import BaseBranches
 from controller.github.session import GitHub
 from controller.llm.agent import Models
+from controller.retrieval.retriever import Retriever
 from controller.store.inventory import Inventory
 from controller.store.ledger import Ledger
 from controller.store.locks import Locks
@@ -23,6 +24,7 @@ class World:
     sources: SourceCache
     policies: Callable[[], PolicyLayers]
     models: Models
+    retriever: Retriever
     queue: Queue
     records: Records
     inventory: Inventory

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from controller.domain.category import Classification
 from controller.domain.diagnostic import Analysis
 from controller.domain.diff import numbered, paged
 from controller.domain.finding import Fate
 from controller.domain.paths import matcher
 from controller.domain.text import shorten, without_comments
 from controller.llm.templates import render
+from controller.review.context import Surroundings
 from controller.review.source import Source
 from controller.review.subject import Subject
 
@@ -25,7 +27,13 @@ class Briefing:
     pages: Sequence[str]  # One page means that the diff is in `shared`.
 
 
-def brief(subject: Subject, source: Source, analysis: Analysis) -> Briefing:
+def brief(
+    subject: Subject,
+    source: Source,
+    analysis: Analysis,
+    kind: Classification,
+    context: Surroundings,
+) -> Briefing:
     diff = source.masked(numbered(subject.scope))
     pages = [diff] if len(diff) <= _INLINE_DIFF else paged(diff, _PAGE)
     change, discussion = subject.change, subject.discussion
@@ -57,6 +65,8 @@ def brief(subject: Subject, source: Source, analysis: Analysis) -> Briefing:
         sections=[(heading, _fitted(rows)) for heading, rows in sections.items()],
         follow_up=subject.follow_up,
         pages=pages,
+        kind=kind,
+        context=context.rows(source, change.head),
     )
     return Briefing(render(__package__, "instructions.md"), source.masked(shared), pages)
 

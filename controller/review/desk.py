@@ -7,6 +7,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from controller.domain.aggregate import aggregated
 from controller.domain.defuse import defuse
 from controller.domain.finding import (
     CATEGORIES,
@@ -14,7 +15,6 @@ from controller.domain.finding import (
     Finding,
     Severity,
     repeats,
-    same_fault,
     squeezed,
 )
 from controller.domain.markdown import printable
@@ -110,6 +110,17 @@ class Desk:
     def mark_fixed(self, finding: Finding, evidence: str) -> None:
         self.update(lambda review: review.changed(fixed={**review.fixed, finding.id: evidence}))
 
+    def rule_on(self, finding: Finding, refutation: str | None) -> None:
+        def ruled(review: Review) -> Review:
+            review = review.changed(challenged=(*review.challenged, finding.id))
+            if refutation is None:
+                return review
+            refuted = finding.changed(closing_note=self._prose(refutation, 300))
+            standing = tuple(it for it in review.findings if it.id != finding.id)
+            return review.changed(findings=standing, refuted=(*review.refuted, refuted))
+
+        self.update(ruled)
+
     def _checked(self, skill: Skill, report: Report) -> Finding:
         subject, start, end = self._subject, report.start_line or report.line, report.line
         lines = self._source.lines(subject.change.head, report.path)
@@ -138,7 +149,7 @@ class Desk:
             quote=shorten(quote, _MAX_QUOTE),
             suggestion=self._suggestion(report, quote),
             crlf=lines[start - 1].endswith("\r"),
-            skills=(skill.name,),
+            votes={skill.name: report.confidence},
             commit=subject.change.head,
             in_diff=file is not None and file.takes_comment(start, end),
         ).identified()
@@ -176,18 +187,12 @@ class Desk:
         return min(repeated, key=lambda it: it.fate is Fate.FIXED, default=None)
 
     def _merged(self, finding: Finding) -> tuple[Finding, ...]:
-        kept = list(self.review.findings)
-        twin = next((it for it in kept if it.id == finding.id or same_fault(it, finding)), None)
-        if twin:
-            kept.remove(twin)
-            best = min(twin, finding, key=lambda it: it.priority)
-            finding = best.changed(skills=tuple(sorted({*twin.skills, *finding.skills})))
-        kept = sorted([*kept, finding], key=lambda it: it.priority)
+        kept = aggregated(self.review.findings, finding)
         if len(kept) > MAX_FINDINGS:
             self.overflowed = True
             if kept[-1] is finding:
                 raise Refusal(f"The review has its limit of {MAX_FINDINGS} weightier findings.")
-        return tuple(kept[:MAX_FINDINGS])
+        return kept[:MAX_FINDINGS]
 
     def _check_evidence(self, finding: Finding, claim: Verification) -> None:
         """Something must have changed: the faulty code is gone, or the quoted code is new."""

@@ -1,7 +1,7 @@
 """Static analysis of a change: evidence for a model, or with no model the findings themselves."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -48,15 +48,15 @@ def _analyse(subject: Subject) -> Analysis:
     )
     # The scanner must also see what the diff shows as removed: a secret that has been taken out.
     commit = subject.since or change.merge_base
-    removed = [it for it in subject.scope if subject.since or it.status == "deleted"]
-    earlier = (
-        ChangedSource(it.path, None, repository.read(commit, it.path) or b"", frozenset())
-        for it in removed
-    )
-    scanned = analyse(
-        [it for it in earlier if it.after], read_base, analysers=[secret_scan.ANALYSER]
-    )
-    return replace(analysis, secrets=analysis.secrets | scanned.secrets)
+    removed = [it.path for it in subject.scope if subject.since or it.status == "deleted"]
+    secrets = secrets_in(repository, commit, removed)
+    return replace(analysis, secrets=analysis.secrets | secrets)
+
+
+def secrets_in(repository: Repository, commit: str, paths: Iterable[str]) -> frozenset[str]:
+    texts = ((path, repository.read(commit, path)) for path in paths)
+    files = [ChangedSource(path, None, text, frozenset()) for path, text in texts if text]
+    return analyse(files, lambda _: None, analysers=[secret_scan.ANALYSER]).secrets
 
 
 def _sources(

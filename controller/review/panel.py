@@ -1,12 +1,15 @@
 """Runs the skills side by side, under one budget and one deadline."""
 
 import contextvars
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 from controller.domain.budget import Meter
 from controller.domain.finding import Fate, Finding
+from controller.domain.policy import MAX_SKILLS
 from controller.domain.review import Spend
 from controller.llm.agent import Models, Run
 from controller.llm.failures import Declined, ReplyLost, Unfinished
@@ -14,11 +17,15 @@ from controller.llm.sharing import SharedMeter
 from controller.review.briefing import Briefing
 from controller.review.browsing import Browser
 from controller.review.desk import Desk
+from controller.review.refuter import Refuter
 from controller.review.reviewer import Reviewer
 from controller.review.skill import Skill
 from controller.review.subject import Subject
 
 MAX_SECONDS = 300
+
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -40,17 +47,21 @@ class Panel:
         """Skills that finished in an earlier try are not paid for again."""
         due = [skill for skill in skills if skill.name not in self.desk.review.finished_skills]
         shared, deadline = SharedMeter(meter), self.models.clock() + MAX_SECONDS
-        with ThreadPoolExecutor(max(1, len(due))) as threads:
-            sittings = [
-                threads.submit(
-                    contextvars.copy_context().run,
-                    self._sit,
-                    self._reviewer(skill, skills, deadline),
-                    shared,
-                )
-                for skill in due
-            ]
-        return [shortfall for sitting in sittings if (shortfall := sitting.result())]
+        reviewers = [self._reviewer(skill, skills, deadline) for skill in due]
+        shortfalls = _side_by_side(partial(self._sit, meter=shared), reviewers)
+        if self.subject.policy.refute:
+            review = self.desk.review
+            unheard = (it for it in review.findings if it.id not in review.challenged)
+            refuters = [Refuter(it, self.briefing, self.browser, deadline) for it in unheard]
+            _side_by_side(partial(self._challenge, meter=shared), refuters)
+        return list(filter(None, shortfalls))
+
+    def _challenge(self, refuter: Refuter, meter: Meter) -> None:
+        """A finding stands unless it is refuted, so a pass that fails hides nothing."""
+        run = self.models.run(self.models.access.chain, refuter.brief, meter)
+        self._record(run, finished=())
+        if run.failure is None:
+            self.desk.rule_on(refuter.finding, refuter.refutation)
 
     def _reviewer(self, skill: Skill, skills: Sequence[Skill], deadline: float) -> Reviewer:
         def verifier(finding: Finding) -> Skill:
@@ -68,7 +79,9 @@ class Panel:
         return Reviewer(skill, self.briefing, self.browser, self.desk, policy, to_verify, deadline)
 
     def _sit(self, reviewer: Reviewer, meter: Meter) -> Shortfall | None:
-        name, chain = reviewer.skill.name, self.models.access.chain
+        name = reviewer.skill.name
+        routed = self.models.using(self.subject.policy.skill_models.get(name, ""))
+        chain = routed.access.chain or self.models.access.chain
         while True:
             run = self.models.run(chain, reviewer.brief, meter)
             reason = str(run.failure) if run.failure else reviewer.gap()
@@ -85,6 +98,13 @@ class Panel:
                     spend=review.spend + spend, finished_skills=(*review.finished_skills, *finished)
                 )
             )
+
+
+def _side_by_side(work: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> list[_Result]:
+    with ThreadPoolExecutor(MAX_SKILLS) as threads:
+        # Each gets a copy of the context, so that its log lines name the pull request.
+        started = [threads.submit(contextvars.copy_context().run, work, job) for job in jobs]
+    return [future.result() for future in started]
 
 
 def _another_model_may_do(run: Run) -> bool:

@@ -1,7 +1,7 @@
 """One try at one review. The controller and the local command both run exactly this."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from controller.domain.budget import Meter
 from controller.domain.change import Change
@@ -12,9 +12,11 @@ from controller.domain.quotes import locate
 from controller.domain.review import Coverage, Review, Stage
 from controller.domain.text import counted
 from controller.llm.agent import Models
-from controller.review import evidence, skill
+from controller.retrieval.retriever import Retriever
+from controller.review import context, evidence, focus, skill
 from controller.review.briefing import brief
 from controller.review.browsing import Browser
+from controller.review.context import Surroundings
 from controller.review.desk import MAX_FINDINGS, Desk
 from controller.review.panel import Panel
 from controller.review.source import Source
@@ -24,12 +26,20 @@ from controller.review.subject import Subject
 @dataclass(frozen=True)
 class Equipment:
     models: Models
+    retriever: Retriever
 
 
 @dataclass(frozen=True)
 class Outcome:
     review: Review
     failures: tuple[Exception, ...] = ()  # Of the skills that a model or the budget stopped.
+
+
+@dataclass
+class _Remarks:
+    gaps: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    failures: list[Exception] = field(default_factory=list)
 
 
 def run(
@@ -40,45 +50,59 @@ def run(
     save: Callable[[Review], None] = lambda _: None,
 ) -> Outcome:
     models = equipment.models.using(subject.policy.model)
+    needs_model = bool(models.access.chain and subject.scope)
+    kind = focus.classification(subject)
     analysis = evidence.gather(subject) if subject.scope else Analysis()
-    source = Source(subject.reader.repository, analysis.secrets)
-    desk = Desk(subject, source, review, save)
-    _close_withdrawn(subject, source, desk)
-    gaps, notes, failures = [], list(map(code, analysis.failures)), []
+    around = (
+        context.retrieve(subject, equipment.retriever, meter) if needs_model else Surroundings()
+    )
+    source = Source(subject.reader.repository, analysis.secrets | around.secrets)
+    desk = Desk(subject, source, review.changed(category=kind.label), save)
+    remarks = _Remarks(notes=list(map(code, (*analysis.failures, *around.notes))))
 
-    if not models.access.chain:
+    _close_withdrawn(subject, source, desk)
+    if needs_model:
+        briefing = brief(subject, source, analysis, kind, around)
+        panel = Panel(subject, briefing, Browser(source, subject.change), desk, models)
+        _convene(panel, focus.select_skills(subject, kind.proven), meter, remarks)
+    else:  # The analysers are the whole review, so one that failed leaves a gap in it.
         evidence.report_defects(subject, source, analysis, desk)
-        # With no model, the analysers are the whole review.
-        gaps = [code(it) for it in analysis.failures if not it.startswith(analysis.ran)]
-        notes = [note for note in notes if note not in gaps]
-    elif subject.scope:
-        selection = skill.select(subject.policy, source.repository, subject.reader.base)
-        panel = Panel(
-            subject, brief(subject, source, analysis), Browser(source, subject.change), desk, models
-        )
-        shortfalls = panel.sit(selection.skills, meter)
-        mends_skills = any(skill.is_skill_file(file.old_path) for file in subject.change.files)
-        for problem in selection.problems:
-            remark = f"A maintainer has to mend a skill on the base branch: {code(problem)}"
-            (notes if mends_skills and selection.skills else gaps).append(remark)
-        gaps += [f"{code(it.skill)} did not finish. {it.reason}" for it in shortfalls]
-        failures = [it.failure for it in shortfalls if it.failure]
+        remarks.gaps += (code(it) for it in analysis.failures if not it.startswith(analysis.ran))
     if desk.overflowed:
-        gaps.append(f"It found more than its limit of {MAX_FINDINGS}, and kept the weightiest.")
+        remarks.gaps.append(
+            f"It found more than its limit of {MAX_FINDINGS}, and kept the weightiest."
+        )
         desk.update(lambda review: review.changed(finished_skills=()))
+
+    coverage = _coverage(subject, analysis, remarks)
+    return Outcome(
+        desk.review.changed(stage=Stage.SAVED, coverage=coverage), tuple(remarks.failures)
+    )
+
+
+def _convene(panel: Panel, selection: skill.Selection, meter: Meter, remarks: _Remarks) -> None:
+    mends_skills = any(skill.is_skill_file(file.old_path) for file in panel.subject.change.files)
+    for problem in selection.problems:
+        remark = f"A maintainer has to mend a skill on the base branch: {code(problem)}"
+        (remarks.notes if mends_skills and selection.skills else remarks.gaps).append(remark)
+    for shortfall in panel.sit(selection.skills, meter):
+        remarks.gaps.append(f"{code(shortfall.skill)} did not finish. {shortfall.reason}")
+        remarks.failures += filter(None, [shortfall.failure])
+
+
+def _coverage(subject: Subject, analysis: Analysis, remarks: _Remarks) -> Coverage:
+    notes = [note for note in remarks.notes if note not in remarks.gaps]
     if analysis.omitted:
         notes.append(f"Static analysis left out {counted(analysis.omitted, 'lesser diagnostic')}.")
     notes += [code(file.heading) for file in subject.scope if file.note.startswith("submodule")]
-
-    coverage = Coverage(
+    return Coverage(
         files=len(subject.scope),
         excluded=subject.change.excluded,
         uncovered=subject.change.uncovered,
-        gaps=tuple(gaps),
+        gaps=tuple(remarks.gaps),
         notes=tuple(notes[:20]),
         analysers=analysis.ran,
     )
-    return Outcome(desk.review.changed(stage=Stage.SAVED, coverage=coverage), tuple(failures))
 
 
 def relocated(findings: Iterable[Finding], source: Source, change: Change) -> tuple[Finding, ...]:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -40,11 +41,13 @@ class Selection:
     problems: tuple[str, ...]
 
 
-def select(policy: ReviewPolicy, repository: Repository, base: str) -> Selection:
+def select(
+    policy: ReviewPolicy, repository: Repository, base: str, extra: Iterable[str] = ()
+) -> Selection:
     """The skills that the policy lists. Where it lists none, ours and the repository's own."""
     own, broken = _from_repository(repository, base)
     available = built_in() | own
-    names = list(dict.fromkeys(policy.skills))
+    names = list(dict.fromkeys((*extra, *policy.skills)))
     if "skills" not in policy.model_fields_set:
         names += [name for name in (*own, *broken) if name not in names]
     known = ", ".join(sorted(available))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from controller.domain.budget import in_dollars
 from controller.domain.change import Skipped
+from controller.domain.defuse import defuse
 from controller.domain.finding import Finding, Severity
 from controller.domain.markdown import code, fenced, folded, paragraphs, quoted
 from controller.domain.review import Review, Spend
@@ -58,8 +59,17 @@ def summary(review: Review, inline: Sequence[Finding], marker: str) -> str:
         folded("Coverage and cost", paragraphs(coverage(review), spend(review.spend))),
     )
     listed = "\n".join(bullet(finding, in_full=True) for finding in rest)
-    body = paragraphs(opening, "Not shown inline:" if rest and inline else "", listed, ending)
+    body = paragraphs(
+        category(review), opening, "Not shown inline:" if rest and inline else "", listed, ending
+    )
     return paragraphs(fit_bytes(body, _MAX_BODY_BYTES, "\n\n… cut to fit GitHub's limit."), marker)
+
+
+def category(review: Review) -> str:
+    if review.category is None:
+        return ""
+    name = review.category.name
+    return f"**{name[0].upper()}{name[1:]}**: {defuse(review.category.reason)}."
 
 
 def bullet(finding: Finding, *, in_full: bool) -> str:

@@ -49,7 +49,11 @@ def attempt(sheet: Sheet, subject: Subject, review: Review) -> None:
     caps = seen.policy.budget.for_review(sum(file.size for file in subject.scope))
     meter = world.ledger.open_attempt(seen.lease, seen.session.grant.installation, seen.pull, caps)
     outcome = pipeline.run(
-        subject, started, pipeline.Equipment(world.models), meter, sheet.save_review
+        subject,
+        started,
+        pipeline.Equipment(world.models, world.retriever),
+        meter,
+        sheet.save_review,
     )
     log.info(
         "review attempt ended", cost=outcome.review.spend.cost, gaps=outcome.review.coverage.gaps

@@ -66,7 +66,9 @@ class ReviewReport(Changeable, frozen=True):
             coverage = coverage.changed(
                 excluded=coverage.excluded[:listed], uncovered=coverage.uncovered[:listed]
             )
-            review = review.changed(findings=(), finished_skills=(), coverage=coverage)
+            review = review.changed(
+                findings=(), refuted=(), challenged=(), finished_skills=(), coverage=coverage
+            )
         in_flight = {"running_on": "", "eyes": 0, "setback": None, "answered": ()}
         return self.changed(record=record.changed(review=review, findings=kept, **in_flight))
 
@@ -92,4 +94,4 @@ class ReviewState(BaseModel, frozen=True):
 def _brief(finding: Finding) -> Finding:
     shown_in_full = finding.fate is Fate.OPEN and not finding.in_diff
     rationale = finding.rationale if shown_in_full else shorten(finding.rationale, 200)
-    return finding.changed(rationale=rationale, suggestion=None)
+    return finding.changed(rationale=rationale, suggestion=None, retellings=())

@@ -80,7 +80,8 @@ def _headline(report: ReviewReport) -> str:
 def _body(report: ReviewReport) -> str:
     if report.running:
         return "Findings, if there are any, will arrive as one review."
-    return paragraphs(*_next_step(report), *_findings(report), *_account(report))
+    category = wording.category(report.review) if report.review else ""
+    return paragraphs(category, *_next_step(report), *_findings(report), *_account(report))
 
 
 def _next_step(report: ReviewReport) -> Iterator[str]:

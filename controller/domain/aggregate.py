@@ -1,0 +1,42 @@
+"""Merges the reports of several skills into one finding for each fault."""
+
+import math
+from collections.abc import Sequence
+
+from controller.domain.finding import Finding, same_fault
+
+
+def aggregated(findings: Sequence[Finding], report: Finding) -> tuple[Finding, ...]:
+    """The findings with one more report among them, the weightiest first."""
+    twins = [it for it in findings if it.id == report.id or same_fault(it, report)]
+    merged, others = report, list(findings)
+    witnesses: set[str] = set()
+    for twin in sorted(twins, key=lambda it: (it.id != report.id, abs(it.line - report.line))):
+        # Two findings that one skill reported apart are two faults, whatever resembles both.
+        if witnesses.isdisjoint(twin.votes):
+            witnesses.update(twin.votes)
+            merged = _merged(twin, merged)
+            others.remove(twin)
+    return tuple(sorted((*others, merged), key=lambda finding: finding.priority))
+
+
+def _merged(one: Finding, other: Finding) -> Finding:
+    """Skills that agree are separate witnesses, combined by noisy-OR. A skill is one witness."""
+    votes = dict(one.votes)
+    for name, confidence in other.votes.items():
+        votes[name] = max(confidence, votes.get(name, 0))
+    confidence = round(1 - math.prod(1 - vote for vote in votes.values()), 4)
+    # Security leads at equal severity, so that no merge can strip a finding of that category.
+    lead = min(
+        one,
+        other,
+        key=lambda it: (it.severity.rank, it.category != "security", -max(it.votes.values())),
+    )
+    category = "security" if "security" in (one.category, other.category) else lead.category
+    retellings = tuple(sorted({*one.tellings, *other.tellings} - {lead.tellings[0]}))[:4]
+    return lead.changed(
+        votes=dict(sorted(votes.items())),
+        confidence=confidence,
+        category=category,
+        retellings=retellings,
+    )

@@ -1,0 +1,40 @@
+"""The unchanged code that reviewers are shown beside the diff."""
+
+from dataclasses import dataclass
+
+from controller.domain.budget import Meter
+from controller.retrieval.retriever import Piece, Retriever
+from controller.review import evidence
+from controller.review.source import Source
+from controller.review.subject import Subject
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    pieces: tuple[Piece, ...] = ()
+    notes: tuple[str, ...] = ()
+    secrets: frozenset[str] = frozenset()
+
+    def rows(self, source: Source, head: str) -> list[str]:
+        rows = []
+        for piece in self.pieces:
+            lines = (source.lines(head, piece.path) or [])[piece.start_line - 1 : piece.end_line]
+            rows.append(f"{piece.path}:{piece.start_line}-{piece.end_line} ({piece.reason})")
+            rows += (f"{n:>5} {it.rstrip()}" for n, it in enumerate(lines, piece.start_line))
+        return rows
+
+
+def retrieve(subject: Subject, retriever: Retriever, meter: Meter) -> Surroundings:
+    reader, change, tokens = subject.reader, subject.change, subject.policy.context_tokens
+    if not tokens:
+        return Surroundings()
+    found = retriever.retrieve(
+        reader.repository,
+        change,
+        subject.scope,
+        exclusions=reader.exclusions,
+        meter=meter,
+        tokens=tokens,
+    )
+    secrets = evidence.secrets_in(reader.repository, change.head, {it.path for it in found.pieces})
+    return Surroundings(found.pieces, found.notes, secrets)

@@ -1,0 +1,141 @@
+import threading
+
+import pytest
+
+from tests.harness.scripts import BASE, GOOD_BODY, finding, reporting, skill_of
+from tests.standins.models import Call, Refuse, Say
+
+from .conftest import CHECK, LABEL
+
+CLAUDE = "claude-sonnet-5-5"
+BOTH = ["correctness", "security-review"]
+
+
+def skills_run(models):
+    return sorted(skill_of(turn) for turn in models.requests if turn.number == 1)
+
+
+@pytest.mark.parametrize(
+    ("title", "files", "opening", "skills"),
+    [
+        ("feat: x", {"a.md": "x"}, "**Docs**: only documentation changed", ["correctness"]),
+        ("docs: x", {"a.md": "x", "a.go": "x"}, "**Feature**", BOTH),
+        ("docs: x", {"AGENTS.md": "x"}, "**Feature**", BOTH),
+        ("fix: x", {"a_test.go": "x"}, "**Tests only**", BOTH),
+        ("chore: x", {"go.mod": "x", "go.sum": "x"}, "**Dependencies**", BOTH),
+        ("chore: x", {"Makefile": "x"}, "**Build and CI**", BOTH),
+        ("chore: x", {"old.go": "func Total(a int) {}\n"}, "**API change**: it changes or", BOTH),
+        ("fix: x", {"note.txt": "y"}, "**Bug fix**: its title says so", BOTH),
+        ("perf: x", {"note.txt": "y"}, "**Performance**", BOTH),
+        ("chore: x", {"note.txt": None, "moved.txt": "note"}, "**Refactor**: it moves files", BOTH),
+        ("chore(deps): x", {"note.txt": "y"}, "**Dependencies**: its title", BOTH),
+        ("chore: x", {"note.txt": "y"}, "**General**", BOTH),
+    ],
+)
+def test_the_summary_opens_with_the_category(warden, repo, models, title, files, opening, skills):
+    models.script = reporting()
+    repo.commit({"old.go": "func Total() {}\n", "note.txt": "note"})
+    pr = repo.open_pull(title, GOOD_BODY, files, labels=[LABEL])
+    warden.settle()
+    assert (pr.check(CHECK).summary[: len(opening)], skills_run(models)) == (opening, skills)
+
+
+@pytest.mark.parametrize(
+    ("rule", "skills", "skips"),
+    [("paths: [cart.py]", ["tests"], True), ("title: mean", BOTH, False)],
+)
+def test_a_policys_category_chooses_skills_only_on_the_diffs_evidence(
+    warden, pr, models, rule, skills, skips
+):
+    category = (
+        f"name: cart, rules: [{{{rule}, weight: 9}}], focus: [sums], skip: [names], skills: [tests]"
+    )
+    warden.restart(f"review: {{categories: [{{{category}}}]}}")
+    models.script = reporting(finding(), skill=skills[0])
+    warden.settle()
+    prompt = models.requests[0].prompt
+    assert (skills_run(models), "hardest at: sums" in prompt, "alone: names" in prompt) == (
+        skills,
+        True,
+        skips,
+    )
+    assert pr.reviews[0].body.startswith("**Cart**")
+
+
+def test_each_prompt_carries_the_callers_less_ignored_files_and_secrets(
+    warden, repo, open_pull, models
+):
+    secret = "x9Fq2LmZ" + "7vTb4Kw8Rj"
+    caller = (
+        f'import cart\ndef bill(items):\n    password = "{secret}"\n    return cart.total(items)\n'
+    )
+    repo.commit({"bill.py": caller, "vendor/copy.py": caller})
+    warden.restart("review: {ignore: [vendor/]}")
+    models.script = reporting()
+    open_pull({"cart.py": BASE.replace("sum(prices)", "round(sum(prices))")})
+    warden.settle()
+    for prompt in (turn.prompt for turn in models.requests):
+        assert ("bill.py:" in prompt, "cart.total(items)" in prompt) == (True, True)
+        assert ("vendor/" in prompt, secret in prompt) == (False, False)
+
+
+def test_skills_run_side_by_side_each_on_its_model(warden, pr, models):
+    warden.restart(f"review: {{skillModels: {{security-review: {CLAUDE}}}}}")
+    both_here = threading.Barrier(2, timeout=30)
+    models.script = lambda turn: Say(f"Clean {both_here.wait()}.")
+    warden.settle()
+    routes = {skill_of(turn): turn.model for turn in models.requests}
+    assert routes == {"correctness": "gemini-3.8-flash", "security-review": CLAUDE}
+
+
+def test_when_one_skill_fails_the_others_findings_stand(warden, pr, models):
+    script = models.script
+    models.script = lambda turn: script(turn) if skill_of(turn) == "correctness" else Say("")
+    warden.settle()
+    assert "This review is incomplete" in pr.reviews[0].body
+    assert "`security-review` did not finish" in pr.check(CHECK).summary
+
+
+def test_a_model_that_keeps_failing_is_rested_and_then_tried_again(warden, open_pull, models):
+    def gemini_requests():
+        open_pull({"a.txt": f"{len(models.requests)}\n"})
+        warden.settle()
+        return sum("gemini" in turn.model for turn in models.requests)
+
+    warden.restart("review: {skills: [correctness]}", FALLBACK_MODELS=CLAUDE)
+    models.script = lambda turn: Say("Clean.") if turn.model == CLAUDE else Refuse(503)
+    assert [gemini_requests() for _ in range(6)] == [1, 2, 3, 4, 5, 5]
+    models.script = lambda turn: Say("Clean.")
+    warden.wait(30)
+    assert [gemini_requests() for _ in range(2)] == [6, 7]
+
+
+@pytest.mark.parametrize(
+    ("ruling", "posted"),
+    [
+        (
+            Call(
+                "final_result",
+                refuted=True,
+                reason="Never empty.",
+                path="cart.py",
+                quote="def total",
+            ),
+            0,
+        ),
+        (
+            Call(
+                "final_result", refuted=True, reason="Guarded.", path="cart.py", quote="if prices"
+            ),
+            1,
+        ),
+        (Call("final_result", refuted=False, reason="It holds."), 1),
+        (Refuse(500), 1),
+    ],
+)
+def test_the_second_pass_drops_a_finding_only_on_true_evidence(warden, pr, models, ruling, posted):
+    warden.restart("review: {refute: true}")
+    script = models.script
+    models.script = lambda turn: ruling if "refute one finding" in turn.prompt else script(turn)
+    warden.settle()
+    assert len(pr.reviews) == posted
