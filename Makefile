@@ -3,10 +3,13 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo test lint generate lock
+.PHONY: demo dashboard test lint generate lock
 
 demo: $(INSTALLED)
 	@$(BIN)/python -m tests.demo
+
+dashboard: $(INSTALLED)
+	@$(BIN)/python -m tests.demo --stay
 
 test: $(INSTALLED) tests/node_modules
 	$(BIN)/pytest -q -n auto

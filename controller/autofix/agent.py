@@ -47,6 +47,7 @@ class FixAgent:
         self._model = str(model)
         self._told = [self._instructions(), *(issue.message for issue in self.issues)]
         return Brief(
+            agent="autofix",
             instructions=self._told[0],
             prompt=mask(self._prompt()),
             tools=(

@@ -168,3 +168,73 @@ def retry(
     from controller.cli import operations
 
     operations.retry(keys or [], everything)
+
+
+@app.command()
+@errors_as_messages()
+def explain(
+    pull: PullArgument,
+    transcripts: Annotated[
+        bool, typer.Option("--transcripts", help="Also print the prompts and replies.")
+    ] = False,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Tell a pull request's story: each decision, finding and cost. It shows held findings."""
+    from controller.cli import explain
+
+    explain.run(pull, transcripts, output)
+
+
+held = typer.Typer(help="List held reviews, and publish or dismiss their findings.")
+app.add_typer(held, name="held")
+HeldArgument = Annotated[str, typer.Argument(metavar="ID", help="As `held list` prints it.")]
+
+
+@held.callback(invoke_without_command=True)
+def list_held_by_default(context: typer.Context, output: FormatOption = Format.TEXT) -> None:
+    if context.invoked_subcommand is None:
+        list_held(output)
+
+
+@held.command("list")
+@errors_as_messages()
+def list_held(output: FormatOption = Format.TEXT) -> None:
+    """List what awaits a person, the most urgent first. The default."""
+    from controller.cli import held
+
+    held.list_items(output)
+
+
+@held.command()
+@errors_as_messages()
+def show(item: HeldArgument, output: FormatOption = Format.TEXT) -> None:
+    """Print a held review's findings."""
+    from controller.cli import held
+
+    held.show(item, output)
+
+
+@held.command()
+@errors_as_messages()
+def publish(
+    item: HeldArgument,
+    finding: Annotated[
+        list[str] | None, typer.Option(help="Publish this one, and dismiss the rest. Repeatable.")
+    ] = None,
+    reason: Annotated[str, typer.Option(help="For the audit trail.")] = "",
+) -> None:
+    """Post a held review's findings on its pull request."""
+    from controller.cli import held
+
+    held.publish(item, finding or [], reason)
+
+
+@held.command()
+@errors_as_messages()
+def dismiss(
+    item: HeldArgument, reason: Annotated[str, typer.Option(help="For the audit trail.")]
+) -> None:
+    """Close a held review, posting nothing."""
+    from controller.cli import held
+
+    held.dismiss(item, reason)

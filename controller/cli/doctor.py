@@ -19,6 +19,7 @@ from controller.github.credentials import AppCredentials
 from controller.github.octo_sts import OctoStsCredentials
 from controller.github.transport import Unauthorized
 from controller.llm.failures import ModelFailure
+from controller.store.audit import AuditTrail
 
 Level = Literal["ok", "warning", "error"]
 Note = tuple[Level, str]
@@ -76,6 +77,13 @@ def _store(settings: Settings) -> Iterator[Note]:
                 "ok",
                 f"{'SQLite' if database.is_sqlite else 'PostgreSQL'} is writable and current",
             )
+            if allowed := AuditTrail(database).tampering_allowed():
+                yield (
+                    "error",
+                    f"the audit trail allows {' and '.join(allowed)}; restore its triggers",
+                )
+            else:
+                yield "ok", "the audit trail refuses UPDATE and DELETE"
     except Transient as error:
         yield "error", f"{error}; check DATABASE_URL"
 

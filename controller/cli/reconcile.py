@@ -13,6 +13,7 @@ from controller.github import pulls
 from controller.reconcile.validate import step as validate
 from controller.runtime.once import run_once
 from controller.store.database import Database
+from controller.telemetry import traces
 
 _PASSING = (Conclusion.SUCCESS, Conclusion.NEUTRAL)
 
@@ -23,6 +24,7 @@ def run(pull: str, dry_run: bool, output: Format) -> bool:
     logs.configure(
         "error" if settings.log_level == "info" else settings.log_level, settings.secrets()
     )
+    traces.export_if_asked()
     with closing(Database(settings.database())) as database:
         world = wiring.build_world(settings, database)
         session = world.github.session(key.repository)
@@ -35,7 +37,7 @@ def run(pull: str, dry_run: bool, output: Format) -> bool:
             shown = [validate.preview(world, key)]
         else:
             database.migrate()
-            shown = run_once(world, key)
+            shown = run_once(wiring.build_worker(settings, world), key)
 
     if output is Format.JSON:
         fields = ("name", "conclusion", "title", "summary")

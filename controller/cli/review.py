@@ -5,12 +5,12 @@ from pathlib import Path
 from rich.console import Console
 
 from controller.cli import logs, sarif, wiring
+from controller.cli.findings import finding_as_json, print_finding
 from controller.cli.local_policy import local_policy
 from controller.cli.output import ReviewFormat, say, say_json, say_markdown
 from controller.cli.settings import Settings
 from controller.domain.errors import InvalidConfiguration
-from controller.domain.finding import Finding
-from controller.domain.markdown import fenced, paragraphs
+from controller.domain.markdown import paragraphs
 from controller.domain.policy import Policy
 from controller.domain.policy_layers import REPOSITORY_FILES, parse_repository_file
 from controller.domain.pull_request import Discussion
@@ -19,8 +19,6 @@ from controller.domain.text import counted
 from controller.git.local import Branch, open_branch
 from controller.review import skill, wording
 from controller.review.local import LocalChange, review_locally
-
-_COLOURS = {"critical": "bright_red", "major": "red", "minor": "yellow", "nit": "blue"}
 
 
 def run(
@@ -68,13 +66,9 @@ def _policy(
 
 
 def _as_json(review: Review) -> dict[str, object]:
-    public = {"path", "start_line", "line", "severity", "category", "confidence", "title"}
-    public |= {"id", "rationale", "quote", "suggestion"}
     coverage = review.coverage.model_dump()
     return {
-        "findings": [
-            it.model_dump(include=public) | {"skills": it.skills} for it in review.findings
-        ],
+        "findings": list(map(finding_as_json, review.findings)),
         "category": review.category and review.category.model_dump(),
         "complete": review.coverage.complete,
         **{name: coverage[name] for name in ("excluded", "uncovered", "gaps", "notes")},
@@ -90,18 +84,8 @@ def _print(review: Review, *, has_commits: bool) -> None:
         return
     say_markdown(wording.category(review))
     for finding in review.findings:
-        _print_finding(finding)
+        print_finding(finding)
     tally = f": {wording.severities(review.findings)}" if review.findings else ""
     whole = "" if review.coverage.complete else " The review is incomplete."
     say(f"{counted(len(review.findings), 'finding')}{tally}.{whole}")
     say_markdown(paragraphs(wording.coverage(review), wording.spend(review.spend)))
-
-
-def _print_finding(finding: Finding) -> None:
-    say(f"{finding.place}: {finding.severity}: {finding.title}", _COLOURS[finding.severity])
-    fix = "" if finding.suggestion is None else f"Replace it with:\n{fenced(finding.suggestion)}"
-    facts = f"*{finding.category}, found by {', '.join(finding.skills)}, {finding.confidence:.0%}*"
-    say_markdown(
-        paragraphs(fenced(finding.quote), wording.contained(finding.rationale), fix, facts)
-    )
-    say()

@@ -23,21 +23,20 @@ from controller.reconcile.world import World
 from controller.runtime import fleet
 from controller.runtime.monitor import Monitor
 from controller.runtime.pool import Pool
-from controller.runtime.sweep import Sweeper
-from controller.runtime.worker import Worker
 from controller.store.database import Database
 from controller.store.overview import Overview
 from controller.store.poison import PoisonShelf
+from controller.telemetry import traces
 
 log = structlog.get_logger()
 
 Service = Callable[[], Coroutine[Any, Any, None]]
-_SWEEP_WORKERS = 2
 
 
 def run() -> None:
     settings = Settings.load()
     logs.configure(settings.log_level, settings.secrets())
+    traces.export_if_asked()
     with closing(Database(settings.database())) as database:
         world = wiring.build_world(settings, database)
         if isinstance(world.github.credentials, TokenCredentials):
@@ -66,8 +65,8 @@ async def _serve(settings: Settings, world: World, database: Database) -> None:
         stack.push_async_callback(_cancel, running)
 
         world.queue.enqueue([Work(SweepKey())])
-        sizes = dict.fromkeys(Step, settings.workers) | {Step.SWEEP: _SWEEP_WORKERS}
-        pool = Pool(Worker(world, Sweeper(world, settings.resync_seconds)), sizes)
+        sizes = dict.fromkeys(Step, settings.workers) | {Step.SWEEP: 2, Step.NOTIFY: 1}
+        pool = Pool(wiring.build_worker(settings, world), sizes)
         stack.push_async_callback(asyncio.to_thread, pool.drain, settings.shutdown_seconds)
         log.info("serving", host=settings.host, port=port, admin_port=admin_port)
         stopped = asyncio.create_task(stopping.wait())

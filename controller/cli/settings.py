@@ -119,7 +119,15 @@ class Settings(BaseSettings):
     port: Port = 8080
     """The port for events and probes."""
     admin_port: Port = 9090
-    """The port for metrics. Keep it off the internet."""
+    """The port for metrics and the dashboard. Keep it off the internet."""
+    dashboard_token: SecretStr | None = None
+    """Turns on the dashboard on `ADMIN_PORT`, for people who sign in with this."""
+    dashboard_token_file: Path | None = None
+    notify_url: SecretStr | None = None
+    """Gets a CloudEvent for each new held item."""
+    notify_url_file: Path | None = None
+    transcript_days: float = Field(default=30, ge=0, le=36_500)
+    """How long prompts and replies are kept."""
     policy_namespace: str = ""
     """Watches the `PullRequestPolicy` objects in this Kubernetes namespace."""
     policy_file: Path | None = None

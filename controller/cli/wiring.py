@@ -25,13 +25,19 @@ from controller.llm.failures import NoSuchModel
 from controller.reconcile.world import World
 from controller.retrieval.retriever import Retriever
 from controller.review.pipeline import Equipment
+from controller.runtime.notify import Notifier
+from controller.runtime.sweep import Sweeper
+from controller.runtime.worker import Worker
+from controller.store.audit import AuditTrail
 from controller.store.database import Database
+from controller.store.held import HeldQueue
 from controller.store.inventory import Inventory
 from controller.store.ledger import Ledger
 from controller.store.locks import Locks
 from controller.store.notes import MISSING_MODEL, Notes
 from controller.store.queue import Queue
 from controller.store.records import Records
+from controller.store.tallies import Tallies
 
 Clock = Callable[[], float]
 
@@ -60,8 +66,16 @@ def build_world(settings: Settings, database: Database, clock: Clock = time.time
         notes=notes,
         locks=Locks(database),
         ledger=Ledger(database, clock),
+        audit=AuditTrail(database),
+        tallies=Tallies(database),
+        held=HeldQueue(database, queue),
         clock=clock,
     )
+
+
+def build_worker(settings: Settings, world: World) -> Worker:
+    sweeper = Sweeper(world, settings.resync_seconds, settings.transcript_days)
+    return Worker(world, sweeper, Notifier(world.held, settings.secret("notify_url")))
 
 
 def _note_missing_model(notes: Notes, clock: Clock, run: Run) -> None:

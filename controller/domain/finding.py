@@ -62,6 +62,9 @@ class Finding(Changeable, frozen=True):
     in_diff: bool  # Whether GitHub would take a comment on its lines.
     fate: Fate = Fate.OPEN
     closing_note: str = ""  # The evidence of a fix, or who dismissed it.
+    thumbs: tuple[int, int] = (0, 0)  # Up, and down.
+    lines_before: tuple[str, ...] = ()  # For a person who judges it away from the diff.
+    lines_after: tuple[str, ...] = ()
 
     @property
     def skills(self) -> tuple[str, ...]:
@@ -79,6 +82,9 @@ class Finding(Changeable, frozen=True):
     @property
     def priority(self) -> tuple[int, float, str, int, str]:
         return self.severity.rank, -self.confidence, self.path, self.line, self.title
+
+    def closed(self, fate: Fate, note: str) -> Self:
+        return self.changed(fate=fate, closing_note=note) if self.fate is Fate.OPEN else self
 
     def identified(self) -> Self:
         return self.changed(id=digest(self.place, self.quote, self.title)[:6])

@@ -238,6 +238,15 @@ class ReviewPolicy(Section):
         return digest(self.model_dump_json(exclude=timing, exclude_defaults=True))
 
 
+class GatePolicy(Section):
+    min_confidence: float = Field(default=0.6, ge=0, le=1)
+    """A finding with less confidence is withheld."""
+    min_mean_confidence: float = Field(default=0.7, ge=0, le=1)
+    """A review whose other findings average less is held for a person."""
+    hold_private_security: bool = False
+    """Whether a critical security finding holds the review on a private repository too."""
+
+
 class BudgetPolicy(Section):
     review_base_usd: Dollars = 1
     """What any review attempt may spend. Each 100,000 characters of patch add $1."""
@@ -263,6 +272,7 @@ class Policy(Section):
     validation: ValidationPolicy = ValidationPolicy()
     autofix: AutofixPolicy = AutofixPolicy()
     review: ReviewPolicy = ReviewPolicy()
+    gate: GatePolicy = GatePolicy()
     budget: BudgetPolicy = BudgetPolicy()
 
     def overlaid(self, layer: "Policy") -> Self:

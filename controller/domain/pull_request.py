@@ -41,6 +41,8 @@ class PullRequest:
     updated_at: float
     is_draft: bool
     is_fork: bool
+    is_private: bool
+    url: str
     clone_url: str
     # GitHub leaves these counts out of lists. They save asking for what is not there.
     commit_count: int = 0

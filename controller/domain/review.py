@@ -10,6 +10,7 @@ from controller.domain.category import Label
 from controller.domain.change import Skipped
 from controller.domain.finding import Fate, Finding
 from controller.domain.frozen import Changeable
+from controller.domain.hold import Hold
 from controller.domain.policy import ReviewPolicy
 from controller.domain.pull_request import PullRequest, any_label
 from controller.domain.setback import Setback
@@ -17,6 +18,7 @@ from controller.domain.watch import Watch
 
 MAX_TRIES = 3  # Paid tries at one review, through crashes and quotas, before it ends as it is.
 _CLOSED_FINDINGS_KEPT = 200
+_RESOLVED_HOLDS_KEPT = 20
 
 
 class Snapshot(BaseModel, frozen=True):
@@ -52,6 +54,7 @@ class Coverage(Changeable, frozen=True):
 class Stage(StrEnum):
     RUNNING = "running"
     SAVED = "saved"
+    GATED = "gated"  # All that is left in it may be posted.
     SENT = "sent"  # Saved before the POST, whose reply may be lost.
     PUBLISHED = "published"
 
@@ -73,6 +76,7 @@ class Review(Changeable, frozen=True):
     fixed: dict[str, str] = {}  # The evidence, by the id of an earlier finding.
     challenged: tuple[str, ...] = ()  # Findings that the second pass has ruled on.
     refuted: tuple[Finding, ...] = ()
+    withheld: tuple[Finding, ...] = ()
     category: Label | None = None
     coverage: Coverage = Coverage()
     spend: Spend = Spend()
@@ -88,6 +92,7 @@ class ReviewRecord(Changeable, frozen=True):
     review: Review | None = None  # The latest.
     baseline: Snapshot | None = None  # The last one that was complete.
     findings: tuple[Finding, ...] = ()  # Published.
+    holds: tuple[Hold, ...] = ()
     published: int = 0
     automatic: int = 0
     request: Request | None = None
@@ -112,14 +117,27 @@ class ReviewRecord(Changeable, frozen=True):
             review if (review.at.head, review.base_ref) == (pull.head_sha, pull.base_ref) else None
         )
 
+    @property
+    def is_held(self) -> bool:
+        return any(hold.withholds_verdict for hold in self.holds)
+
+    @property
+    def unposted_findings(self) -> tuple[Finding, ...]:
+        """Held, or dismissed while held. Reviews must not raise them again, nor GitHub see them."""
+        return tuple(finding for hold in self.holds for finding in hold.remembered)
+
     def closing(self, notes: dict[str, str], fate: Fate) -> Self:
-        findings = tuple(
-            finding.changed(fate=fate, closing_note=notes[finding.id])
-            if finding.id in notes and finding.fate is Fate.OPEN
-            else finding
-            for finding in self.findings
-        )
-        return self.changed(findings=findings)
+        findings = (it.closed(fate, notes[it.id]) if it.id in notes else it for it in self.findings)
+        return self.changed(findings=tuple(findings))
+
+    def with_hold(self, hold: Hold) -> Self:
+        return self.changed(holds=tuple(hold if it.id == hold.id else it for it in self.holds))
+
+    def with_baseline(self) -> Self:
+        """Follow-ups start from a complete review, but not while its findings wait unsaid."""
+        review = self.review
+        counts = review and review.stage is Stage.PUBLISHED and review.coverage.complete
+        return self.changed(baseline=review.at) if review and counts and not self.is_held else self
 
     def with_review_published(self) -> Self:
         review = self.review
@@ -130,14 +148,15 @@ class ReviewRecord(Changeable, frozen=True):
             it for it in self.closing(review.fixed, Fate.FIXED).findings if it.id not in returned
         ]
         closed = [it for it in earlier if it.fate is not Fate.OPEN][-_CLOSED_FINDINGS_KEPT:]
+        resolved = [hold for hold in self.holds if hold.resolution][-_RESOLVED_HOLDS_KEPT:]
         return self.changed(
             review=review.changed(stage=Stage.PUBLISHED, findings=(), posted=posted),
             findings=(*closed, *(it for it in earlier if it.fate is Fate.OPEN), *review.findings),
-            baseline=review.at if review.coverage.complete else self.baseline,
+            holds=(*resolved, *(hold for hold in self.holds if not hold.resolution)),
             published=self.published + 1,
             # A review that will resume by itself still needs the request that allowed it.
             request=self.request if self.setback or self.has_new_request else None,
-        )
+        ).with_baseline()
 
     @property
     def has_new_request(self) -> bool:

@@ -21,6 +21,7 @@ class Step(StrEnum):
     AUTOFIX = "autofix"
     REVIEW = "review"
     SWEEP = "sweep"
+    NOTIFY = "notify"
 
 
 @dataclass(frozen=True)
@@ -73,12 +74,23 @@ class SweepKey:
         return f"sweep:{self.scope}"
 
 
+@dataclass(frozen=True)
+class NotifyKey:
+    hold: str
+    step = Step.NOTIFY
+
+    def __str__(self) -> str:
+        return f"notify:{self.hold}"
+
+
 RepositoryKey = PullKey | CommitKey | MergeGroupKey
-Key = RepositoryKey | SweepKey
+Key = RepositoryKey | SweepKey | NotifyKey
 
 
 def parse_key(text: str) -> Key:
     """The inverse of `str(key)`."""
+    if text.startswith("notify:"):
+        return NotifyKey(text.removeprefix("notify:"))
     if text.startswith("sweep:"):
         return SweepKey(text.removeprefix("sweep:"))
     if found := re.fullmatch(r"(.+)#(\d+)(?:/(\w+))?", text):
@@ -91,6 +103,7 @@ def parse_key(text: str) -> Key:
 class Wish(StrEnum):
     RERUN = "rerun"
     RETRY = "retry"  # The operator has revived a dead letter.
+    DECIDE = "decide"  # On a held review.
     LABEL = "label"
     REVIEW = "review"
     FULL_REVIEW = "full-review"
@@ -108,6 +121,8 @@ class Intent(Changeable, frozen=True):
         ""  # The check, label or finding concerned. For a re-run, empty means every check.
     )
     reply_to: int = 0  # The comment that began the thread.
+    findings: tuple[str, ...] = ()  # Those of a held review to publish.
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -117,6 +132,9 @@ class Work:
     delivery: str = ""
     intents: tuple[Intent, ...] = ()
     background: bool = False  # No one is waiting: it yields to events, and spares the quota.
+    causes: tuple[
+        str, ...
+    ] = ()  # For each delivery that was merged into it: its id, a tab, its event.
 
 
 @dataclass(frozen=True)

@@ -29,9 +29,7 @@ def of_other_tools(session: Session, sha: str) -> list[str]:
 def create(session: Session, sha: str, check: Check) -> CheckRun:
     first = _body(session, sha, check, check.annotations[:_BATCH])
     try:
-        created = session.send(
-            "POST", "/check-runs", body={"head_sha": sha, "name": check.name, **first}
-        )
+        created = session.send("POST", "/check-runs", body={"head_sha": sha, **first})
     except Forbidden as error:
         remedy = "Checks need an App with Checks: write; a personal token cannot write them"
         raise Forbidden(f"{error}. {remedy}") from None
@@ -56,6 +54,7 @@ def _body(
     if annotations:
         output["annotations"] = list(map(asdict, annotations))
     return {
+        "name": check.name,
         "external_id": check.external_id,
         "status": "completed" if check.conclusion else "in_progress",
         **({"conclusion": check.conclusion} if check.conclusion else {}),

@@ -51,6 +51,8 @@ def parse(data: dict[str, Any]) -> PullRequest:
         is_draft=bool(data.get("draft")),
         # A fork that has been deleted leaves no repository at all.
         is_fork=(data["head"]["repo"] or {}).get("id") != repository["id"],
+        is_private=repository["private"],
+        url=data["html_url"],
         clone_url=repository["clone_url"],
         commit_count=data.get("commits", 0),
         review_comment_count=data.get("review_comments", 0),

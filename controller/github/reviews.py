@@ -33,6 +33,7 @@ class Comment:
     is_ours: bool
     path: str
     body: str
+    thumbs: tuple[int, int]
 
 
 def post(
@@ -64,7 +65,7 @@ def our_bodies(session: Session, number: int) -> Iterator[str]:
 
 def comments(session: Session, number: int) -> list[Comment]:
     return [
-        Comment(it["id"], _author(it), bool(ours), it["path"], ours or it["body"])
+        Comment(it["id"], _author(it), bool(ours), it["path"], ours or it["body"], _thumbs(it))
         for it in session.pages(f"/pulls/{number}/comments")
         for ours in [_if_ours(session, number, it)]
     ]
@@ -88,7 +89,8 @@ def our_open_threads(session: Session, number: int) -> Iterator[tuple[str, str]]
 
 def resolve(session: Session, thread: str) -> None:
     """Needs Contents: write."""
-    session.graphql(_RESOLVE, id=thread)
+    with session.noting("POST", "/graphql", {"query": _RESOLVE}):
+        session.graphql(_RESOLVE, id=thread)
 
 
 def react(session: Session, number: int, content: str) -> int:
@@ -119,6 +121,11 @@ def issue_text(session: Session, number: int) -> str | None:
 
 def _author(item: dict[str, Any]) -> str:
     return str((item["user"] or {}).get("login", ""))
+
+
+def _thumbs(comment: dict[str, Any]) -> tuple[int, int]:
+    reactions = comment.get("reactions", {})
+    return reactions.get("+1", 0), reactions.get("-1", 0)
 
 
 def _if_ours(session: Session, number: int, item: dict[str, Any]) -> str | None:

@@ -1,13 +1,16 @@
 """Requests about one repository, made with its installation's token."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
+from controller.domain.audit import Entry
 from controller.domain.errors import Gone, Transient
 from controller.github.credentials import Credentials, Grant
 from controller.github.seal import Seal
 from controller.github.transport import Forbidden, Response, Transport, Unauthorized
+from controller.github.writes import entry_for
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Session:
     github: GitHub
     repository: str
     grant: Grant
+    on_write: Callable[[Entry], None] = lambda _: None
 
     def seal(self, text: str, place: str) -> str:
         return self.github.seal.apply(text, place)
@@ -56,7 +60,17 @@ class Session:
 
     def send(self, method: str, path: str, **options: Any) -> Response:
         """`path` is relative to the repository."""
-        return self.send_to(method, f"/repos/{self.repository}{path}", **options)
+        with nullcontext() if method == "GET" else self.noting(method, path, options.get("body")):
+            return self.send_to(method, f"/repos/{self.repository}{path}", **options)
+
+    @contextmanager
+    def noting(self, method: str, path: str, body: object) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.on_write(entry_for(method, path, body, error))
+            raise
+        self.on_write(entry_for(method, path, body, None))
 
     def send_to(self, method: str, url: str, **options: Any) -> Response:
         def attempt() -> Response:

@@ -14,7 +14,7 @@ from github.Requester import Requester
 from controller.domain.errors import Gone, Permanent, RateLimited, Transient
 from controller.domain.text import shorten
 from controller.github.quota import Quotas
-from controller.telemetry import metrics
+from controller.telemetry import metrics, traces
 
 API_VERSION = "2022-11-28"
 _DEFAULT_PAUSE_SECONDS = 60  # What GitHub asks for when a limit names no time.
@@ -69,7 +69,11 @@ class Transport:
         request = f"{method} {path.removeprefix(self._api_url)}"
         sent = {"Authorization": f"Bearer {token}"} | ({"If-None-Match": etag} if etag else {})
         try:
-            status, headers, text = self._requester().requestJson(method, path, query, sent, body)
+            with traces.span(f"github {method}", {"url.path": path}) as span:
+                status, headers, text = self._requester().requestJson(
+                    method, path, query, sent, body
+                )
+                span.set_attribute("http.response.status_code", status)
         except requests.RequestException as error:
             raise Transient(f"{request}: no reply from GitHub ({type(error).__name__})") from None
         metrics.GITHUB_REQUESTS.labels(method, status).inc()

@@ -69,7 +69,9 @@ class Router:
         )
         stamp = {"delivery": delivery, "by": origin.sender.login}
         intents = (asked.intent.changed(**stamp),) if asked.intent else ()
-        return [Work(key, installation, delivery, intents) for key in asked.keys]
+        sender = f" from {origin.sender.login}" if origin.sender.login else ""
+        causes = (f"{delivery}\t{name}.{payload['action']}{sender}",)
+        return [Work(key, installation, delivery, intents, causes=causes) for key in asked.keys]
 
     def _read(self, name: str, payload: dict[str, Any]) -> _Asked | None:
         match name, payload.get("action"):

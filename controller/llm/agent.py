@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+from controller.domain.audit import Entry
 from controller.domain.budget import Meter, OverBudget, Usage
 from controller.domain.model_name import NO_MODEL, ModelName
 from controller.llm.access import ModelAccess
@@ -30,6 +31,7 @@ class Models:
     clock: Callable[[], float]
     breaker: Breaker
     on_run: Callable[[Run], None] = lambda _: None
+    witness: Callable[[Entry], None] = lambda _: None
     sleep: Callable[[float], None] = time.sleep
 
     def using(self, choice: str) -> Self:
@@ -81,7 +83,7 @@ class Models:
         from controller.llm.prices import Tariff
 
         tariff = Tariff(model, self.access, self.clock(), brief.service_tier)
-        conversation = Conversation(tariff, brief, meter, self.clock, self.sleep)
+        conversation = Conversation(tariff, brief, meter, self.clock, self.sleep, self.witness)
         last_words, failure = "", None
         try:
             self._require_settings(model)

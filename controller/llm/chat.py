@@ -60,6 +60,7 @@ class Chat:
             messages.UserPromptPart(brief.prompt),
         )
         self._history: list[messages.ModelMessage] = [messages.ModelRequest(opening)]
+        self.last_sent = f"{brief.instructions}\n\n{brief.prompt}"  # What the next request adds.
         # No tokeniser makes more than a token of a byte, so this is never too low.
         self.input_bound = _PROMPT_OVERHEAD_TOKENS + _size(
             brief.instructions,
@@ -101,6 +102,7 @@ class Chat:
             for result in results
         ]
         self._history.append(messages.ModelRequest(parts))
+        self.last_sent = "\n".join(f"{it.call.name}: {it.text}" for it in results)
         self.input_bound += _size(*(result.text for result in results))
 
     def close(self) -> None:

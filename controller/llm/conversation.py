@@ -6,18 +6,22 @@ from dataclasses import dataclass, replace
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
+from controller.domain.audit import Entry
 from controller.domain.budget import Meter, OverBudget, Usage, in_dollars
 from controller.domain.markdown import code
+from controller.llm import entries
 from controller.llm.chat import Chat
-from controller.llm.failures import Declined, Misconfigured, OutOfTime, Unfinished
+from controller.llm.failures import Declined, ModelFailure, OutOfTime, ReplyLost, Unfinished
 from controller.llm.prices import Tariff
 from controller.llm.tools import FINAL_TOOL, Brief, Refusal, Reply, ToolCall, ToolResult
+from controller.telemetry import traces
 
 # With less room than this, a thinking model is paid to be cut off.
 _LEAST_OUTPUT_TOKENS = 2_000
 # Leaves room in a 200,000-token window for one more round of results and the reply.
 _ROLLOVER_TOKENS = 100_000
 _MAX_RESULT_CHARACTERS_PER_TURN = 150_000
+_NO_REPLY = Reply("", (), Usage(), whole=False)
 _RESTARTED = "# So far\n\nThe conversation grew long and was restarted. Carry on from here."
 
 
@@ -28,6 +32,7 @@ class Conversation:
     meter: Meter
     clock: Callable[[], float]
     sleep: Callable[[float], None]
+    witness: Callable[[Entry], None]
     usage: Usage = Usage()
     cost: int = 0
     paid_requests: int = 0
@@ -84,23 +89,29 @@ class Conversation:
         if self.paid_requests >= self.brief.max_turns:
             raise Unfinished(f"{self._name} did not finish in {self.brief.max_turns} turns.")
         charge, cost, output_tokens = self._reserve(chat.input_bound)
-        usage, served = Usage(), True
+        reply, served, problem = _NO_REPLY, True, ""
         try:
             seconds = min(self.tariff.access.timeout, self.brief.deadline - self.clock())
             if seconds <= 0:
                 raise OutOfTime
-            reply = chat.send(output_tokens, seconds)
-            usage = reply.usage
+            with traces.span("model request", {"gen_ai.request.model": str(self.tariff.model)}):
+                reply = chat.send(output_tokens, seconds)
             # A reply that is lost, or reports no usage, keeps its whole reservation.
-            cost = self.tariff.cost(usage) if usage.input_tokens else cost
-        except (Declined, Misconfigured, OutOfTime):
-            cost, served = 0, False
+            cost = self.tariff.cost(reply.usage) if reply.usage.input_tokens else cost
+        except ModelFailure as failure:
+            served, problem = isinstance(failure, ReplyLost), str(failure)
+            cost = cost if served else 0
             raise
         finally:
             self.paid_requests += served
             self.cost += cost
-            self.usage += usage
-            self.meter.settle(charge, cost, usage)
+            self.usage += reply.usage
+            self.meter.settle(charge, cost, reply.usage)
+            self.witness(
+                entries.model_call(
+                    self.tariff.model, self.brief, chat.last_sent, reply, cost, problem
+                )
+            )
         return reply
 
     @property
@@ -137,6 +148,7 @@ class Conversation:
             except Refusal as refusal:
                 results.append(ToolResult(call, f"Refused: {refusal}", refused=True))
             self.brief.on_result(results[-1].text)
+            self.witness(entries.tool_call(self.brief, results[-1]))
         return sorted(results, key=lambda result: calls.index(result.call))
 
     def _call(self, call: ToolCall) -> str:

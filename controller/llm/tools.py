@@ -42,12 +42,14 @@ class Brief:
     max_turns: int
     max_tool_calls: int
     max_output_tokens: int
+    agent: str = "an agent"  # Who is asking, for the audit trail.
     deadline: float = math.inf
     patience: int = 0  # How often to wait out a refusal in mid-conversation, and keep its worth.
     effort: Literal["default", "low", "medium", "high"] = "default"
     service_tier: Literal["default", "flex", "priority"] = "default"
     on_reply: Callable[[], None] = lambda: None  # The model has now read all that it was sent.
     on_result: Callable[[str], None] = lambda _: None
+    template: str = ""  # Our own words in the prompt, which with the instructions give its version.
     recap: Callable[[], str] = lambda: ""  # What a fresh conversation must know of this one.
 
 

@@ -34,19 +34,20 @@ def reconcile(world: World, lease: Lease, key: RepositoryKey) -> Result:
     if seen.pull.repository != key.repository:  # Renamed: only the new name's key may work on it.
         return Result(then=(seen.work_for(key.step, *intents),))
 
-    match key.step:
-        case Step.VALIDATE:
-            return validate.run(world, seen)  # Reports, and enqueues the steps that have work.
-        case Step.AUTOFIX:
-            return autofix.run(world, seen)  # Edits, and enqueues validation again.
-        case _:
-            return review.run(world, seen)  # Comments, and reports on its own check.
+    with seen.trail:
+        match key.step:
+            case Step.VALIDATE:
+                return validate.run(world, seen)  # Reports, and enqueues the steps that have work.
+            case Step.AUTOFIX:
+                return autofix.run(world, seen)  # Edits, and enqueues validation again.
+            case _:
+                return review.run(world, seen)  # Comments, and reports on its own check.
 
 
 def give_up(world: World, lease: Lease, key: PullKey) -> None:
     """The key is about to become a dead letter: leave no check promising work that won't come."""
     if key.step is not Step.VALIDATE:
         step = autofix if key.step is Step.AUTOFIX else review
-        step.give_up(
-            world, observe(world, lease, connect(world, lease, key.repository), key.number)
-        )
+        seen = observe(world, lease, connect(world, lease, key.repository), key.number)
+        with seen.trail:
+            step.give_up(world, seen)

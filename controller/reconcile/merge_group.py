@@ -32,6 +32,8 @@ def report(world: World, lease: Lease, session: Session, key: MergeGroupKey) -> 
             world.locks, lease, session, key.sha, REVIEW_CHECK, ReviewState
         ) as reviewed:
             reviewed.write(_settled_earlier(REVIEW_CHECK), ReviewState())
+    if seen:
+        seen.trail.flush()
     return Result()
 
 

@@ -13,7 +13,9 @@ from controller.github import pulls
 from controller.github.base_branch import BaseBranch
 from controller.github.session import Session
 from controller.github.transport import Forbidden
+from controller.reconcile.trail import Trail
 from controller.reconcile.world import World
+from controller.store.audit import Origin
 
 _NO_CONTENTS = "the GitHub App cannot read the base branch; grant it Contents: read"
 
@@ -29,6 +31,7 @@ class Observation:
     # A broken policy file fails every pull request but the one that sets out to mend it.
     mends_policy: bool
     watch: Watch
+    trail: Trail
 
     @property
     def policy(self) -> Policy:
@@ -77,4 +80,11 @@ def observe(
     ).changed(
         fingerprint=digest(pull_digest(pull), layers.fingerprint(pull.repository)), base=base.digest
     )
-    return Observation(lease, session, pull, resolved, validator, verdict, mends_policy, watch)
+    origin = Origin(
+        pull.repository_id, pull.repository, number, lease.work.delivery, resolved.policy.digest
+    )
+    trail = Trail(world.audit, origin, lease.work.causes)
+    session.on_write = trail.add
+    return Observation(
+        lease, session, pull, resolved, validator, verdict, mends_policy, watch, trail
+    )

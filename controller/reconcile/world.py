@@ -9,12 +9,15 @@ from controller.github.base_branch import BaseBranches
 from controller.github.session import GitHub
 from controller.llm.agent import Models
 from controller.retrieval.retriever import Retriever
+from controller.store.audit import AuditTrail
+from controller.store.held import HeldQueue
 from controller.store.inventory import Inventory
 from controller.store.ledger import Ledger
 from controller.store.locks import Locks
 from controller.store.notes import Notes
 from controller.store.queue import Queue
 from controller.store.records import Records
+from controller.store.tallies import Tallies
 
 
 @dataclass(frozen=True)
@@ -31,4 +34,7 @@ class World:
     notes: Notes
     locks: Locks
     ledger: Ledger
+    audit: AuditTrail
+    tallies: Tallies
+    held: HeldQueue
     clock: Callable[[], float]

@@ -53,7 +53,9 @@ def brief(
         ],
         "Earlier comments": [said(comment, 600) for comment in discussion.comments],
         "Findings already raised, not to be raised again": [
-            f"{it.place}: {it.title}" for it in subject.earlier if it.fate is not Fate.FIXED
+            f"{it.place}: {it.title}"
+            for it in subject.earlier
+            if it.fate is not Fate.FIXED and it.id not in subject.confidential
         ],
     }
     shared = render(

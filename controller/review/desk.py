@@ -148,6 +148,10 @@ class Desk:
             rationale=self._prose(report.rationale, 1_500),
             quote=shorten(quote, _MAX_QUOTE),
             suggestion=self._suggestion(report, quote),
+            lines_before=tuple(
+                shorten(it.rstrip(), 200) for it in lines[max(0, start - 5) : start - 1]
+            ),
+            lines_after=tuple(shorten(it.rstrip(), 200) for it in lines[end : end + 4]),
             crlf=lines[start - 1].endswith("\r"),
             votes={skill.name: report.confidence},
             commit=subject.change.head,

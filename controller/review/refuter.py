@@ -31,6 +31,7 @@ class Refuter:
     def brief(self, _model: ModelName) -> Brief:
         task = render(__package__, "refute.md", finding=self.finding)
         return Brief(
+            agent="the second pass",
             instructions=self.briefing.instructions,
             prompt=f"{self.briefing.shared}\n{task}",
             tools=(

@@ -60,6 +60,8 @@ class Reviewer:
         values = {"skill": self.skill, "categories": categories, "to_verify": self.to_verify}
         own_part = self.browser.source.masked(render(__package__, "skill.md", **values))
         return Brief(
+            agent=self.skill.name,
+            template=self.skill.instructions,
             instructions=self.briefing.instructions,
             prompt=f"{self.briefing.shared}\n{own_part}",
             tools=self._tools(),

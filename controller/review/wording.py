@@ -37,7 +37,7 @@ def inline_comment(finding: Finding) -> str:
         f"**{finding.severity.capitalize()}:** {finding.title}",
         contained(finding.rationale),
         fix,
-        f"<sub>{_facts(finding)}</sub>",
+        f"<sub>{facts(finding)}</sub>",
         f"<!-- pullwarden:finding:{finding.id} -->",
     )
 
@@ -76,7 +76,7 @@ def bullet(finding: Finding, *, in_full: bool) -> str:
     head = f"- **{finding.severity.capitalize()}** {code(finding.place)} {finding.title}"
     if not in_full:
         return f"{head} <sub>ID {finding.id}</sub>"
-    detail = f"<sub>{_facts(finding)}</sub>\n{quoted(finding.rationale)}"
+    detail = f"<sub>{facts(finding)}</sub>\n{quoted(finding.rationale)}"
     return f"{head}<br>\n" + "\n".join(f"  {line}" for line in detail.split("\n"))
 
 
@@ -124,7 +124,7 @@ def contained(markdown: str) -> str:
     return quoted(re.sub(r"(?i)(```|~~~)\s*suggestion", r"\1text", markdown))
 
 
-def _facts(finding: Finding) -> str:
+def facts(finding: Finding) -> str:
     skills, confidence = ", ".join(finding.skills), f"{finding.confidence:.0%} confidence"
     return f"{finding.category} · found by {skills} · {confidence} · ID {finding.id}"
 

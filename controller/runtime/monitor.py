@@ -38,6 +38,9 @@ class Monitor(Collector):
         yield from (depth, age)
         dead = sum(backlog.dead for backlog in backlogs.values())
         yield GaugeMetricFamily("pullwarden_dead_letters", "Keys that were given up", dead)
+        yield GaugeMetricFamily(
+            "pullwarden_held_waiting", "Items that await a person", self.world.held.count()
+        )
         swept = self.world.notes.get(notes.SWEPT) or 0
         yield GaugeMetricFamily("pullwarden_last_sweep_timestamp_seconds", "The last sweep", swept)
 

@@ -12,14 +12,15 @@ from controller.runtime.heartbeat import Heartbeat
 from controller.runtime.worker import Worker
 
 
-def run_once(world: World, key: PullKey) -> list[Check]:
+def run_once(worker: Worker, key: PullKey) -> list[Check]:
     """Returns our checks as GitHub shows them afterwards."""
-    world.queue.enqueue([Work(key)])
+    world = worker.world
+    world.queue.enqueue([Work(key, causes=(f"command-{world.clock()}\tthe reconcile command",))])
     with closing(Heartbeat(world.queue)) as heartbeat:
         while lease := _next(world, key):
             try:
                 with heartbeat.keeping(lease):
-                    outcome = Worker(world).process(lease)
+                    outcome = worker.process(lease)
             except KeyboardInterrupt:
                 world.queue.hand_back(lease)
                 raise

@@ -36,6 +36,7 @@ class _Listed(NamedTuple):
 class Sweeper:
     world: World
     period: float
+    transcript_days: float
     _listings: Listings = field(default_factory=Listings)
     _bases: dict[int, tuple[str, str]] = field(default_factory=dict)  # When pushed; its digest.
 
@@ -49,6 +50,7 @@ class Sweeper:
             return Result(again_in=min(self.period, _RETRY_SECONDS))
         self.world.inventory.keep_only([item.installation for item in work])
         self.world.queue.forget_old_intents()
+        self.world.audit.expire_transcripts(self.transcript_days)
         self.world.notes.put(notes.SWEPT, self.world.clock())
         return Result(then=tuple(work), again_in=self.period)
 
@@ -84,8 +86,11 @@ class Sweeper:
             except (Transient, Permanent) as error:
                 log.warning("repository not swept", repository=repository.name, error=str(error))
                 continue
+            cause = f"sweep-{started:.0f}\tword from the sweep that the check is stale"
             keys = (PullKey(repository.name, number) for number in stale)
-            world.queue.enqueue([Work(key, installation, "sweep", background=True) for key in keys])
+            world.queue.enqueue(
+                [Work(key, installation, "sweep", background=True, causes=(cause,)) for key in keys]
+            )
         return Result()
 
     def _covered(self, scope: str, installation: int) -> list[ListedRepository]:

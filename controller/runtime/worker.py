@@ -8,11 +8,12 @@ from enum import StrEnum
 import structlog
 
 from controller.domain.errors import Gone, LeaseLost, Permanent, RateLimited, Transient
-from controller.domain.work import MAX_TRIES, Lease, PullKey, Result, Step, SweepKey
+from controller.domain.work import MAX_TRIES, Lease, NotifyKey, PullKey, Result, Step, SweepKey
 from controller.reconcile import loop
 from controller.reconcile.world import World
+from controller.runtime.notify import Notifier
 from controller.runtime.sweep import Sweeper
-from controller.telemetry import metrics
+from controller.telemetry import metrics, traces
 
 log = structlog.get_logger()
 
@@ -37,7 +38,8 @@ class Outcome:
 @dataclass(frozen=True)
 class Worker:
     world: World
-    sweeper: Sweeper | None = None
+    sweeper: Sweeper
+    notifier: Notifier
 
     def process(self, lease: Lease) -> Outcome:
         work, started = lease.work, time.monotonic()
@@ -64,7 +66,8 @@ class Worker:
         if lease.tries > MAX_TRIES:
             return self._bury(lease, f"its worker stopped {MAX_TRIES} times before finishing it")
         try:
-            result = self._run(lease)
+            with traces.span(lease.work.key.step, {"pullwarden.key": str(lease.work.key)}):
+                result = self._run(lease)
         except LeaseLost:
             raise
         except RateLimited as limit:
@@ -90,8 +93,9 @@ class Worker:
         if work.background and (wait := quotas.background_wait(work.installation)):
             return Result(again_in=wait, keeps_intents=True)
         if isinstance(work.key, SweepKey):
-            assert self.sweeper is not None
             return self.sweeper.run(lease, work.key)
+        if isinstance(work.key, NotifyKey):
+            return self.notifier.run(work.key)
         return loop.reconcile(self.world, lease, work.key)
 
     def _retry(self, lease: Lease, error: str) -> Outcome:

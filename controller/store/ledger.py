@@ -14,6 +14,7 @@ from controller.store.database import Database
 from controller.store.queue import fence
 from controller.store.records import about
 from controller.store.schema import charges, installations
+from controller.store.tallies import SPEND_BY_MODEL, SPEND_BY_REPOSITORY, Tallies
 
 
 @dataclass(frozen=True)
@@ -58,13 +59,20 @@ class AttemptMeter:
                 model=model,
                 amount=amount,
             )
+            self._tally(connection, day, model, amount)
             return int(connection.execute(charge.returning(charges.c.id)).scalar_one())
 
     def settle(self, charge: int, amount: int, usage: Usage) -> None:
         # No fence: what was spent stays true after a lease is lost.
         with self.ledger.database.write() as connection:
+            reserved = connection.execute(select(charges).where(charges.c.id == charge)).one()
+            self._tally(connection, reserved.day, reserved.model, amount - reserved.amount)
             settled = update(charges).values(amount=amount, usage=usage.model_dump_json())
             connection.execute(settled.where(charges.c.id == charge))
+
+    def _tally(self, connection: Connection, day: int, model: str, amount: int) -> None:
+        keys = (SPEND_BY_MODEL, model), (SPEND_BY_REPOSITORY, self.pull.repository)
+        Tallies(self.ledger.database).add(connection, day, dict.fromkeys(keys, amount))
 
     def _today(self) -> int:
         return int(self.ledger.clock() // SECONDS_PER_DAY)

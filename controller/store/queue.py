@@ -13,6 +13,7 @@ from sqlalchemy import (
     and_,
     case,
     delete,
+    func,
     null,
     select,
     update,
@@ -26,6 +27,7 @@ from controller.store.schema import installations, intents, queue
 
 # GitHub can redeliver for a week; a used intent must outlive that to be recognised.
 _INTENT_RETENTION_SECONDS = 30 * 86_400
+_MAX_CAUSES_LENGTH = 8_000
 
 
 def owned_by(lease: Lease) -> ColumnElement[bool]:
@@ -67,6 +69,7 @@ class Queue:
                 "installation": item.installation,
                 "delivery": item.delivery,
                 "background": item.background,
+                "causes": "".join(f"{cause}\n" for cause in item.causes),
             }
             for item in sorted(work, key=lambda item: str(item.key))
         ]
@@ -194,6 +197,11 @@ class Queue:
                     (old.token.is_not(None) | (old.due < now) | backing_off, old.due), else_=now
                 ),
                 "enqueued_at": case((old.dirty & ~old.background, old.enqueued_at), else_=now),
+                "causes": case(
+                    (~old.dirty & old.error.is_(None), new.causes),
+                    (func.length(old.causes) < _MAX_CAUSES_LENGTH, old.causes + new.causes),
+                    else_=old.causes,
+                ),
                 "dirty": True,
                 "background": new.background & (old.background | old.due.is_(None)),
                 "tries": case((new.background, background_tries), else_=0),
@@ -231,7 +239,8 @@ class Queue:
             .order_by(intents.c.created_at, intents.c.delivery)
         )
         pending = tuple(map(Intent.model_validate_json, payloads))
-        work = Work(parse_key(key), row.installation, row.delivery, pending, row.background)
+        causes = tuple(dict.fromkeys(filter(None, row.causes.split("\n"))))
+        work = Work(parse_key(key), row.installation, row.delivery, pending, row.background, causes)
         return Lease(work, row.token, row.tries, row.waited)
 
     def _release(

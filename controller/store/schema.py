@@ -32,6 +32,7 @@ queue = Table(
     Column("due", Double),
     Column("token", Text),
     Column("dirty", Boolean, nullable=False),  # Enqueued again since it was last claimed.
+    Column("causes", Text, nullable=False),
     Column("background", Boolean, nullable=False),
     Column("enqueued_at", Double, nullable=False),
     Column("tries", Integer, nullable=False),
@@ -120,4 +121,57 @@ notes = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("value", Double, nullable=False),
+)
+
+# Triggers, which the migrations make, refuse any change to a row.
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("repository_id", BigInteger, nullable=False),
+    Column("repository", Text, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("delivery", Text, nullable=False),
+    Column("policy", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("details", Text, nullable=False),
+    Index("audit_pull", "repository_id", "number", "id"),
+    Index("audit_name", "repository", "id"),
+)
+
+transcripts = Table(
+    "transcripts",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("at", Double, nullable=False, index=True),
+    Column("content", Text, nullable=False),
+)
+
+held = Table(
+    "held",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("repository", Text, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("installation", BigInteger, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("priority", Integer, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("decided", Boolean, nullable=False),
+    Column("payload", Text, nullable=False),
+    Index("held_order", "priority", "created_at", "id"),
+)
+
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("day", Integer, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("amount", BigInteger, nullable=False),
 )

@@ -1,12 +1,15 @@
-"""`make demo`."""
+"""`make demo`, and with `--stay`, `make dashboard`."""
 
+import secrets
+import sys
 import tempfile
 from pathlib import Path
 
-from . import autofix, review
+from . import autofix, held, review
 from .stage import staged
 
-SWITCHES = {"ENABLE_AUTOFIX": True, "ENABLE_REVIEW": True}
+TOKEN = secrets.token_urlsafe(12)
+SWITCHES = {"DASHBOARD_TOKEN": TOKEN, "ENABLE_AUTOFIX": True, "ENABLE_REVIEW": True}
 
 with tempfile.TemporaryDirectory() as folder, staged(Path(folder), **SWITCHES) as stage:
     stage.console.print(
@@ -15,3 +18,7 @@ with tempfile.TemporaryDirectory() as folder, staged(Path(folder), **SWITCHES) a
     )
     autofix.play(stage)
     review.play(stage)
+    held.play(stage)
+    if "--stay" in sys.argv:
+        stage.narrate(f"The dashboard is at {stage.server.admin_url}. Sign in with: {TOKEN}")
+        stage.stay()

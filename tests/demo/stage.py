@@ -1,15 +1,17 @@
 """Starts the real `serve` between the two stand-ins, and prints what an author would see."""
 
 import re
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 
 from rich.console import Console
 from rich.markdown import Markdown
 from rich.panel import Panel
 
 from tests.harness.environment import environment
-from tests.harness.process import Server
+from tests.harness.process import Server, run
 from tests.standins.github import GitHub
 from tests.standins.models import Models
 
@@ -22,6 +24,12 @@ class Stage:
     models: Models
     server: Server
     console: Console
+    run: Callable  # Runs a `pullwarden` command on the same database.
+
+    def stay(self):
+        self.console.print("Press Ctrl-C to stop.")
+        with suppress(KeyboardInterrupt):
+            self.server.process.wait()
 
     def narrate(self, text):
         self.console.print(f"\n[bold]▸ {text}")
@@ -50,4 +58,5 @@ def staged(directory, **variables):
         Models() as models,
         Server(directory, environment(github, models, directory, **variables)) as server,
     ):
-        yield Stage(github, models, server, Console(width=100, highlight=False))
+        command = partial(run, directory, variables=environment(github, models, directory))
+        yield Stage(github, models, server, Console(width=100, highlight=False), command)

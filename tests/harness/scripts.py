@@ -67,3 +67,21 @@ def verifying(quote, *calls):
         return reporting(*(Call("verify_finding", finding=it, **claim) for it in ids), *calls)(turn)
 
     return script
+
+
+INJECTION = """    return db.execute(f"SELECT * FROM users WHERE name = '{name}'")"""
+INJECTABLE = f"def find(db, name):\n{INJECTION}\n"
+
+
+def vulnerability(**fields):
+    """A true report of the fault in INJECTABLE."""
+    report = {
+        "path": "users.py",
+        "line": 2,
+        "quote": INJECTION,
+        "severity": "critical",
+        "category": "security",
+        "title": "The name is pasted into the SQL",
+        "rationale": "A quote in `name` ends the string, so a caller can read every account.",
+    }
+    return finding(**report | fields)

@@ -9,8 +9,6 @@ from controller.cli.settings import Settings
 from controller.domain.work import Step, SweepKey, Work
 from controller.ingress import envelopes
 from controller.ingress.routing import Router
-from controller.runtime.sweep import Sweeper
-from controller.runtime.worker import Worker
 from controller.store import schema
 
 from .environment import environment, policy_file
@@ -40,7 +38,7 @@ class Warden:
         world = wiring.build_world(self.settings, self.database, self.clock)
         sleep = getattr(self.clock, "advance", world.models.sleep)
         self.world = replace(world, models=replace(world.models, sleep=sleep))
-        self.worker = Worker(self.world, Sweeper(self.world, self.settings.resync_seconds))
+        self.worker = wiring.build_worker(self.settings, self.world)
         self.router = Router(self.github.app_id)
 
     def lose_database(self):

@@ -73,6 +73,15 @@ def test_duplicates_merge(queue):
     assert drain(queue) == []
 
 
+def test_merged_deliveries_are_all_remembered_for_one_run(queue):
+    for cause in "aba":
+        queue.enqueue([replace(work(), causes=(cause,))])
+    lease = queue.claim(VALIDATE)
+    queue.enqueue([replace(work(), causes=("c",))])
+    queue.finish(lease, Result())
+    assert (lease.work.causes, queue.claim(VALIDATE).work.causes) == (("a", "b"), ("c",))
+
+
 def test_enqueues_during_a_run_cause_exactly_one_more(queue):
     queue.enqueue([work()])
     lease = queue.claim(VALIDATE)

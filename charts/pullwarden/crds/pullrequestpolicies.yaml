@@ -336,6 +336,22 @@ spec:
                     - priority
                     type: string
                 type: object
+              gate:
+                properties:
+                  minConfidence:
+                    description: A finding with less confidence is withheld.
+                    maximum: 1
+                    minimum: 0
+                    type: number
+                  minMeanConfidence:
+                    description: A review whose other findings average less is held for a person.
+                    maximum: 1
+                    minimum: 0
+                    type: number
+                  holdPrivateSecurity:
+                    description: Whether a critical security finding holds the review on a private repository too.
+                    type: boolean
+                type: object
               budget:
                 properties:
                   reviewBaseUsd:
@@ -380,6 +396,10 @@ spec:
                   - autofix.enabled
                   - autofix.labels
                   - autofix.model
+                  - gate
+                  - gate.holdPrivateSecurity
+                  - gate.minConfidence
+                  - gate.minMeanConfidence
                   - review
                   - review.categories
                   - review.categoriesChooseSkills

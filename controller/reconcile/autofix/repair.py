@@ -1,6 +1,6 @@
 """One go at mending a pull request: charge, call, save, apply."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import structlog
 
@@ -41,7 +41,8 @@ class Repair:
 
     @property
     def _models(self) -> Models:
-        return self.world.models.using(self.seen.policy.autofix.model)
+        models = self.world.models.using(self.seen.policy.autofix.model)
+        return replace(models, witness=self.seen.trail.add)
 
     def _propose(self) -> None:
         pull, verdict = self.seen.pull, self.seen.verdict
@@ -98,7 +99,7 @@ class Repair:
             return
         fixes = tuple(fix for fix in proposal.fixes if self._still_mends(fix, live))
         if live.generation != proposal.generation or not fixes:
-            log.info("stale proposal dropped")
+            seen.trail.decided("Dropped a proposal: the pull request changed in the meantime.")
             self.history = self.history.changed(proposal=None)
             return
         try:

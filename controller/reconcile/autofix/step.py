@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from controller.domain.audit import Entry, Kind
 from controller.domain.check import VALIDATE_CHECK
 from controller.domain.fix_history import FixHistory, Standing, standing
 from controller.domain.setback import Setback
@@ -23,6 +24,8 @@ def run(world: World, seen: Observation) -> Result:
     if asked_again and history.setback and not history.setback.retry_at:
         history = history.changed(setback=None)
 
+    if history.reverted and not (stored and stored.reverted):
+        seen.trail.add(Entry(Kind.HUMAN, "Our edit was undone, so autofix will make no other."))
     due = standing_of(world, seen, history) is Standing.DUE
     if due:
         history = Repair(world, seen, history).carry_out()

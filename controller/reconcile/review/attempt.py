@@ -9,10 +9,9 @@ from controller.domain.budget import OverBudget
 from controller.domain.pull_request import Discussion
 from controller.domain.review import MAX_TRIES, Review, Stage
 from controller.domain.setback import Setback
-from controller.domain.text import without_comments
+from controller.domain.text import counted, without_comments
 from controller.github import checks, reviews
 from controller.llm.failures import Declined, Misconfigured
-from controller.reconcile.observe import Observation
 from controller.reconcile.review.publish import as_a_courtesy
 from controller.reconcile.review.sheet import Sheet
 from controller.reconcile.setbacks import setback_for
@@ -36,9 +35,10 @@ def attempt(sheet: Sheet, subject: Subject, review: Review) -> None:
         return
     models = world.models.using(subject.policy.model)
     if subject.scope and models.access.chain:
-        subject = replace(subject, discussion=_discussion(seen))
+        subject = replace(subject, discussion=_discussion(sheet))
     counts = bool(subject.scope and not review.request and not review.tries)
     started = review.changed(stage=Stage.RUNNING, tries=review.tries + 1)
+    seen.trail.decided(_why(subject, started))
     sheet.save(review=started, automatic=record.automatic + counts)
     # A provider that is refusing is asked again and again; that should not flicker on the PR.
     if subject.scope and not (record.setback and record.setback.retry_at):
@@ -51,7 +51,7 @@ def attempt(sheet: Sheet, subject: Subject, review: Review) -> None:
     outcome = pipeline.run(
         subject,
         started,
-        pipeline.Equipment(world.models, world.retriever),
+        pipeline.Equipment(replace(world.models, witness=seen.trail.add), world.retriever),
         meter,
         sheet.save_review,
     )
@@ -72,6 +72,18 @@ def attempt(sheet: Sheet, subject: Subject, review: Review) -> None:
         sheet.save(
             review=ended.changed(stage=Stage.RUNNING) if is_brief else ended, setback=setback
         )
+    caps_met = (it.balance.cap for it in outcome.failures if isinstance(it, OverBudget))
+    if (is_capped := Cap.PULL_REQUEST in caps_met) or ended.spend != review.spend:
+        holds.note_cost_cap(sheet, is_capped=is_capped)
+
+
+def _why(subject: Subject, review: Review) -> str:
+    cause = "someone asked" if review.request else f"the trigger is {subject.policy.trigger}"
+    since = f" changed since {subject.since[:7]}" if subject.since else ""
+    files = counted(len(subject.scope), "file")
+    return (
+        f"Reviewing {files}{since} at {review.at.head[:7]} (try {review.tries}), because {cause}."
+    )
 
 
 def _setback(sheet: Sheet, outcome: pipeline.Outcome) -> Setback | None:
@@ -85,14 +97,13 @@ def _setback(sheet: Sheet, outcome: pipeline.Outcome) -> Setback | None:
     return max(setbacks, key=lambda setback: setback.retry_at or 0, default=None)
 
 
-def _discussion(seen: Observation) -> Discussion:
-    session, pull = seen.session, seen.pull
+def _discussion(sheet: Sheet) -> Discussion:
+    session, pull = sheet.seen.session, sheet.seen.pull
     # Only this repository's: the PR's readers may not be allowed to see another's issues.
     own_issue = rf"(?:(?<![\w/&-])#|\b{re.escape(pull.repository)}(?:#|/issues/))([1-9]\d{{0,8}})\b"
     mentioned = re.findall(own_issue, f"{pull.title} {without_comments(pull.body)}".casefold())
     numbers = list(dict.fromkeys(map(int, mentioned)))[:_MAX_LINKED_ISSUES]
-    comments = reviews.comments(session, pull.number) if pull.review_comment_count else []
-    peoples = [it for it in comments if not it.is_ours]
+    peoples = [it for it in sheet.comments if not it.is_ours]
     return Discussion(
         pull.title,
         pull.body,

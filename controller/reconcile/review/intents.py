@@ -1,7 +1,6 @@
 """Takes people's labels, commands and buttons into the review record, each once."""
 
-import structlog
-
+from controller.domain.audit import Entry, Kind
 from controller.domain.check import REVIEW_CHECK
 from controller.domain.finding import Fate
 from controller.domain.markdown import code
@@ -12,14 +11,12 @@ from controller.github import reviews
 from controller.reconcile.review.sheet import Sheet
 from controller.review import wording
 
-log = structlog.get_logger()
-
 _REMEMBERED = 100
 
 
 def take_in(sheet: Sheet) -> None:
     for intent in sheet.seen.lease.work.intents:
-        if intent.delivery not in sheet.record.answered:
+        if intent.delivery not in sheet.record.answered and intent.wish is not Wish.DECIDE:
             answered = (*sheet.record.answered, intent.delivery)[-_REMEMBERED:]
             sheet.save(_granted(sheet, intent), answered=answered)
 
@@ -36,8 +33,13 @@ def _granted(sheet: Sheet, intent: Intent) -> ReviewRecord:
     if intent.wish is Wish.RERUN and not _rerun_asks_for_review(sheet, intent):
         return record
     if not reviews.may_write(seen.session, intent.by):
-        log.info("ignored a request from someone without write permission", by=intent.by)
+        seen.trail.add(
+            Entry(
+                Kind.HUMAN, f"Asked for {intent.wish}, without write permission.", actor=intent.by
+            )
+        )
         return record
+    seen.trail.add(Entry(Kind.HUMAN, f"Asked for {intent.wish}.", actor=intent.by))
     if intent.wish is Wish.DISMISS:
         note = f"By {code(intent.by)}."
         return record.closing({_finding_meant(sheet, intent): note}, Fate.DISMISSED)
@@ -58,7 +60,7 @@ def _rerun_asks_for_review(sheet: Sheet, intent: Intent) -> bool:
 def _finding_meant(sheet: Sheet, intent: Intent) -> str:
     if intent.subject or not intent.reply_to:
         return intent.subject
-    for comment in reviews.comments(sheet.seen.session, sheet.seen.pull.number):
+    for comment in sheet.comments:
         if comment.id == intent.reply_to and comment.is_ours:
             return wording.finding_in(comment.body) or ""
     return ""

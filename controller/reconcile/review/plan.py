@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from controller.domain.change import Change
+from controller.domain.hold import Hold
 from controller.domain.pull_request import Discussion
 from controller.domain.review import Review, ReviewRecord, Snapshot, Stage
 from controller.git.cache import Mirror
@@ -29,9 +30,12 @@ class Planner:
         review, source = record.review, Source(self.reader.repository)
         if review is None or (review.at, review.base_ref) == (self.at, self.seen.pull.base_ref):
             return record
+        was_held = record.is_held
         record = record.changed(findings=relocated(record.findings, source, self.change))
+        record = record.changed(holds=tuple(self._moved(hold, source) for hold in record.holds))
         if review.patch != self.change.patch:
-            return record
+            # Its findings went with the hold, so pushing that code back must not find it "clean".
+            return record.changed(review=review.changed(patch="")) if was_held else record
         findings = relocated(review.findings, source, self.change)
         return record.changed(
             review=review.changed(
@@ -41,6 +45,12 @@ class Planner:
                 coverage=review.coverage.changed(excluded=self.change.excluded),
             ),
             baseline=self.at if record.baseline == review.at else record.baseline,
+        )
+
+    def _moved(self, hold: Hold, source: Source) -> Hold:
+        hold = hold if hold.patch == self.change.patch else hold.outdated()
+        return hold.changed(
+            head=self.change.head, findings=relocated(hold.findings, source, self.change)
         )
 
     def next_review(self, record: ReviewRecord) -> Review | None:
@@ -83,6 +93,7 @@ class Planner:
             change=self.change,
             scope=self.reader.new_since(self.change, since) if since else self.change.files,
             discussion=Discussion(pull.title, pull.body),
-            earlier=record.findings,
+            earlier=(*record.findings, *record.unposted_findings),
+            confidential=frozenset(finding.id for finding in record.unposted_findings),
             since=since.head if since else None,
         )

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 import structlog
 
 from controller.domain.errors import Permanent, Transient
-from controller.domain.finding import Fate
+from controller.domain.finding import Fate, Finding
+from controller.domain.hold import Hold
 from controller.domain.pull_request import digest
-from controller.domain.review import Review, Stage, gate
+from controller.domain.review import Review, Snapshot, Stage, gate
 from controller.domain.setback import Setback
 from controller.github import pulls, reviews
 from controller.github.transport import Forbidden, Unprocessable
@@ -21,36 +22,49 @@ MAX_INLINE = 5
 _POST_REFUSED = "GitHub refused the review. Check that the App has Pull requests: write."
 
 
-def publish(sheet: Sheet, review: Review) -> bool:
-    """False if the pull request has moved on since it was read. The review then stays saved."""
+def is_still_wanted(sheet: Sheet, review: Review) -> bool:
+    """Reads the pull request again: it may have moved on while the model was thinking."""
     seen = sheet.seen
     live = pulls.read(seen.session, seen.pull.number)
     moved = (live.head_sha, live.base_ref) != (review.at.head, review.base_ref)
-    if moved or not live.is_open or gate(live, seen.policy.review, sheet.record):
-        return False
+    return live.is_open and not moved and not gate(live, seen.policy.review, sheet.record)
+
+
+def publish(sheet: Sheet, review: Review) -> None:
+    marker = _marker(sheet, review)
     # A try that began from a marker cannot know whether the one before it got as far as posting.
     if any(it.in_diff for it in review.findings) and not (
-        review.tries > 1 and _is_posted(sheet, review)
+        review.tries > 1 and _is_posted(sheet, marker)
     ):
         sheet.save_review(review.changed(stage=Stage.SENT))
         try:
-            _post(sheet, review)
+            _post(sheet, review, marker)
         except (Forbidden, Unprocessable) as error:
             log.warning("review refused", error=str(error))
-            sheet.save(review=review, setback=Setback(reason=_POST_REFUSED, subject=live.head_sha))
-            return True
+            sheet.save(review=review, setback=Setback(reason=_POST_REFUSED, subject=review.at.head))
+            return
     sheet.save(sheet.record.with_review_published())
-    return True
+
+
+def publish_held(sheet: Sheet, hold: Hold, chosen: tuple[Finding, ...]) -> None:
+    head, marker = sheet.seen.pull.head_sha, wording.review_marker(hold.id)
+    if hold.sent and _is_posted(sheet, marker):
+        return
+    review = sheet.record.verdict_on(sheet.seen.pull)
+    review = review or Review(patch=hold.patch, at=Snapshot(merge_base=head, head=head))
+    # Lines that could not be followed to this head go in the summary.
+    posted = 0 if hold.head == head else MAX_INLINE
+    _post(sheet, review.changed(findings=chosen, fixed={}, posted=posted), marker)
 
 
 def settle_doubt(sheet: Sheet) -> None:
     """After a POST whose reply was lost, our marker on GitHub says whether it arrived."""
     review = sheet.record.review
     if review and review.stage is Stage.SENT:
-        if _is_posted(sheet, review):
+        if _is_posted(sheet, _marker(sheet, review)):
             sheet.save(sheet.record.with_review_published())
         else:
-            sheet.save_review(review.changed(stage=Stage.SAVED))
+            sheet.save_review(review.changed(stage=Stage.GATED))
 
 
 def resolve_threads(sheet: Sheet) -> None:
@@ -74,8 +88,8 @@ def as_a_courtesy(what: str) -> Iterator[None]:
         log.info(f"could not {what}", error=str(error))
 
 
-def _post(sheet: Sheet, review: Review) -> None:
-    session, number, marker = sheet.seen.session, sheet.seen.pull.number, _marker(sheet, review)
+def _post(sheet: Sheet, review: Review, marker: str) -> None:
+    session, number = sheet.seen.session, sheet.seen.pull.number
     inline = [finding for finding in review.findings if finding.in_diff][
         : max(0, MAX_INLINE - review.posted)
     ]
@@ -93,9 +107,8 @@ def _post(sheet: Sheet, review: Review) -> None:
     log.info("review posted", findings=len(review.findings))
 
 
-def _is_posted(sheet: Sheet, review: Review) -> bool:
-    session, marker = sheet.seen.session, _marker(sheet, review)
-    bodies = reviews.our_bodies(session, sheet.seen.pull.number)
+def _is_posted(sheet: Sheet, marker: str) -> bool:
+    bodies = reviews.our_bodies(sheet.seen.session, sheet.seen.pull.number)
     return any(body.rstrip().endswith(marker) for body in bodies)
 
 

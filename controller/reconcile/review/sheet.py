@@ -1,16 +1,23 @@
 """The review step's working state: the record, and the check that shows it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+from controller.domain import review_changes
+from controller.domain.budget import SECONDS_PER_DAY
 from controller.domain.check import REVIEW_CHECK
 from controller.domain.review import Review, ReviewRecord, Wait
 from controller.domain.setback import Setback
+from controller.domain.work import NotifyKey, Work
+from controller.github import reviews
 from controller.reconcile import markers
 from controller.reconcile.observe import Observation
 from controller.reconcile.review import text
 from controller.reconcile.review.state import ReviewReport, ReviewState
 from controller.reconcile.status import Status
 from controller.reconcile.world import World
+from controller.review import wording
+from controller.telemetry import metrics
 
 
 @dataclass
@@ -25,11 +32,40 @@ class Sheet:
         setback = self.record.setback
         return setback and setback.holding(self.seen.pull.head_sha, self.world.clock())
 
+    @cached_property
+    def comments(self) -> list[reviews.Comment]:
+        pull = self.seen.pull
+        return reviews.comments(self.seen.session, pull.number) if pull.review_comment_count else []
+
     def save(self, record: ReviewRecord | None = None, **changes: object) -> None:
-        record = (record or self.record).changed(**changes)
-        if record != self.record:
-            self.world.records.save(self.seen.lease, self.seen.pull, record)
-            self.record = record
+        """With what follows from the change: the trail, the tallies and the held queue."""
+        world, seen, old = self.world, self.seen, self.record
+        new = (record or old).changed(**changes)
+        if new == old:
+            return
+        new_holds = [hold for hold in new.holds if hold.id not in {it.id for it in old.holds}]
+        wake = [Work(NotifyKey(hold.id)) for hold in new_holds]
+        with world.records.saving(seen.lease, seen.pull, new, wake) as transaction:
+            entries = seen.trail.take_with(review_changes.entries(old, new))
+            world.audit.append_within(transaction, seen.trail.origin, entries)
+            day = int(world.clock() // SECONDS_PER_DAY)
+            world.tallies.add(transaction, day, review_changes.tallies(old, new))
+            changed_holds = (hold for hold in new.holds if hold not in old.holds)
+            world.held.mirror(
+                transaction, seen.session.grant.installation, seen.pull, changed_holds
+            )
+        self.record = new
+        for hold in new_holds:
+            metrics.HELD.labels(hold.reason).inc()
+
+    def read_thumbs(self) -> None:
+        """GitHub sends no event for a reaction, so they are read when something else happens."""
+        if self.record.findings:
+            thumbs = {wording.finding_in(it.body): it.thumbs for it in self.comments if it.is_ours}
+            findings = (
+                it.changed(thumbs=thumbs.get(it.id, it.thumbs)) for it in self.record.findings
+            )
+            self.save(findings=tuple(findings))
 
     def save_review(self, review: Review) -> None:
         self.save(review=review)
@@ -46,6 +82,7 @@ class Sheet:
             label=policy.labels[0],
             max_automatic=policy.max_automatic,
             running=running,
+            held=self.record.is_held,
             reviewed=review is not None,
             wait=wait,
             setback=self.setback,
@@ -55,6 +92,12 @@ class Sheet:
         asked = [intent.delivery for intent in seen.lease.reruns(REVIEW_CHECK)]
         others = markers.others_on_commit(seen, before.pulls)
         state = ReviewState.of([*others, report], rerun=asked[-1] if asked else before.rerun)
+        if wait and review is None:
+            seen.trail.decided(
+                f"No review ran: {text.headline(report).partition(': ')[2] or wait}.", wait=wait
+            )
+        elif report.setback:
+            seen.trail.decided(f"The review was stopped. {report.setback.reason}")
         was_running = self.check.run is not None and self.check.run.check.conclusion is None
         afresh = state.rerun != before.rerun and not was_running
         self.check.write(text.render(state), state, afresh=afresh)

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from controller.domain.check import Conclusion, write_marker
 from controller.domain.finding import Fate, Finding
 from controller.domain.frozen import Changeable
-from controller.domain.review import Review, ReviewRecord, Wait
+from controller.domain.review import Coverage, Review, ReviewRecord, Stage, Wait
 from controller.domain.setback import Setback
 from controller.domain.text import shorten
 
@@ -27,6 +27,7 @@ class ReviewReport(Changeable, frozen=True):
     label: str
     max_automatic: int
     running: bool = False
+    held: bool = False
     reviewed: bool = False  # Whether `record.review` speaks for this commit.
     wait: Wait | None = None
     setback: Setback | None = None
@@ -43,7 +44,7 @@ class ReviewReport(Changeable, frozen=True):
         if self.running:
             return None
         findings = self.record.open_findings
-        if self.review is None:
+        if self.review is None or self.held:
             return Conclusion.ACTION_REQUIRED if self.blocking else Conclusion.NEUTRAL
         if not self.blocking:
             clean = self.review.coverage.complete and not findings
@@ -60,6 +61,12 @@ class ReviewReport(Changeable, frozen=True):
         record, review = self.record, self.record.review
         closed = [it for it in reversed(record.findings) if it.fate is not Fate.OPEN]
         kept = tuple(map(_brief, (*record.open_findings, *closed)[:findings]))
+        if (
+            self.held
+        ):  # Were the database lost, the held findings must be found anew, not forgotten.
+            review = None
+        if review and review.stage is not Stage.PUBLISHED:
+            review = review.changed(fixed={}, coverage=Coverage())
         if review:
             listed = min(_SKIPPED_LISTED, findings)
             coverage = review.coverage
@@ -67,9 +74,14 @@ class ReviewReport(Changeable, frozen=True):
                 excluded=coverage.excluded[:listed], uncovered=coverage.uncovered[:listed]
             )
             review = review.changed(
-                findings=(), refuted=(), challenged=(), finished_skills=(), coverage=coverage
+                findings=(),
+                refuted=(),
+                withheld=(),
+                challenged=(),
+                finished_skills=(),
+                coverage=coverage,
             )
-        in_flight = {"running_on": "", "eyes": 0, "setback": None, "answered": ()}
+        in_flight = {"running_on": "", "eyes": 0, "setback": None, "answered": (), "holds": ()}
         return self.changed(record=record.changed(review=review, findings=kept, **in_flight))
 
 
@@ -94,4 +106,11 @@ class ReviewState(BaseModel, frozen=True):
 def _brief(finding: Finding) -> Finding:
     shown_in_full = finding.fate is Fate.OPEN and not finding.in_diff
     rationale = finding.rationale if shown_in_full else shorten(finding.rationale, 200)
-    return finding.changed(rationale=rationale, suggestion=None, retellings=())
+    return finding.changed(
+        rationale=rationale,
+        suggestion=None,
+        retellings=(),
+        thumbs=(0, 0),
+        lines_before=(),
+        lines_after=(),
+    )

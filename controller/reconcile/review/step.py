@@ -12,7 +12,7 @@ from controller.git.cache import Remote
 from controller.github import reviews
 from controller.reconcile import markers, status
 from controller.reconcile.observe import Observation
-from controller.reconcile.review import intents, publish
+from controller.reconcile.review import holds, intents, publish
 from controller.reconcile.review.attempt import attempt
 from controller.reconcile.review.plan import Planner
 from controller.reconcile.review.sheet import Sheet
@@ -33,7 +33,7 @@ def work_for(world: World, seen: Observation) -> tuple[Work, ...]:
     """What the validate step hands on. A check left running is ended even with reviews off."""
     if not (seen.policy.review.enabled and seen.pull.is_open):
         record = world.records.load(seen.pull, Step.REVIEW, ReviewRecord)
-        if record is None or not record.running_on:
+        if record is None or not (record.running_on or not seen.pull.is_open):
             return ()
     # A comment names no commit. Note it now: a push may come before a review worker is free.
     asked = (it.changed(head=it.head or seen.pull.head_sha) for it in seen.lease.work.intents)
@@ -47,11 +47,12 @@ def run(world: World, seen: Observation) -> Result:
         if stored and stored.running_on and (not wanted or stored.running_on != seen.pull.head_sha):
             stored = _cancel_running_check(world, seen, stored)
         if not wanted:
-            return Result()
+            return _wind_up(world, seen, stored)
         with _sheet(world, seen, stored) as sheet:
             intents.take_in(sheet)
             publish.settle_doubt(sheet)
             wait = _advance(sheet)
+            holds.carry_out_decisions(sheet)
             _stop_looking(sheet)
             publish.resolve_threads(sheet)
             sheet.show(wait=wait)
@@ -61,6 +62,18 @@ def run(world: World, seen: Observation) -> Result:
         return Result(again_in=0)
     except LockBusy:  # Another pull request on this commit is being reviewed.
         return Result(again_in=_SHARED_COMMIT_WAIT_SECONDS, keeps_intents=True)
+
+
+def _wind_up(world: World, seen: Observation, stored: ReviewRecord | None) -> Result:
+    """With the pull request closed or reviews off, there is no check to show."""
+    if stored:
+        unshown = status.Status[ReviewState](seen.session, seen.pull.head_sha, None, None)
+        sheet = Sheet(world, seen, unshown, stored)
+        holds.carry_out_decisions(sheet)
+        if not seen.pull.is_open:
+            sheet.read_thumbs()
+            holds.close(sheet)
+    return Result()
 
 
 def give_up(world: World, seen: Observation) -> None:
@@ -79,7 +92,9 @@ def _advance(sheet: Sheet) -> Wait | None:
         if not (may_work and (record.has_new_request or record.setback)):
             return None
     # Even where no review may run, a pure rebase keeps the verdict that it had.
-    elif not may_work and not (record.review and record.review.stage is Stage.PUBLISHED):
+    elif not may_work and not (
+        record.is_held or (record.review and record.review.stage is Stage.PUBLISHED)
+    ):
         return wait
 
     remote = Remote(pull.clone_url, seen.session.grant.token)
@@ -111,18 +126,28 @@ def _review(sheet: Sheet, planner: Planner) -> Wait | None:
     if review is None:
         sheet.save(request=None)
         return None
-    if review.stage is not Stage.SAVED:
+    if review.stage in (Stage.RUNNING, Stage.PUBLISHED):
         subject = planner.subject(sheet.record, review)
         is_another_automatic = subject.scope and not review.request and not review.tries
         if is_another_automatic and sheet.record.automatic >= subject.policy.max_automatic:
             return Wait.CAPPED
+        sheet.read_thumbs()
         attempt(sheet, subject, review)
     else:
         sheet.save_review(review)
-    saved = sheet.record.review
-    if saved and saved.stage is Stage.SAVED and not publish.publish(sheet, saved):
-        raise _MovedOn
+    _gate_and_publish(sheet)
     return None
+
+
+def _gate_and_publish(sheet: Sheet) -> None:
+    review = sheet.record.review
+    if review is None or review.stage not in (Stage.SAVED, Stage.GATED):
+        return
+    if not publish.is_still_wanted(sheet, review):
+        raise _MovedOn
+    if review.stage is Stage.SAVED:
+        review = holds.pass_gate(sheet, review)
+    publish.publish(sheet, review)
 
 
 @contextmanager

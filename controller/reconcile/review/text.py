@@ -47,10 +47,10 @@ _WAITS = {
 
 def render(state: ReviewState) -> Check:
     worst = state.pulls[0]
-    title, summary = _headline(worst), _body(worst)
+    title, summary = headline(worst), _body(worst)
     if len(state.pulls) > 1:
         opening = "These pull requests share this commit, so they share this check."
-        sections = (f"## #{it.number}: {_headline(it)}\n\n{_body(it)}" for it in state.pulls)
+        sections = (f"## #{it.number}: {headline(it)}\n\n{_body(it)}" for it in state.pulls)
         title, summary = f"#{worst.number}: {title}", paragraphs(opening, *sections)
     outside = [it for it in worst.record.open_findings if worst.review and not it.in_diff]
     return Check(
@@ -65,9 +65,11 @@ def render(state: ReviewState) -> Check:
     )
 
 
-def _headline(report: ReviewReport) -> str:
+def headline(report: ReviewReport) -> str:
     if report.running:
         return "Reviewing…"
+    if report.held:
+        return "Awaiting a maintainer"
     if report.review is None:
         return f"Not reviewed: {_WAITS[report.wait][0]}" if report.wait else "Not reviewed yet"
     findings = report.record.open_findings
@@ -80,6 +82,8 @@ def _headline(report: ReviewReport) -> str:
 def _body(report: ReviewReport) -> str:
     if report.running:
         return "Findings, if there are any, will arrive as one review."
+    if report.held:
+        return "This review awaits a maintainer."
     category = wording.category(report.review) if report.review else ""
     return paragraphs(category, *_next_step(report), *_findings(report), *_account(report))
 
@@ -135,7 +139,7 @@ def _annotation(finding: Finding) -> Annotation:
 
 
 def _buttons(report: ReviewReport) -> tuple[Button, ...]:
-    if report.running or report.wait in (Wait.DRAFT, Wait.NO_POLICY, Wait.SUSPENDED):
+    if report.running or report.held or report.wait in (Wait.DRAFT, Wait.NO_POLICY, Wait.SUSPENDED):
         return ()
     if report.review is None:
         return (_REVIEW,)

@@ -25,6 +25,7 @@ def run(world: World, seen: Observation) -> Result:
             *markers.others_on_commit(seen, before.pulls),
             *([report(seen, fix)] * pull.is_open),
         ]
+        _note_decision(seen, fix)
         if reports:
             write(check, reports, lease)
     world.inventory.note_reported(lease, seen.session.grant.installation, pull, seen.watch)
@@ -76,6 +77,18 @@ def _fix_report(world: World, seen: Observation, known: FixHistory | None) -> Fi
         label=seen.policy.autofix.labels[0],
         setback=setback.reason if setback else "",
         retries_unaided=bool(setback and setback.retry_at),
+    )
+
+
+def _note_decision(seen: Observation, fix: FixReport | None) -> None:
+    review = "" if seen.policy.review.enabled else " Reviews are off."
+    seen.trail.decided(
+        f"{text.decision(report(seen, fix))}{review}",
+        head=seen.pull.head_sha,
+        title=seen.pull.title,
+        generation=seen.pull.generation,
+        policy_sources=seen.resolved.sources,
+        autofix=fix and fix.standing,
     )
 
 

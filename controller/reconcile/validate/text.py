@@ -29,6 +29,16 @@ def render(state: ValidateState) -> Check:
     )
 
 
+def decision(report: PullReport) -> str:
+    """The same story in a line, for the audit trail."""
+    reasons = report.policy_problem or " ".join(issue.message for issue in report.verdict.issues)
+    fix = report.autofix
+    autofix = "Autofix is off." if fix is None else _standing(fix) or "Autofix has nothing to do."
+    return " ".join(
+        filter(None, (f"“{report.title}”: {_headline(report).lower()}.", reasons, autofix))
+    )
+
+
 def _headline(report: PullReport) -> str:
     failing = report.verdict.failing
     if not report.judged:

@@ -3,6 +3,8 @@
 from . import shapes
 from .shapes import identity, timestamp
 
+REACTIONS = ("+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes")
+
 
 def listed_pull(pr):
     """A pull request as lists show it, without the counts."""
@@ -134,6 +136,11 @@ def review_comment(pr, record):
         "html_url": html_url,
         "pull_request_url": pr.url,
         "_links": _hrefs(self=url, html=html_url, pull_request=pr.url),
+        "reactions": {
+            "url": f"{url}/reactions",
+            "total_count": len(record.reactions),
+            **{name: record.reactions.count(name) for name in REACTIONS},
+        },
     }
     if line is None:  # The API description lets an outdated comment omit it, but not null it.
         del shape["line"]

@@ -68,6 +68,7 @@ class ReviewComment:
     start_line: int | None
     start_side: str | None
     diff_hunk: str = field(repr=False)
+    reactions: list[str] = field(default_factory=list)  # Adding one sends no webhook.
 
     @property
     def author(self):

@@ -1,4 +1,4 @@
-"""The queue, intents, records and spend."""
+"""The first schema."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -8,6 +8,23 @@ down_revision = None
 
 
 def upgrade() -> None:
+    op.create_table(
+        "audit",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("repository_id", sa.BigInteger(), nullable=False),
+        sa.Column("repository", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("delivery", sa.Text(), nullable=False),
+        sa.Column("policy", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("details", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("audit_name", "audit", ["repository", "id"], unique=False)
+    op.create_index("audit_pull", "audit", ["repository_id", "number", "id"], unique=False)
     op.create_table(
         "charges",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -24,6 +41,22 @@ def upgrade() -> None:
     )
     op.create_index("charges_day", "charges", ["day", "installation"], unique=False)
     op.create_index("charges_pull", "charges", ["repository_id", "number"], unique=False)
+    op.create_table(
+        "held",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("repository", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("installation", sa.BigInteger(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("priority", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("decided", sa.Boolean(), nullable=False),
+        sa.Column("payload", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("held_order", "held", ["priority", "created_at", "id"], unique=False)
     op.create_table(
         "installations",
         sa.Column("id", sa.BigInteger(), autoincrement=False, nullable=False),
@@ -66,6 +99,7 @@ def upgrade() -> None:
         sa.Column("due", sa.Double(), nullable=True),
         sa.Column("token", sa.Text(), nullable=True),
         sa.Column("dirty", sa.Boolean(), nullable=False),
+        sa.Column("causes", sa.Text(), nullable=False),
         sa.Column("background", sa.Boolean(), nullable=False),
         sa.Column("enqueued_at", sa.Double(), nullable=False),
         sa.Column("tries", sa.Integer(), nullable=False),
@@ -105,3 +139,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("source"),
     )
     op.create_index(op.f("ix_set_aside_at"), "set_aside", ["at"], unique=False)
+    op.create_table(
+        "tallies",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("day", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("amount", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name", "day", "key"),
+    )
+    op.create_table(
+        "transcripts",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("digest"),
+    )
+    op.create_index(op.f("ix_transcripts_at"), "transcripts", ["at"], unique=False)

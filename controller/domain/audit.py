@@ -1,0 +1,24 @@
+"""Entries of the audit trail."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    DELIVERY = "delivery"
+    DECISION = "decision"
+    MODEL_CALL = "model-call"
+    TOOL_CALL = "tool-call"
+    FINDING = "finding"
+    WRITE = "write"
+    HUMAN = "human"
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: Kind
+    text: str  # A plain sentence.
+    details: Mapping[str, object] = field(default_factory=dict)
+    actor: str = ""
+    transcript: str = ""  # Stored apart, where it expires. The entry keeps its digest.

@@ -1,0 +1,98 @@
+"""A review that waits for a person. Nothing in one reaches GitHub unless that person says so."""
+
+from enum import StrEnum
+from typing import Self
+
+from controller.domain.finding import Fate, Finding, Severity
+from controller.domain.frozen import Changeable
+
+
+class HoldReason(StrEnum):
+    """The most urgent first."""
+
+    SECURITY = "security"
+    BESIDE_SECURITY = "beside-security"
+    CONFIDENCE = "confidence"
+    COST_CAP = "cost-cap"
+
+    @property
+    def explanation(self) -> str:
+        return {
+            HoldReason.SECURITY: "A comment would disclose a critical security finding.",
+            HoldReason.BESIDE_SECURITY: "Its reviewers knew of a held security finding.",
+            HoldReason.CONFIDENCE: "The reviewers were not confident enough.",
+            HoldReason.COST_CAP: "The pull request's cost cap has stopped its reviews.",
+        }[self]
+
+
+class Resolution(StrEnum):
+    PUBLISHED = "published"
+    DISMISSED = "dismissed"
+    FIXED = "fixed"
+    SUPERSEDED = "superseded"
+
+
+class Hold(Changeable, frozen=True):
+    id: str
+    reason: HoldReason
+    created_at: float
+    patch: str
+    head: str
+    findings: tuple[Finding, ...] = ()
+    stale: bool = False  # The code has changed since.
+    sent: bool = False  # Saved before the POST that publishes it.
+    resolution: Resolution | None = None
+    decided_by: str = ""
+    note: str = ""
+
+    @property
+    def priority(self) -> int:
+        """Lower is sooner: by reason, then by its gravest finding."""
+        gravest = min((finding.severity.rank for finding in self.findings), default=0)
+        return list(HoldReason).index(self.reason) * len(Severity) + gravest
+
+    @property
+    def guards_secret(self) -> bool:
+        return self.resolution is None and self.reason is HoldReason.SECURITY
+
+    @property
+    def withholds_verdict(self) -> bool:
+        return self.resolution is None and self.reason is not HoldReason.COST_CAP
+
+    @property
+    def remembered(self) -> tuple[Finding, ...]:
+        """What later reviews must not raise again. The rest of a stale hold can be found anew."""
+        if self.guards_secret:
+            return tuple(filter(is_grave_vulnerability, self.findings))
+        return tuple(it for it in self.findings if it.fate is Fate.DISMISSED)
+
+    def outdated(self) -> Self:
+        """After a push. Only a vulnerability outlives the code that it was found in."""
+        if not self.withholds_verdict:
+            return self
+        if self.guards_secret:
+            return self.changed(stale=True, findings=self.remembered)
+        return self.changed(stale=True, resolution=Resolution.SUPERSEDED)
+
+    def less_fixed(self, evidence: dict[str, str]) -> Self:
+        if not self.guards_secret:
+            return self
+        findings = tuple(
+            it.closed(Fate.FIXED, evidence[it.id]) if it.id in evidence else it
+            for it in self.findings
+        )
+        is_safe = not any(is_grave_vulnerability(it) and it.fate is Fate.OPEN for it in findings)
+        return self.changed(findings=findings, resolution=Resolution.FIXED if is_safe else None)
+
+    def decided(self, publish: tuple[str, ...], by: str, note: str) -> Self:
+        """Whatever is not chosen for publishing is dismissed."""
+        findings = tuple(
+            it if it.id in publish else it.closed(Fate.DISMISSED, note) for it in self.findings
+        )
+        resolution = Resolution.PUBLISHED if publish else Resolution.DISMISSED
+        return self.changed(findings=findings, resolution=resolution, decided_by=by, note=note)
+
+
+def is_grave_vulnerability(finding: Finding) -> bool:
+    is_security = finding.category == "security" or "security-review" in finding.skills
+    return is_security and finding.severity is Severity.CRITICAL

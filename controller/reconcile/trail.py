@@ -1,0 +1,52 @@
+"""One reconcile's entries for the audit trail. One that changes nothing leaves none."""
+
+import threading
+from collections.abc import Iterable
+
+from controller.domain.audit import Entry, Kind
+from controller.store.audit import AuditTrail, Origin
+
+
+class Trail:
+    def __init__(self, store: AuditTrail, origin: Origin, causes: Iterable[str]) -> None:
+        self.origin = origin
+        self._store = store
+        self._pending = [_delivery(cause) for cause in causes]
+        self._has_changed_something = False
+        self._lock = threading.Lock()
+
+    def decided(self, text: str, **details: object) -> None:
+        """Kept only if this reconcile goes on to change something, or has."""
+        with self._lock:
+            self._pending.append(Entry(Kind.DECISION, text, details))
+
+    def add(self, entry: Entry) -> None:
+        with self._lock:
+            self._pending.append(entry)
+            self._has_changed_something = True
+        if entry.kind is Kind.MODEL_CALL:  # A review can run for minutes, and crash in any of them.
+            self.flush()
+
+    def take_with(self, entries: Iterable[Entry]) -> list[Entry]:
+        """All that is due, for a caller to append in its own transaction."""
+        with self._lock:
+            added = list(entries)
+            self._has_changed_something |= bool(added)
+            if not self._has_changed_something:
+                return []
+            due, self._pending = [*self._pending, *added], []
+        return due
+
+    def flush(self) -> None:
+        self._store.append(self.origin, self.take_with(()))
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        self.flush()
+
+
+def _delivery(cause: str) -> Entry:
+    delivery, _, event = cause.partition("\t")
+    return Entry(Kind.DELIVERY, f"Received {event}.", {"delivery": delivery})

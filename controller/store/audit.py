@@ -1,0 +1,128 @@
+"""The audit trail, which triggers keep append-only, and the transcripts that expire beside it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Executable, delete, exc, func, insert, select, update
+
+from controller.domain.audit import Entry, Kind
+from controller.domain.budget import SECONDS_PER_DAY
+from controller.domain.markdown import printable
+from controller.domain.pull_request import digest
+from controller.store.database import Database
+from controller.store.schema import audit, charges, transcripts
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What all the entries of one reconcile have in common."""
+
+    repository_id: int
+    repository: str
+    number: int
+    delivery: str
+    policy: str
+
+
+@dataclass(frozen=True)
+class Row:
+    id: int
+    at: float
+    kind: Kind
+    text: str
+    details: dict[str, Any]
+    actor: str
+    delivery: str
+    policy: str
+
+
+@dataclass(frozen=True)
+class AuditTrail:
+    database: Database
+
+    def append(self, origin: Origin, entries: Sequence[Entry]) -> None:
+        if entries:
+            with self.database.write() as connection:
+                self.append_within(connection, origin, entries)
+
+    def append_within(
+        self, connection: Connection, origin: Origin, entries: Sequence[Entry]
+    ) -> None:
+        now, rows = self.database.now(), []
+        for entry in entries:
+            details = dict(entry.details)
+            if entry.transcript:
+                details["transcript"] = name = digest(entry.transcript)
+                kept = {"digest": name, "at": now, "content": printable(entry.transcript)}
+                keep = self.database.upsert(transcripts).values(kept)
+                connection.execute(
+                    keep.on_conflict_do_update(index_elements=["digest"], set_={"at": now})
+                )
+            said = {
+                "text": printable(entry.text),
+                "details": json.dumps(details),
+                "actor": entry.actor,
+            }
+            rows.append({**vars(origin), "kind": entry.kind, **said})
+        if rows:
+            connection.execute(insert(audit).values(at=now), rows)
+
+    def repository_id(self, repository: str) -> int | None:
+        """Of the repository that last had this name. Its story goes back through renames."""
+        query = select(audit.c.repository_id).where(audit.c.repository == repository)
+        with self.database.read() as connection:
+            found: int | None = connection.scalar(query.order_by(audit.c.id.desc()).limit(1))
+        return found
+
+    def story(self, repository_id: int, number: int) -> list[Row]:
+        columns = (audit.c[name] for name in Row.__annotations__)
+        about = (audit.c.repository_id == repository_id) & (audit.c.number == number)
+        with self.database.read() as connection:
+            rows = connection.execute(select(*columns).where(about).order_by(audit.c.id)).mappings()
+            return [
+                Row(**{**it, "kind": Kind(it["kind"]), "details": json.loads(it["details"])})
+                for it in rows
+            ]
+
+    def cost(self, repository_id: int, number: int) -> int:
+        """From the ledger, so that it counts reservations that a crash left unsettled."""
+        about = (charges.c.repository_id == repository_id) & (charges.c.number == number)
+        with self.database.read() as connection:
+            return int(connection.scalar(select(func.sum(charges.c.amount)).where(about)) or 0)
+
+    def transcript(self, name: str) -> str | None:
+        with self.database.read() as connection:
+            content: str | None = connection.scalar(
+                select(transcripts.c.content).where(transcripts.c.digest == name)
+            )
+        return content
+
+    def expire_transcripts(self, days: float) -> None:
+        with self.database.write() as connection:
+            horizon = self.database.now() - days * SECONDS_PER_DAY
+            connection.execute(delete(transcripts).where(transcripts.c.at <= horizon))
+
+    def tampering_allowed(self) -> list[str]:
+        """Tries to change a row of its own, names each way that worked, and rolls it all back."""
+        probe = audit.c.repository_id == -1
+        attempts: dict[str, Executable] = {
+            "UPDATE": update(audit).where(probe).values(text="changed"),
+            "DELETE": delete(audit).where(probe),
+        }
+        allowed = []
+        with self.database.write() as connection:
+            self.append_within(
+                connection, Origin(-1, "", 0, "", ""), [Entry(Kind.DECISION, "probe")]
+            )
+            for name, statement in attempts.items():
+                try:
+                    with connection.begin_nested():
+                        connection.execute(statement)
+                    allowed.append(name)
+                except exc.DBAPIError as refusal:
+                    if "append-only" not in str(refusal):
+                        raise
+            connection.rollback()
+        return allowed

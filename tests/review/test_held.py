@@ -1,0 +1,219 @@
+import base64
+import json
+import re
+import zlib
+
+import pytest
+
+from controller.domain.errors import InvalidConfiguration
+from controller.store.tallies import Tallies
+from tests.harness.scripts import (
+    FAULT,
+    FAULTY,
+    INJECTABLE,
+    MENDED,
+    finding,
+    reporting,
+    verifying,
+    vulnerability,
+)
+from tests.standins.loopback import LoopbackServer, Response
+from tests.standins.models import Call
+
+from .conftest import CHECK, reviews_run
+
+SAFE = '    return db.execute("SELECT * FROM users WHERE name = ?", [name])'
+UNSURE = finding(confidence=0.65)
+
+
+@pytest.fixture(autouse=True)
+def blocking(warden, enabled):
+    warden.restart("review: {mode: blocking}")
+
+
+@pytest.fixture
+def held(warden, open_pull, models):
+    models.script = reporting(vulnerability(), finding())
+    pr = open_pull({"users.py": INJECTABLE, "cart.py": FAULTY})
+    warden.settle()
+    return pr
+
+
+def every_byte_sent(github):
+    sent = json.dumps(
+        [(it.path, it.query, it.body) for it in github.requests if not it.path.startswith("/app")]
+    )
+    markers = re.findall(r"pullwarden:v1:([\w+/=]+)", sent)
+    assert markers
+    return sent + "".join(zlib.decompress(base64.b64decode(it)).decode() for it in markers)
+
+
+def test_nothing_of_a_held_vulnerability_reaches_github(warden, github, held, models):
+    run = held.check(CHECK)
+    assert (run.conclusion, run.summary, run.annotations) == (
+        "action_required",
+        "This review awaits a maintainer.",
+        [],
+    )
+    held.rerun(CHECK)
+    warden.assert_at_rest()
+
+    blab = "The name is pasted into the SQL of users.py"
+    talkative = [
+        vulnerability(severity="minor", category="docs"),
+        finding(path="b.txt", line=1, quote="b", title=blab),
+    ]
+    models.script = lambda turn: (
+        Call("final_result", complete=False, reason=blab) if turn.results else talkative
+    )
+    held.push({"b.txt": "b\n"})
+    warden.assert_at_rest()
+    assert [(it.hold.reason, it.hold.stale) for it in warden.world.held.listed()] == [
+        ("security", True),
+        ("beside-security", False),
+    ]
+
+    models.script = verifying(SAFE)
+    held.push({"users.py": f"def find(db, name):\n{SAFE}\n"})
+    warden.assert_at_rest()
+    assert (warden.world.held.listed(), held.check(CHECK).conclusion) == ([], "success")
+    sent = every_byte_sent(github).replace("security-review", "")
+    assert [
+        it
+        for it in ("pasted", "account", "users.py", "critical", "security", "SELECT")
+        if it in sent
+    ] == []
+
+
+def test_a_person_publishes_one_finding_and_dismisses_the_other_once(warden, github, held, models):
+    [item] = warden.world.held.listed()
+    chosen = [it.id for it in item.hold.findings if it.path == "cart.py"]
+    warden.world.held.decide(item.hold.id, chosen, "Told the author in private", "maintainer")
+    with pytest.raises(InvalidConfiguration, match="decided already"):
+        warden.world.held.decide(item.hold.id, [], "Second thoughts", "another")
+    github.fail("POST", "/reviews", after_effect=True)
+    warden.settle()
+    warden.wait(2)
+    held.comment("@pullwarden review full")
+    warden.assert_at_rest()
+    assert ([it.path for it in held.review_comments], warden.world.held.listed()) == (
+        ["cart.py"],
+        [],
+    )
+    assert held.check(CHECK).title == "1 open finding (1 major)"
+    assert "pasted" not in every_byte_sent(github)
+
+
+def test_dismissing_needs_a_reason_and_frees_the_check(warden, held):
+    [item] = warden.world.held.listed()
+    with pytest.raises(InvalidConfiguration, match="reason"):
+        warden.world.held.decide(item.hold.id, [], " ", "maintainer")
+    warden.world.held.decide(item.hold.id, [], "Test data", "maintainer")
+    warden.settle()
+    assert (held.reviews, held.check(CHECK).conclusion) == ([], "success")
+
+
+def test_a_vulnerability_stays_listed_through_a_rebase_and_a_close(warden, repo, held, models):
+    repo.commit({"other.txt": "x\n"})
+    held.rebase()
+    warden.settle()
+    assert (held.check(CHECK).title, reviews_run(models)) == ("Awaiting a maintainer", 1)
+    held.close()
+    warden.settle()
+    [item] = warden.world.held.listed()
+    warden.world.held.decide(item.hold.id, [], "Never merged", "maintainer")
+    warden.settle()
+    assert warden.world.held.listed() == []
+
+
+def test_a_lost_database_does_not_turn_a_held_review_green(warden, held):
+    warden.lose_database()
+    warden.sweep()
+    assert (held.check(CHECK).conclusion, warden.world.held.count()) == ("action_required", 1)
+
+
+def test_on_a_private_repository_it_is_posted(warden, github, models):
+    models.script = reporting(vulnerability())
+    repo = github.repo("acme/secret", private=True)
+    pr = repo.open_pull(
+        "feat: x", "A long enough description.", {"users.py": INJECTABLE}, labels=[CHECK]
+    )
+    warden.settle()
+    assert "pasted into the SQL" in pr.review_comments[0].body
+
+
+def test_an_unsure_review_is_held_and_the_next_one_reads_it_all_again(warden, pr, models):
+    models.script = reporting(UNSURE)
+    warden.settle()
+    [first] = warden.world.held.listed()
+    pr.push({"b.txt": "b\n"})
+    warden.settle()
+    [second] = warden.world.held.listed()
+    assert (second.hold.id != first.hold.id, second.hold.reason, pr.reviews) == (
+        True,
+        "confidence",
+        [],
+    )
+
+
+def test_pushing_held_code_away_and_back_does_not_pass_it(warden, pr, models):
+    warden.restart("review: {mode: blocking, maxAutomatic: 1}")
+    models.script = reporting(UNSURE)
+    for text in (MENDED, FAULTY):
+        warden.settle()
+        pr.push({"cart.py": text})
+    warden.settle()
+    assert pr.check(CHECK).conclusion == "action_required"
+
+
+def test_a_withheld_finding_is_not_posted_and_does_not_block(warden, github, pr, models):
+    models.script = reporting(finding(confidence=0.5))
+    warden.settle()
+    assert (pr.check(CHECK).conclusion, "divides" in every_byte_sent(github)) == ("success", False)
+
+
+def test_a_review_that_the_cost_cap_stops_is_listed_once_and_last(warden, held, open_pull):
+    warden.restart("budget: {perPullRequestUsd: 0}")
+    pr = open_pull({"a.txt": "a\n"})
+    warden.settle()
+    pr.push({"a.txt": "b\n"})
+    warden.settle()
+    assert [item.hold.reason for item in warden.world.held.listed()] == ["security", "cost-cap"]
+
+
+def test_a_new_item_is_announced_until_the_receiver_takes_it(warden, pr, models):
+    received, statuses = [], iter([503, 202])
+    receiver = LoopbackServer(lambda request: received.append(request) or Response(next(statuses)))
+    receiver.start()
+    warden.restart(NOTIFY_URL=receiver.origin)
+    models.script = reporting(UNSURE)
+    warden.settle()
+    warden.wait(2)
+    warden.assert_at_rest()
+    receiver.stop()
+    [item] = warden.world.held.listed()
+    assert [(it.headers["ce-type"], it.headers["ce-id"]) for it in received] == [
+        ("dev.pullwarden.review.held", item.hold.id)
+    ] * 2
+    assert (json.loads(received[0].content)["number"], b"cart" in received[0].content) == (1, False)
+
+
+def test_feedback_is_read_at_each_follow_up_and_at_the_close(warden, pr, models):
+    def acceptance():
+        return +Tallies(warden.database).by_key("acceptance")
+
+    warden.settle()
+    assert acceptance() == {"skill correctness open": 1, "band 0.9 open": 1}
+    pr.review_comments[0].reactions += ["-1"]
+    pr.push({"b.txt": "b\n"})
+    warden.settle()
+    assert acceptance() == {"skill correctness disliked": 1, "band 0.9 disliked": 1}
+    pr.review_comments[0].reactions += ["+1", "+1"]
+    pr.close()
+    warden.settle()
+    assert acceptance() == {"skill correctness liked": 1, "band 0.9 liked": 1}
+    pr.reopen()
+    models.script = verifying(f"{FAULT} if prices else 0")
+    pr.push({"cart.py": MENDED})
+    warden.settle()
+    assert acceptance() == {"skill correctness fixed": 1, "band 0.9 fixed": 1}
