@@ -119,7 +119,7 @@ class LocalEmbedder:
     def embed(self, texts: Sequence[str], seconds: float) -> Vectors:
         try:
             tokenizer, session = _local_model(seconds)
-            return [_pooled(session, tokenizer.encode(text).ids) for text in texts]
+            return [_pooled(session, list(tokenizer.encode(text).ids)) for text in texts]
         except ImportError:
             raise failures.Misconfigured("They need `pullwarden[embeddings]`.") from None
         # The hub, the tokeniser and the runtime share no class of error.
@@ -129,8 +129,6 @@ class LocalEmbedder:
 
 
 def _pooled(session: Any, ids: list[int]) -> list[float]:
-    if len(ids) > _LOCAL_TOKENS:
-        ids = [*ids[: _LOCAL_TOKENS - 1], ids[-1]]
     inputs = {"input_ids": ids, "attention_mask": [1] * len(ids), "token_type_ids": [0] * len(ids)}
     states = session.run(None, {name: [row] for name, row in inputs.items()})[0]
     return list(states[0].mean(axis=0).tolist())
@@ -158,7 +156,10 @@ def _start_loading() -> Future[tuple[Any, Any]]:
             options = runtime.SessionOptions()
             options.intra_op_num_threads = 1  # Reviews already run side by side.
             session = runtime.InferenceSession(weights, options)
-            loading.set_result((tokenizers.Tokenizer.from_file(words), session))
+            tokenizer = tokenizers.Tokenizer.from_file(words)
+            tokenizer.truncation = tokenizers.Truncation(max_length=_LOCAL_TOKENS)
+            tokenizer.padding = None
+            loading.set_result((tokenizer.compile(), session))
         except Exception as error:  # noqa: BLE001 (raised again in whoever waits)
             loading.set_exception(error)
 

@@ -21,6 +21,9 @@ _CALL_LINES, _DEFINITION_LINES = 8, 40
 
 def rank_by_symbol(focus: Focus, corpus: Corpus) -> list[Lead]:
     leads = list(_tests_named_after(focus, corpus))
+    for path, function, lines in focus.unseen:
+        passage, reason = corpus.document(path).passage_at(lines[0]), f"more of {function}"
+        leads.append(Lead(path, passage, lines[0], lines, Role.DEPENDENCY, reason, 0.5))
     total = sum(focus.changed.values())
     for symbol, weight in focus.changed.items():
         files = max(_FILES_PER_NAME, int(_FILES_TO_READ * weight / total))

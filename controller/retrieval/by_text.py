@@ -15,6 +15,7 @@ from controller.retrieval.outline import Document
 _WORDS, _FILES, _LEADS = 30, 40, 200
 _COMMON_SHARE = 0.2  # A word in more of the files than this says nothing.
 _SMALL_REPOSITORY = 50
+_WEAKEST = 0.2  # Of the best score. Tokens cost money, so room is not filled with noise.
 
 
 def rank_by_text(focus: Focus, corpus: Corpus) -> list[Lead]:
@@ -30,7 +31,8 @@ def rank_by_text(focus: Focus, corpus: Corpus) -> list[Lead]:
         for document in corpus.documents(likeliest)
         for lead in _matches(document, weights, _kinship(document.path, families))
     )
-    return best_first(leads)[:_LEADS]
+    ranked = best_first(leads)[:_LEADS]
+    return [it for it in ranked if it.score >= ranked[0].score * _WEAKEST]
 
 
 def _telling_words(focus: Focus, corpus: Corpus) -> dict[str, float]:
@@ -61,9 +63,8 @@ def _matches(document: Document, weights: Mapping[str, float], kinship: float) -
         # Many weak words must not outweigh the one that matters.
         score = kinship * math.hypot(*sorted(weights[word] for word in words))
         for line in passage:
-            if best in document.lines[line - 1] and best in pattern.findall(
-                document.lines[line - 1]
-            ):
+            text = document.lines[line - 1]
+            if best in text and best in pattern.findall(text):
                 extent = range(max(passage.start, line - 2), min(passage.stop, line + 3))
                 reason = f"mentions {best}"
                 yield Lead(document.path, passage, line, extent, Role.RELATED, reason, score)

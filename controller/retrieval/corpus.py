@@ -10,7 +10,7 @@ from controller.git.repository import Blob, Repository, is_binary
 from controller.retrieval.index import Entry, Index, defining
 from controller.retrieval.languages import language_of
 from controller.retrieval.outline import WORD, Document, Outline
-from controller.retrieval.parsing import parse
+from controller.retrieval.parser_process import outline_of
 
 Exclusions = Callable[[set[str]], Callable[[str], str | None]]
 
@@ -117,4 +117,4 @@ def _lines(content: bytes) -> list[str]:
 def _entry(key: str, path: str, content: bytes) -> Entry:
     lines = _lines(content)
     words = set(WORD.findall("\n".join(lines)))
-    return Entry(key, words, parse(path, content) if lines else Outline())
+    return Entry(key, words, outline_of(path, content) if lines else Outline())

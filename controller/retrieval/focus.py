@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from controller.domain.diff import FileDiff
@@ -10,13 +11,22 @@ from controller.retrieval.languages import is_test
 from controller.retrieval.outline import WORD, Definition, Outline
 
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor", "initialize")
-_MAX_CHANGED, _MAX_USED, _MAX_WORDS = 60, 60, 400
+_MAX_CHANGED, _MAX_USED, _MAX_WORDS, _MAX_UNSEEN = 60, 60, 400, 20
+_UNSEEN_LINES = 20
 
 
 class Symbol(NamedTuple):
     name: str
     path: str  # The changed file that defines it, or uses it.
     owner: str = ""
+
+
+class Unseen(NamedTuple):
+    """Lines of a changed function that lie just outside the diff."""
+
+    path: str
+    function: str
+    lines: range
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,7 @@ class Focus:
     used: Mapping[Symbol, float]
     words: Mapping[str, float]
     paths: tuple[str, ...]
+    unseen: tuple[Unseen, ...]
 
 
 def focus_of(
@@ -35,6 +46,7 @@ def focus_of(
     changed: dict[Symbol, float] = {}
     used: dict[Symbol, float] = {}
     words: Counter[str] = Counter()
+    unseen: list[Unseen] = []
     for file in scope:
         old, new = before.get(file.old_path, Outline()), after.get(file.path, Outline())
         share = 0.3 if is_test(file.path) else 1.0
@@ -42,12 +54,14 @@ def focus_of(
             changed[symbol] = max(changed.get(symbol, 0), weight * share)
         for symbol, weight in _used(file, new):
             used[symbol] = max(used.get(symbol, 0), weight * share)
+        unseen += islice(_unseen(file, new), _MAX_UNSEEN - len(unseen))
         edits = (line.text for hunk in file.hunks for line in hunk.lines if line.sign != " ")
         words.update(WORD.findall("\n".join(edits)))
     changed = _heaviest(changed, _MAX_CHANGED)
     weights = {word: 1.0 for word, _ in words.most_common(_MAX_WORDS)}
     weights |= {symbol.name: 1 + 3 * weight for symbol, weight in reversed(changed.items())}
-    return Focus(changed, _heaviest(used, _MAX_USED), weights, tuple(it.path for it in scope))
+    paths = tuple(file.path for file in scope)
+    return Focus(changed, _heaviest(used, _MAX_USED), weights, paths, tuple(unseen))
 
 
 def _changed(file: FileDiff, old: Outline, new: Outline) -> Iterator[tuple[Symbol, float]]:
@@ -94,6 +108,15 @@ def _used(file: FileDiff, new: Outline) -> Iterator[tuple[Symbol, float]]:
     for word in WORD.findall("\n".join(added)):
         if not word.islower():
             yield Symbol(word, file.path), 0.6
+
+
+def _unseen(file: FileDiff, new: Outline) -> Iterator[Unseen]:
+    for hunk in file.hunks:
+        around = new.around(min(hunk.touched, default=0))
+        for it in [it for it in around if it.kind == "function"][-1:]:
+            above = range(max(it.start, hunk.span.start - _UNSEEN_LINES), hunk.span.start)
+            below = range(hunk.span.stop, min(it.end + 1, hunk.span.stop + _UNSEEN_LINES))
+            yield from (Unseen(file.path, it.name, lines) for lines in (above, below) if lines)
 
 
 def _heaviest(weights: dict[Symbol, float], count: int) -> dict[Symbol, float]:

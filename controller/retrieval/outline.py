@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple, Self
 
-WORD = re.compile(r"[^\W\d]\w{1,63}")
+WORD = re.compile(r"[^\W\d]\w{0,63}")
 _PASSAGE_LINES = 30
 
 

@@ -3,13 +3,11 @@
 import importlib
 from functools import cache
 from importlib.resources import files
-from typing import TYPE_CHECKING
+
+import tree_sitter
 
 from controller.retrieval.languages import Language, language_of
 from controller.retrieval.outline import Definition, Outline, Use
-
-if TYPE_CHECKING:
-    import tree_sitter
 
 # Matching slows down with depth, and nobody writes code that nests this far.
 _MAX_DEPTH = 100
@@ -19,24 +17,22 @@ def parse(path: str, content: bytes) -> Outline:
     language = language_of(path)
     if language is None:
         return Outline()
-    from tree_sitter import Parser, QueryCursor
-
     grammar, query = _load(language)
-    tree = Parser(grammar).parse(content)
-    cursor = QueryCursor(query, match_limit=1_000)
+    tree = tree_sitter.Parser(grammar).parse(content)
+    cursor = tree_sitter.QueryCursor(query, match_limit=1_000)
     cursor.set_max_start_depth(_MAX_DEPTH)
     definitions: dict[tuple[int, str], Definition] = {}
     uses = []
     for _, captured in cursor.matches(tree.root_node):
         named = captured["name"][0]
-        name, start = _text(named), named.start_point[0] + 1
+        name, start = _text(named, content), named.start_point[0] + 1
         for use in ("call", "inherit"):
             if use in captured:
                 uses.append(Use(name, use, start, captured[use][0].end_point[0] + 1))
         # `const f = () => ...` matches as both a value and a function, and is a function.
         for kind in ("function", "type", "value"):
             if kind in captured and (kind != "value" or (start, name) not in definitions):
-                owner = _text(captured["owner"][0]) if "owner" in captured else ""
+                owner = _text(captured["owner"][0], content) if "owner" in captured else ""
                 end = captured[kind][0].end_point[0] + 1
                 definitions[start, name] = Definition(name, kind, start, end, owner)
     return Outline(_with_owners(list(definitions.values())), tuple(uses))
@@ -54,14 +50,13 @@ def _with_owners(definitions: list[Definition]) -> tuple[Definition, ...]:
     return tuple(owned)
 
 
-def _text(node: "tree_sitter.Node") -> str:
-    return (node.text or b"")[:64].decode(errors="replace").lstrip("#")
+def _text(node: tree_sitter.Node, content: bytes) -> str:
+    """Without the marks of `#private`, `stream$` and `valid?`, since words are indexed bare."""
+    return content[node.start_byte : node.end_byte][:64].decode(errors="replace").strip("#$?!=")
 
 
 @cache
-def _load(language: Language) -> "tuple[tree_sitter.Language, tree_sitter.Query]":
-    import tree_sitter
-
+def _load(language: Language) -> tuple[tree_sitter.Language, tree_sitter.Query]:
     module, function = language.grammar.split(".")
     grammar = tree_sitter.Language(getattr(importlib.import_module(module), function)())
     folder = files(__package__) / "queries"

@@ -73,7 +73,7 @@ class Retriever:
                 context = search(index, embedder)
             if cache.holds(repository):
                 return context
-            note = "The index does not fit in its cache, so the next review builds it again."
+            note = "The cache could not keep the index, so the next review builds it again."
         except UNUSABLE:
             # Without embeddings: they may have been paid for already, and could not be kept.
             with in_memory() as index:

@@ -15,3 +15,10 @@
   function: [(identifier) @name (selector_expression field: (field_identifier) @name)]) @call
 (composite_literal
   type: [(type_identifier) @name (qualified_type name: (type_identifier) @name)]) @call
+(source_file (var_declaration (var_spec_list (var_spec name: (identifier) @name) @value)))
+; Without types, `f[T](x)` looks like a conversion or an index.
+(type_conversion_expression
+  type: (generic_type type: [(type_identifier) @name (qualified_type name: (_) @name)])) @call
+(call_expression
+  function: (index_expression
+    operand: [(identifier) @name (selector_expression field: (_) @name)])) @call

@@ -1,0 +1,104 @@
+"""Runs the parsers in child processes, which are kept for the next file.
+
+A parser is C code that reads what anyone may push. Sixty kilobytes of `a<` keep the Java grammar
+busy for twenty seconds and take over 4 GB, and its own time limit does not stop it.
+"""
+
+import atexit
+import os
+import resource
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from typing import IO, cast
+
+from controller.retrieval.languages import language_of
+from controller.retrieval.outline import Outline
+
+_CPU_SECONDS = 3
+_MEMORY_BYTES = 2**29
+
+
+class _Child:
+    def __init__(self) -> None:
+        self.process = subprocess.Popen(
+            # -P keeps the working directory, which may be the code under review, off the path.
+            [sys.executable, "-P", "-m", __name__],
+            env={"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
+    def ask(self, suffix: str, content: bytes) -> bytes | None:
+        with suppress(BrokenPipeError):
+            _send(cast(IO[bytes], self.process.stdin), suffix.encode(), content)
+        return _receive(cast(IO[bytes], self.process.stdout))
+
+    def close(self) -> int:
+        self.process.communicate()
+        return self.process.returncode
+
+
+_idle: list[_Child] = []
+os.register_at_fork(after_in_child=_idle.clear)
+
+
+def outline_of(path: str, content: bytes) -> Outline:
+    """Empty for a file that is too much for its parser, which leaves it to the text search."""
+    if language_of(path) is None:
+        return Outline()
+    child = _idle_child() or _Child()
+    if packed := child.ask(path[path.rindex(".") :], content):
+        _idle.append(child)
+        return Outline.unpacked(packed)
+    if (status := child.close()) >= 0:  # Not a limit, so the install is broken.
+        raise RuntimeError(f"the parser for {path!r} exited with status {status}")
+    return Outline()
+
+
+def _idle_child() -> _Child | None:
+    with suppress(IndexError):
+        while (child := _idle.pop()).process.poll() is not None:
+            child.close()
+        return child
+    return None
+
+
+@atexit.register
+def _close_idle() -> None:
+    while child := _idle_child():
+        child.process.kill()
+        child.close()
+
+
+def _send(stream: IO[bytes], *messages: bytes) -> None:
+    stream.write(b"".join(len(it).to_bytes(4) + it for it in messages))
+    stream.flush()
+
+
+def _receive(stream: IO[bytes]) -> bytes | None:
+    header = stream.read(4)
+    message = stream.read(int.from_bytes(header))
+    return message if len(header) == 4 and len(message) == int.from_bytes(header) else None
+
+
+def _serve() -> None:
+    from controller.retrieval.parsing import parse
+
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError, OSError):  # macOS has no such limit.
+        resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_BYTES, _MEMORY_BYTES))
+    while suffix := _receive(sys.stdin.buffer):
+        content = _receive(sys.stdin.buffer) or b""
+        signal.setitimer(signal.ITIMER_PROF, _CPU_SECONDS)  # Its signal ends the process.
+        try:
+            _send(sys.stdout.buffer, parse(suffix.decode(), content).packed())
+        except MemoryError:
+            os.abort()
+
+
+if __name__ == "__main__":
+    _serve()

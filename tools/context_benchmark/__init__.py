@@ -1,0 +1,1 @@
+"""Measures retrieval on real history. docs/retrieval.md gives the method."""
