@@ -238,3 +238,12 @@ def dismiss(
     from controller.cli import held
 
     held.dismiss(item, reason)
+
+
+@app.command()
+@errors_as_messages()
+def action() -> None:
+    """Make one pass as a GitHub Actions job, with no server and no database."""
+    from controller.cli import action
+
+    raise exit_with(action.run())

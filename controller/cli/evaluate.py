@@ -137,9 +137,6 @@ def _runner(repository: str | None, judge: str | None, max_cost: float) -> "Runn
     logs.configure("warning", settings.secrets())
     if chosen and settings.agent_model == "none":
         raise InvalidConfiguration("--judge calls a model, which AGENT_MODEL=none forbids")
-    if settings.embeddings == "vertex":
-        # A review's spend leaves them out, so they would escape the cap.
-        raise InvalidConfiguration("eval cannot cap Vertex embeddings; set EMBEDDINGS=off or local")
     policy = local_policy(settings.policy_layers(), repository, None)
     return Runner(policy, wiring.local_equipment(settings), micros(max_cost), chosen)
 

@@ -167,6 +167,9 @@ class Settings(BaseSettings):
     """Dollars per million tokens, as JSON: `{"openai:local": {"input": 0, "output": 0}}`."""
     model_timeout_seconds: Seconds = 120
     """How long one model request may take."""
+    sandbox_github_token: SecretStr | None = None
+    """A read-only token for the managed agent, where ours cannot be narrowed to one."""
+    sandbox_github_token_file: Path | None = None
     gcp_project_id: str = ""
     """Required when an enabled agent uses Vertex AI."""
     gcp_region: str = "global"

@@ -222,6 +222,16 @@ class ReviewPolicy(Section):
     """How much unchanged code the first prompt carries."""
     refute: bool = False
     """Whether a second pass tries to refute each finding before it is posted."""
+    allow_apply: bool = False
+    """Whether people with write permission may have the open suggestions committed."""
+    engine: Annotated[Literal["panel", "managed"], AnyCase] = "panel"
+    """`managed` hands the review to a Gemini managed agent, which may run the repository's code."""
+    managed_agent: Annotated[str, Field(pattern=r"^[\w./-]*$", max_length=200)] = ""
+    """That agent's name."""
+    managed_resume: bool = True
+    """Whether its follow-ups resume its sandbox and conversation."""
+    managed_gh: bool = False
+    """Whether its sandbox gets the `gh` program, to read the repository's issues and PRs."""
     effort: Annotated[Literal["default", "low", "medium", "high"], AnyCase] = "default"
     """How hard the model thinks, where it can be told."""
     service_tier: Annotated[Literal["default", "flex", "priority"], AnyCase] = "default"
@@ -234,7 +244,7 @@ class ReviewPolicy(Section):
     @property
     def reviewer_digest(self) -> str:
         """Covers what changes a review's findings, and not when it runs or how it is reported."""
-        timing = {*_TRIGGER_FIELDS, "mode", "service_tier"}
+        timing = {*_TRIGGER_FIELDS, "mode", "service_tier", "allow_apply"}
         return digest(self.model_dump_json(exclude=timing, exclude_defaults=True))
 
 
@@ -299,7 +309,7 @@ class Policy(Section):
 
 
 # These decide what is spent, so only the operator sets them.
-NEVER_OPEN = ("suspend", "budget", "autofix.maxAttempts", "review.maxAutomatic")
+NEVER_OPEN = ("suspend", "budget", "autofix.maxAttempts", "review.maxAutomatic", "review.engine")
 
 
 def covers(names: tuple[str, ...], field: str) -> bool:

@@ -1,5 +1,6 @@
 """The record of a pull request's reviews, and whether another may start."""
 
+from collections import Counter
 from enum import StrEnum
 from typing import Self
 
@@ -32,10 +33,16 @@ class Spend(BaseModel, frozen=True):
     models: tuple[str, ...] = ()
     usage: Usage = Usage()
     cost: int = 0
+    by_skill: dict[str, int] = {}
 
     def __add__(self, other: "Spend") -> "Spend":
         models = tuple(sorted({*self.models, *other.models}))
-        return Spend(models=models, usage=self.usage + other.usage, cost=self.cost + other.cost)
+        return Spend(
+            models=models,
+            usage=self.usage + other.usage,
+            cost=self.cost + other.cost,
+            by_skill=dict(Counter(self.by_skill) + Counter(other.by_skill)),
+        )
 
 
 class Coverage(Changeable, frozen=True):
@@ -49,6 +56,14 @@ class Coverage(Changeable, frozen=True):
     @property
     def complete(self) -> bool:
         return not self.gaps and not self.uncovered
+
+
+class Sandbox(BaseModel, frozen=True):
+    """Where a managed agent's last review left off."""
+
+    agent: str
+    interaction: str
+    environment: str = ""
 
 
 class Stage(StrEnum):
@@ -77,6 +92,7 @@ class Review(Changeable, frozen=True):
     challenged: tuple[str, ...] = ()  # Findings that the second pass has ruled on.
     refuted: tuple[Finding, ...] = ()
     withheld: tuple[Finding, ...] = ()
+    sandbox: Sandbox | None = None
     category: Label | None = None
     coverage: Coverage = Coverage()
     spend: Spend = Spend()
@@ -88,6 +104,17 @@ class Request(BaseModel, frozen=True):
     head: str
 
 
+class Application(Changeable, frozen=True):
+    """One request to commit the open suggestions, and what came of it."""
+
+    head: str
+    by: str
+    commit: str = ""  # Saved before the branch is moved to it.
+    applied: tuple[str, ...] = ()
+    left_out: dict[str, str] = {}  # The reason, by finding.
+    outcome: str = ""  # Markdown. Empty until it is over.
+
+
 class ReviewRecord(Changeable, frozen=True):
     review: Review | None = None  # The latest.
     baseline: Snapshot | None = None  # The last one that was complete.
@@ -97,6 +124,7 @@ class ReviewRecord(Changeable, frozen=True):
     automatic: int = 0
     request: Request | None = None
     answered: tuple[str, ...] = ()  # The latest intents taken in, so a retry takes none twice.
+    application: Application | None = None
     labelled_head: str = ""
     setback: Setback | None = None
     running_on: str = ""  # The commit whose check may be in progress.

@@ -1,6 +1,5 @@
 """Runs the real pipeline over a suite, one case at a time, under one cap on cost."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -22,13 +21,8 @@ class _Bill:
     """Follows a review's spending, so that it is known even if the review never returns."""
 
     spend: Spend = field(default_factory=Spend)
-    by_skill: Counter[str] = field(default_factory=Counter)
 
     def follow(self, review: Review) -> None:
-        # The panel records a skill's cost and its end in one update.
-        if finished := [skill for skill in review.finished_skills if skill not in self.by_skill]:
-            self.by_skill.update(dict.fromkeys(finished, 0))
-            self.by_skill[finished[0]] = review.spend.cost - self.spend.cost
         self.spend = review.spend
 
 
@@ -95,7 +89,7 @@ class Runner:
         if self._stopped and not trial.gaps:  # It cut off a pass that a review may do without.
             trial = trial.changed(gaps=(self._stopped,))
         spend = bill.spend
-        return trial.changed(models=spend.models, cost=spend.cost, skill_costs=dict(bill.by_skill))
+        return trial.changed(models=spend.models, cost=spend.cost, skill_costs=spend.by_skill)
 
     def _review(self, case: Case, equipment: Equipment, bill: _Bill) -> Review:
         """Each request is reserved against the attempt's budget, which makes the cap hard."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from controller.domain.budget import Meter
+from controller.domain.budget import Meter, Tab
 from controller.retrieval.retriever import Piece, Retriever
 from controller.review import evidence
 from controller.review.source import Source
@@ -14,6 +14,7 @@ class Surroundings:
     pieces: tuple[Piece, ...] = ()
     notes: tuple[str, ...] = ()
     secrets: frozenset[str] = frozenset()
+    cost: int = 0  # Of embeddings.
 
     def rows(self, source: Source, head: str) -> list[str]:
         rows = []
@@ -28,13 +29,14 @@ def retrieve(subject: Subject, retriever: Retriever, meter: Meter) -> Surroundin
     reader, change, tokens = subject.reader, subject.change, subject.policy.context_tokens
     if not tokens:
         return Surroundings()
+    tab = Tab(meter)
     found = retriever.retrieve(
         reader.repository,
         change,
         subject.scope,
         exclusions=reader.exclusions,
-        meter=meter,
+        meter=tab,
         tokens=tokens,
     )
     secrets = evidence.secrets_in(reader.repository, change.head, {it.path for it in found.pieces})
-    return Surroundings(found.pieces, found.notes, secrets)
+    return Surroundings(found.pieces, found.notes, secrets, tab.total)

@@ -59,7 +59,7 @@ class Panel:
     def _challenge(self, refuter: Refuter, meter: Meter) -> None:
         """A finding stands unless it is refuted, so a pass that fails hides nothing."""
         run = self.models.run(self.models.access.chain, refuter.brief, meter)
-        self._record(run, finished=())
+        self._record(run, "")
         if run.failure is None:
             self.desk.rule_on(refuter.finding, refuter.refutation)
 
@@ -85,14 +85,17 @@ class Panel:
         while True:
             run = self.models.run(chain, reviewer.brief, meter)
             reason = str(run.failure) if run.failure else reviewer.gap()
-            self._record(run, finished=() if reason else (name,))
+            self._record(run, name, is_finished=not reason)
             chain = chain[chain.index(run.model) + 1 :]
             if not chain or not _another_model_may_do(run):
                 return Shortfall(name, reason, run.failure) if reason else None
 
-    def _record(self, run: Run, finished: tuple[str, ...]) -> None:
+    def _record(self, run: Run, skill: str, *, is_finished: bool = False) -> None:
         if run.paid:
-            spend = Spend(models=(str(run.model),), usage=run.usage, cost=run.cost)
+            finished, by_skill = (skill,) * is_finished, {skill: run.cost} if skill else {}
+            spend = Spend(
+                models=(str(run.model),), usage=run.usage, cost=run.cost, by_skill=by_skill
+            )
             self.desk.update(
                 lambda review: review.changed(
                     spend=review.spend + spend, finished_skills=(*review.finished_skills, *finished)

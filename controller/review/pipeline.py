@@ -9,7 +9,7 @@ from controller.domain.diagnostic import Analysis
 from controller.domain.finding import Fate, Finding
 from controller.domain.markdown import code
 from controller.domain.quotes import locate
-from controller.domain.review import Coverage, Review, Stage
+from controller.domain.review import Coverage, Review, Spend, Stage
 from controller.domain.text import counted
 from controller.llm.agent import Models
 from controller.retrieval.retriever import Retriever
@@ -57,7 +57,12 @@ def run(
         context.retrieve(subject, equipment.retriever, meter) if needs_model else Surroundings()
     )
     source = Source(subject.reader.repository, analysis.secrets | around.secrets)
-    desk = Desk(subject, source, review.changed(category=kind.label), save)
+    desk = Desk(
+        subject,
+        source,
+        review.changed(category=kind.label, spend=review.spend + Spend(cost=around.cost)),
+        save,
+    )
     remarks = _Remarks(notes=list(map(code, (*analysis.failures, *around.notes))))
 
     _close_withdrawn(subject, source, desk)

@@ -42,7 +42,7 @@ EVERYTHING = {
     "extraVolumes": [{"name": "extra", "emptyDir": {}}],
     "extraVolumeMounts": [{"name": "extra", "mountPath": "/extra"}],
 }
-NOT_SETTINGS = {"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "DASHBOARD_TOKEN_FILE"}
+NOT_SETTINGS = {"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO"}
 OTHER_OPERATORS = {"ServiceMonitor", "PrometheusRule", "Trigger"}
 
 

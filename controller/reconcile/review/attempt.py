@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import structlog
 
-from controller.domain.budget import OverBudget
+from controller.domain.budget import Cap, OverBudget
 from controller.domain.pull_request import Discussion
 from controller.domain.review import MAX_TRIES, Review, Stage
 from controller.domain.setback import Setback
 from controller.domain.text import counted, without_comments
 from controller.github import checks, reviews
 from controller.llm.failures import Declined, Misconfigured
+from controller.reconcile.review import holds
 from controller.reconcile.review.publish import as_a_courtesy
 from controller.reconcile.review.sheet import Sheet
 from controller.reconcile.setbacks import setback_for
@@ -63,8 +64,11 @@ def attempt(sheet: Sheet, subject: Subject, review: Review) -> None:
     wait = setback.wait(world.clock()) if setback else None
     # A short wait is worth it to post one whole review instead of two halves.
     is_brief = wait is not None and wait <= _BRIEF_WAIT_SECONDS
+    bought = (
+        ended.spend.by_skill != review.spend.by_skill or ended.spend.usage != review.spend.usage
+    )
     has_nothing_to_post = review.stage is Stage.PUBLISHED or not review.spend.models
-    if setback and ended.spend == review.spend and (is_brief or has_nothing_to_post):
+    if setback and not bought and (is_brief or has_nothing_to_post):
         sheet.save(review=review, automatic=record.automatic, setback=setback)
     elif wait is not None and started.tries >= MAX_TRIES:
         sheet.save(review=ended, setback=None)
@@ -73,7 +77,7 @@ def attempt(sheet: Sheet, subject: Subject, review: Review) -> None:
             review=ended.changed(stage=Stage.RUNNING) if is_brief else ended, setback=setback
         )
     caps_met = (it.balance.cap for it in outcome.failures if isinstance(it, OverBudget))
-    if (is_capped := Cap.PULL_REQUEST in caps_met) or ended.spend != review.spend:
+    if (is_capped := Cap.PULL_REQUEST in caps_met) or bought:
         holds.note_cost_cap(sheet, is_capped=is_capped)
 
 
