@@ -60,7 +60,7 @@ async def _serve(settings: Settings, world: World, database: Database) -> None:
         port = await listen(
             settings.port, _ingress(settings, world, database, intake).application()
         )
-        admin_port = await listen(settings.admin_port, _admin(world, database))
+        admin_port = await listen(settings.admin_port, _admin(settings, world, database))
         running = [asyncio.create_task(service()) for service in services]
         stack.push_async_callback(_cancel, running)
 
@@ -91,9 +91,13 @@ def _ingress(settings: Settings, world: World, database: Database, intake: Intak
     )
 
 
-def _admin(world: World, database: Database) -> web.Application:
+def _admin(settings: Settings, world: World, database: Database) -> web.Application:
     app = web.Application()
     app.router.add_get("/metrics", Monitor(world, Overview(database)).serve)
+    if token := settings.secret("dashboard_token"):
+        from controller.dashboard.routes import mount
+
+        mount(app, world, database, token)
     return app
 
 

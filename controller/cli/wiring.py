@@ -13,6 +13,7 @@ from controller.domain.model_name import NO_MODEL, ModelName, Provider
 from controller.git.cache import SourceCache
 from controller.github.base_branch import BaseBranches
 from controller.github.credentials import AppCredentials, TokenCredentials
+from controller.github.merging import Merging
 from controller.github.octo_sts import OctoStsCredentials
 from controller.github.seal import Seal
 from controller.github.session import GitHub
@@ -22,7 +23,7 @@ from controller.llm.access import ModelAccess
 from controller.llm.agent import Models, Run
 from controller.llm.breaker import Breaker
 from controller.llm.failures import NoSuchModel
-from controller.reconcile.world import World
+from controller.reconcile.world import Deployment, World
 from controller.retrieval.retriever import Retriever
 from controller.review.pipeline import Equipment
 from controller.runtime.notify import Notifier
@@ -56,6 +57,7 @@ def build_world(settings: Settings, database: Database, clock: Clock = time.time
     return World(
         github=build_github(settings, clock),
         base_branches=BaseBranches(clock),
+        merging=Merging(clock),
         sources=source_cache(settings),
         policies=lambda: layers,
         models=Models(access, clock, Breaker(clock), partial(_note_missing_model, notes, clock)),
@@ -70,6 +72,7 @@ def build_world(settings: Settings, database: Database, clock: Clock = time.time
         tallies=Tallies(database),
         held=HeldQueue(database, queue),
         clock=clock,
+        deployment=Deployment(sandbox_token=settings.secret("sandbox_github_token")),
     )
 
 

@@ -9,9 +9,10 @@ from controller.domain.work import Wish
 
 _MENTION = "@pullwarden"
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
-_COMMAND = re.compile(rf"{_MENTION}[:,]? (review full|review|dismiss)(?:[.!]?|[ :] ?(.*))")
+_COMMAND = re.compile(
+    rf"{_MENTION}[:,]? (review full|review|dismiss|apply|undo)(?:[.!]?|[ :] ?(.*))"
+)
 _FINDING_ID = re.compile(r"`?([0-9a-f]{6})\b")
-_WISHES = {"review": Wish.REVIEW, "review full": Wish.FULL_REVIEW, "dismiss": Wish.DISMISS}
 
 
 def parse(comment: str) -> tuple[Wish, str] | None:
@@ -23,5 +24,6 @@ def parse(comment: str) -> tuple[Wish, str] | None:
             for line in token.content.split("\n"):
                 if found := _COMMAND.fullmatch(" ".join(line.casefold().split())):
                     finding = _FINDING_ID.match(found[2] or "")
-                    return _WISHES[found[1]], finding[1] if finding else ""
+                    wish = Wish.FULL_REVIEW if found[1] == "review full" else Wish(found[1])
+                    return wish, finding[1] if finding else ""
     return None

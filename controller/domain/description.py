@@ -44,6 +44,19 @@ def with_addition(body: str, text: str) -> str:
     return f"{body}{gap}{BLOCK_START}{newline}{addition}{BLOCK_END}"
 
 
+def without_additions(body: str, additions: Iterable[str]) -> str:
+    """Take our block out. Whatever else has been written in it stays."""
+    if (span := _block_span(body)) is None:
+        return body
+    before, after = body[: span[0] - len(BLOCK_START)], body[span[1] + len(BLOCK_END) :]
+    inside = body[span[0] : span[1]]
+    for text in additions:
+        inside = re.sub(r"\r?\n".join(map(re.escape, text.split("\n"))), "", inside, count=1)
+    if inside.strip():
+        return before + inside.strip() + after
+    return re.sub(r"(\r?\n){2}\Z", "", before) + after
+
+
 def _block_span(body: str) -> tuple[int, int] | None:
     end = body.rfind(BLOCK_END)
     start = body.rfind(BLOCK_START, 0, max(end, 0))

@@ -35,6 +35,8 @@ class PullRequest:
     labels: frozenset[str]
     is_open: bool
     head_sha: str
+    head_ref: str
+    head_label: str  # As `owner:branch`.
     base_ref: str
     base_sha: str
     created_at: float
@@ -69,6 +71,7 @@ class ChangedFile:
 class Commit:
     sha: str
     message: str
+    is_merge: bool = False
 
     @property
     def subject(self) -> str:

@@ -113,6 +113,7 @@ class Application(Changeable, frozen=True):
     applied: tuple[str, ...] = ()
     left_out: dict[str, str] = {}  # The reason, by finding.
     outcome: str = ""  # Markdown. Empty until it is over.
+    shown_on: tuple[str, ...] = ()  # Other commits whose check tells of it.
 
 
 class ReviewRecord(Changeable, frozen=True):
@@ -125,6 +126,7 @@ class ReviewRecord(Changeable, frozen=True):
     request: Request | None = None
     answered: tuple[str, ...] = ()  # The latest intents taken in, so a retry takes none twice.
     application: Application | None = None
+    own_commit: str = ""  # The last that `apply` made.
     labelled_head: str = ""
     setback: Setback | None = None
     running_on: str = ""  # The commit whose check may be in progress.
@@ -144,6 +146,10 @@ class ReviewRecord(Changeable, frozen=True):
         return (
             review if (review.at.head, review.base_ref) == (pull.head_sha, pull.base_ref) else None
         )
+
+    @property
+    def suggestions(self) -> list[Finding]:
+        return [it for it in self.open_findings if it.suggestion is not None]
 
     @property
     def is_held(self) -> bool:

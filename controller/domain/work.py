@@ -108,6 +108,8 @@ class Wish(StrEnum):
     REVIEW = "review"
     FULL_REVIEW = "full-review"
     DISMISS = "dismiss"
+    APPLY = "apply"
+    UNDO = "undo"
 
 
 class Intent(Changeable, frozen=True):

@@ -51,6 +51,9 @@ class Repository:
         arguments = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
         return git(self.path, *arguments, may_find_nothing=True).decode().strip() or None
 
+    def tree_id(self, commit: str) -> str:
+        return git(self.path, "rev-parse", f"{commit}^{{tree}}").decode().strip()
+
     def merge_base(self, one: str, other: str) -> str | None:
         return (
             git(self.path, "merge-base", one, other, may_find_nothing=True).decode().strip() or None

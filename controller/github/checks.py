@@ -1,6 +1,6 @@
 """Reads and writes Check Runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -11,19 +11,36 @@ from controller.github.transport import Forbidden
 _BATCH = 50  # The most annotations that GitHub takes in one request.
 
 
+class CannotWriteChecks(Forbidden):
+    pass
+
+
 def newest(session: Session, sha: str, name: str) -> CheckRun | None:
     """Our App's newest run. GitHub's `latest` goes by completion, and hides a running one."""
     runs = session.pages(f"/commits/{sha}/check-runs", "check_runs", check_name=name, filter="all")
-    theirs = (run for run in runs if session.github.credentials.is_ours(run["app"] or {}))
-    ours = filter(None, (_parse(session, run) for run in theirs))
+    return _newest_of(session, runs)
+
+
+def survey(session: Session, sha: str, name: str) -> tuple[CheckRun | None, tuple[str, ...]]:
+    """Our newest run, and a line on each of the other tools'. Most commits take one request."""
+    listed = session.send(
+        "GET", f"/commits/{sha}/check-runs", query={"per_page": 100, "filter": "all"}
+    )
+    runs = sorted(listed.data["check_runs"], key=lambda run: run["id"])
+    others = {
+        it["name"]: it["conclusion"] or it["status"]
+        for it in runs
+        if it["name"] not in (name, *CHECK_NAMES)
+    }
+    named = (run for run in runs if run["name"] == name)
+    ours = newest(session, sha, name) if listed.next_page else _newest_of(session, named)
+    return ours, tuple(f"{tool}: {state}" for tool, state in others.items())
+
+
+def _newest_of(session: Session, runs: Iterable[dict[str, Any]]) -> CheckRun | None:
+    by_our_app = (run for run in runs if session.github.credentials.is_ours(run["app"] or {}))
+    ours = filter(None, (_parse(session, run) for run in by_our_app))
     return max(ours, key=lambda run: run.id, default=None)
-
-
-def of_other_tools(session: Session, sha: str) -> list[str]:
-    """A line on each of the first hundred."""
-    runs = session.get(f"/commits/{sha}/check-runs", per_page=100)["check_runs"]
-    others = (run for run in runs if run["name"] not in CHECK_NAMES)
-    return [f"{run['name']}: {run['conclusion'] or run['status']}" for run in others]
 
 
 def create(session: Session, sha: str, check: Check) -> CheckRun:
@@ -32,7 +49,7 @@ def create(session: Session, sha: str, check: Check) -> CheckRun:
         created = session.send("POST", "/check-runs", body={"head_sha": sha, **first})
     except Forbidden as error:
         remedy = "Checks need an App with Checks: write; a personal token cannot write them"
-        raise Forbidden(f"{error}. {remedy}") from None
+        raise CannotWriteChecks(f"{error}. {remedy}") from None
     if rest := check.annotations[_BATCH:]:
         update(session, sha, created.data["id"], replace(check, annotations=rest))
     return CheckRun(created.data["id"], check, len(check.annotations))

@@ -27,10 +27,10 @@ def changed_files(session: Session, number: int, limit: int) -> list[ChangedFile
     return [ChangedFile(file["filename"], file["status"], file.get("patch", "")) for file in listed]
 
 
-def commits(session: Session, number: int) -> list[Commit]:
+def commits(session: Session, number: int, limit: int = 250) -> list[Commit]:
     """Oldest first. GitHub lists at most 250."""
-    listed = session.pages(f"/pulls/{number}/commits")
-    return [Commit(commit["sha"], commit["commit"]["message"]) for commit in listed]
+    listed = islice(session.pages(f"/pulls/{number}/commits"), limit)
+    return [Commit(it["sha"], it["commit"]["message"], len(it["parents"]) > 1) for it in listed]
 
 
 def parse(data: dict[str, Any]) -> PullRequest:
@@ -46,6 +46,8 @@ def parse(data: dict[str, Any]) -> PullRequest:
         # An archived repository refuses every write, so its pull requests are as good as closed.
         is_open=data["state"] == "open" and not repository.get("archived"),
         head_sha=data["head"]["sha"],
+        head_ref=data["head"]["ref"],
+        head_label=data["head"]["label"] or "",
         base_ref=data["base"]["ref"],
         base_sha=data["base"]["sha"],
         is_draft=bool(data.get("draft")),

@@ -26,4 +26,8 @@ def _words(method: str, path: str, body: dict[str, Any]) -> str:
     if path.startswith("/pulls/"):
         title = f" The title is now “{body['title']}”." if "title" in body else ""
         return f"Edited the {' and '.join(body)}.{title}"
+    if path.startswith("/git/refs/"):
+        return f"Moved the branch to {body['sha'][:7]}."
+    if path.startswith("/git/"):
+        return f"Made a {path.removeprefix('/git/').removesuffix('s')}."
     return "Resolved a thread." if "query" in body else f"Sent {method} {path}."

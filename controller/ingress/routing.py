@@ -36,7 +36,7 @@ _CHANGES_COVERAGE = {
     *product(["installation_repositories"], ["added", "removed"]),
     *product(["repository"], ["renamed", "transferred", "archived", "unarchived", "deleted"]),
 }
-_BUTTONS = (Wish.REVIEW, Wish.FULL_REVIEW)
+_BUTTONS = (Wish.REVIEW, Wish.FULL_REVIEW, Wish.APPLY)
 _MERGE_QUEUE_BRANCH = re.compile(r"(?:refs/heads/)?gh-readonly-queue/(?:.*/pr-(\d{1,9})-\w+$)?")
 _OUR_EXTERNAL_ID = re.compile(r"[1-9]\d{0,8}(,[1-9]\d{0,8})*")
 

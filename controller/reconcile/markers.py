@@ -28,7 +28,7 @@ _Report = TypeVar("_Report", bound=_AboutPull)
 
 def may_know_more(world: World, pull: PullRequest) -> bool:
     """Whether the pull request is older than our store, so that having no record proves nothing."""
-    return pull.created_at < int(world.notes.get(notes.CREATED) or 0)
+    return world.deployment.stateless or pull.created_at < int(world.notes.get(notes.CREATED) or 0)
 
 
 def newest_first(
@@ -38,6 +38,7 @@ def newest_first(
 
     def commits() -> Iterator[str]:
         yield from [seen.pull.head_sha] * (not skip_head)
+        yield from filter(None, [seen.deployment.earlier_head])
         if seen.pull.commit_count > 1:
             recent = pulls.commits(seen.session, seen.pull.number)[-_COMMITS_SEARCHED:]
             yield from (it.sha for it in reversed(recent) if it.sha != seen.pull.head_sha)

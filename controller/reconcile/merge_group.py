@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from controller.domain.check import REVIEW_CHECK, VALIDATE_CHECK, Check, Conclusion
+from controller.domain.check import VALIDATE_CHECK, Check, Conclusion
 from controller.domain.errors import Gone
 from controller.domain.work import Lease, MergeGroupKey, Result
 from controller.github.session import Session
@@ -28,10 +28,9 @@ def report(world: World, lease: Lease, session: Session, key: MergeGroupKey) -> 
             check.write(_settled_earlier(VALIDATE_CHECK), ValidateState())
     policy = seen.policy if seen else world.policies().resolve(key.repository).policy
     if policy.review.enabled:
-        with status.editing(
-            world.locks, lease, session, key.sha, REVIEW_CHECK, ReviewState
-        ) as reviewed:
-            reviewed.write(_settled_earlier(REVIEW_CHECK), ReviewState())
+        name = world.deployment.review_check
+        with status.editing(world.locks, lease, session, key.sha, name, ReviewState) as reviewed:
+            reviewed.write(_settled_earlier(name), ReviewState())
     if seen:
         seen.trail.flush()
     return Result()

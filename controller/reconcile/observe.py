@@ -14,7 +14,7 @@ from controller.github.base_branch import BaseBranch
 from controller.github.session import Session
 from controller.github.transport import Forbidden
 from controller.reconcile.trail import Trail
-from controller.reconcile.world import World
+from controller.reconcile.world import Deployment, World
 from controller.store.audit import Origin
 
 _NO_CONTENTS = "the GitHub App cannot read the base branch; grant it Contents: read"
@@ -32,6 +32,7 @@ class Observation:
     mends_policy: bool
     watch: Watch
     trail: Trail
+    deployment: Deployment
 
     @property
     def policy(self) -> Policy:
@@ -59,6 +60,7 @@ def observe(
     pull = pulls.read(session, number)
     if lease.intents(Wish.RERUN):
         world.base_branches.forget(pull.repository_id)
+        world.merging.forget(session.repository)
     try:
         base = world.base_branches.read(session, pull)
     except Forbidden:
@@ -86,5 +88,14 @@ def observe(
     trail = Trail(world.audit, origin, lease.work.causes)
     session.on_write = trail.add
     return Observation(
-        lease, session, pull, resolved, validator, verdict, mends_policy, watch, trail
+        lease,
+        session,
+        pull,
+        resolved,
+        validator,
+        verdict,
+        mends_policy,
+        watch,
+        trail,
+        world.deployment,
     )

@@ -29,6 +29,7 @@ class Status(Generic[_State]):
     sha: str
     run: CheckRun | None
     state: _State | None
+    other_tools: tuple[str, ...] = ()
 
     def write(self, check: Check, state: _State, *, afresh: bool = False) -> None:
         """Make GitHub show `check`. A write whose reply was lost is found by the next read."""
@@ -51,13 +52,24 @@ class Status(Generic[_State]):
 
 @contextmanager
 def editing(
-    locks: Locks, lease: Lease, session: Session, sha: str, name: str, kind: type[_State]
+    locks: Locks,
+    lease: Lease,
+    session: Session,
+    sha: str,
+    name: str,
+    kind: type[_State],
+    *,
+    survey: bool = False,
 ) -> Iterator[Status[_State]]:
     """Checks belong to commits, and pull requests can share one: so writers take turns."""
     with locks.holding(lease, f"{session.repository}@{sha} {name}"):
-        yield read(session, sha, name, kind)
+        yield read(session, sha, name, kind, survey=survey)
 
 
-def read(session: Session, sha: str, name: str, kind: type[_State]) -> Status[_State]:
-    run = checks.newest(session, sha, name)
-    return Status(session, sha, run, read_marker(run.check.text, kind) if run else None)
+def read(
+    session: Session, sha: str, name: str, kind: type[_State], *, survey: bool = False
+) -> Status[_State]:
+    run, others = (
+        checks.survey(session, sha, name) if survey else (checks.newest(session, sha, name), ())
+    )
+    return Status(session, sha, run, read_marker(run.check.text, kind) if run else None, others)

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from controller.domain.check import REVIEW_CHECK
 from controller.domain.policy_layers import PolicyLayers
 from controller.git.cache import SourceCache
 from controller.github.base_branch import BaseBranches
+from controller.github.merging import Merging
 from controller.github.session import GitHub
 from controller.llm.agent import Models
 from controller.retrieval.retriever import Retriever
@@ -21,9 +23,23 @@ from controller.store.tallies import Tallies
 
 
 @dataclass(frozen=True)
+class Deployment:
+    """How a job in GitHub Actions differs from a server."""
+
+    review_check: str = REVIEW_CHECK
+    stateless: bool = (
+        False  # The store ends with the job: nothing resumes, and no one sees a queue.
+    )
+    can_push: bool = True  # A job's own token can, but its pushes start no workflow.
+    earlier_head: str = ""  # The head before a force-push, whose markers are otherwise lost.
+    sandbox_token: Callable[[], str] | None = None
+
+
+@dataclass(frozen=True)
 class World:
     github: GitHub
     base_branches: BaseBranches
+    merging: Merging
     sources: SourceCache
     policies: Callable[[], PolicyLayers]
     models: Models
@@ -38,3 +54,4 @@ class World:
     tallies: Tallies
     held: HeldQueue
     clock: Callable[[], float]
+    deployment: Deployment

@@ -50,7 +50,7 @@ def summary(review: Review, inline: Sequence[Finding], marker: str) -> str:
     if review.fixed:
         opening += f" {counted(len(review.fixed), 'earlier finding')} verified as fixed."
     if outside:
-        opening += f" See the `pullwarden/review` check for {outside} outside the diff."
+        opening += f" See the check for {outside} outside the diff."
     if not review.coverage.complete:
         opening += " **This review is incomplete.**"
     for_agents = fit_bytes(_for_agents(review.findings), _MAX_COPY_BYTES, "\n(The rest is cut.)")

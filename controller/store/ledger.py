@@ -22,6 +22,28 @@ class Ledger:
     database: Database
     clock: Callable[[], float]
 
+    def spent_on(self, pull: PullRequest) -> int:
+        """It counts reservations that a crash left unsettled."""
+        with self.database.read() as connection:
+            return int(
+                connection.scalar(select(func.sum(charges.c.amount)).where(about(charges, pull)))
+                or 0
+            )
+
+    def carry_over(self, lease: Lease, pull: PullRequest, spent: int) -> None:
+        """Count what a marker says was spent before this store began. It falls on no day."""
+        known = select(func.count()).where(about(charges, pull), charges.c.day == 0)
+        place = {
+            "repository_id": pull.repository_id,
+            "repository": pull.repository,
+            "number": pull.number,
+        }
+        with self.database.write() as connection:
+            fence(connection, lease)
+            if spent and not connection.scalar(known):
+                earlier = {"day": 0, "installation": 0, "attempt": "", "model": "", "amount": spent}
+                connection.execute(insert(charges).values(**place, **earlier))
+
     def open_attempt(
         self, lease: Lease, installation: int, pull: PullRequest, caps: BudgetPolicy
     ) -> "AttemptMeter":

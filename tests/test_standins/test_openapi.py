@@ -45,6 +45,11 @@ def test_every_route_agrees_with_githubs_description(gh, api, repo, pr):
     repo.commit({"link": Symlink("src/app.py"), "out": Symlink("/x"), "lib": Submodule("1" * 40)})
     repo.issue("Numbers are hard to read")
     pr.comment("Looks fine")
+    gh.permissions["contents"] = "write"
+    entry = {"path": "new.txt", "mode": "100644", "type": "blob", "content": "New"}
+    tree = api("POST", "~/git/trees", base_tree=pr.commits[-1].tree, tree=[entry]).json()["sha"]
+    commit = api("POST", "~/git/commits", message="Add", tree=tree, parents=[pr.head_sha]).json()
+    api("PATCH", f"~/git/refs/heads/{pr.branch}", sha=commit["sha"])
     api("PATCH", "~/pulls/1", body="Fixes #2")
     comments = [{"path": "src/app.py", "line": 10, "start_line": 9, "body": "Why?"}]
     api("POST", "~/pulls/1/reviews", event="COMMENT", body="Notes", comments=comments)

@@ -8,6 +8,7 @@ from controller.domain.fix_history import FixHistory, Standing, standing
 from controller.domain.setback import Setback
 from controller.domain.work import Result, Step, Wish
 from controller.reconcile import markers
+from controller.reconcile.autofix import undo
 from controller.reconcile.autofix.repair import Repair
 from controller.reconcile.observe import Observation
 from controller.reconcile.setbacks import GAVE_UP
@@ -18,6 +19,7 @@ from controller.reconcile.world import World
 def run(world: World, seen: Observation) -> Result:
     stored = world.records.load(seen.pull, Step.AUTOFIX, FixHistory)
     history = _known(world, seen, stored).seeing(seen.pull, seen.verdict)
+    history = undo.carry_out(world, seen, history)
     if history.running:
         history = history.changed(running=False, failure="It was interrupted.")
     asked_again = seen.lease.reruns(VALIDATE_CHECK) or seen.lease.intents(Wish.RETRY)

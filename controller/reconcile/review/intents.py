@@ -5,7 +5,7 @@ from controller.domain.check import REVIEW_CHECK
 from controller.domain.finding import Fate
 from controller.domain.markdown import code
 from controller.domain.pull_request import any_label
-from controller.domain.review import Request, ReviewRecord
+from controller.domain.review import Application, Request, ReviewRecord
 from controller.domain.work import Intent, Wish
 from controller.github import reviews
 from controller.reconcile.review.sheet import Sheet
@@ -16,7 +16,10 @@ _REMEMBERED = 100
 
 def take_in(sheet: Sheet) -> None:
     for intent in sheet.seen.lease.work.intents:
-        if intent.delivery not in sheet.record.answered and intent.wish is not Wish.DECIDE:
+        if intent.delivery not in sheet.record.answered and intent.wish not in (
+            Wish.DECIDE,
+            Wish.UNDO,
+        ):
             answered = (*sheet.record.answered, intent.delivery)[-_REMEMBERED:]
             sheet.save(_granted(sheet, intent), answered=answered)
 
@@ -43,6 +46,10 @@ def _granted(sheet: Sheet, intent: Intent) -> ReviewRecord:
     if intent.wish is Wish.DISMISS:
         note = f"By {code(intent.by)}."
         return record.closing({_finding_meant(sheet, intent): note}, Fate.DISMISSED)
+    if intent.wish is Wish.APPLY:
+        is_under_way = record.application is not None and not record.application.outcome
+        asked = Application(head=intent.head, by=intent.by)
+        return record if is_under_way else record.changed(application=asked)
     full = intent.wish is Wish.FULL_REVIEW
     request = Request(delivery=intent.delivery, full=full, head=intent.head)
     # A provider's or a day's wait stands whoever asks. A fault in the set-up may have been mended.

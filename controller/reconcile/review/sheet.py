@@ -70,6 +70,21 @@ class Sheet:
     def save_review(self, review: Review) -> None:
         self.save(review=review)
 
+    def why_not_apply(self) -> str | None:
+        seen, record = self.seen, self.record
+        obstacles = {
+            "`review.allowApply` does not allow it": not seen.policy.review.allow_apply,
+            "edits are suspended": seen.policy.suspend,
+            "the branch is in a fork": seen.pull.is_fork,
+            "only an App's pushes start workflows, so it needs one": not seen.deployment.can_push,
+            "this commit has not been reviewed": record.verdict_on(seen.pull) is None,
+            # So that review and apply can never feed each other, whoever or whatever asks.
+            "the last commit is ours already, so push one of yours first": record.own_commit
+            == seen.pull.head_sha,
+            "no open finding has a suggestion": not record.suggestions,
+        }
+        return next((reason for reason, holds in obstacles.items() if holds), None)
+
     def show(self, *, running: bool = False, wait: Wait | None = None) -> None:
         seen, before = self.seen, self.check.state or ReviewState()
         if running:  # Noted first, so that no crash can leave a running check unaccounted for.
@@ -83,6 +98,11 @@ class Sheet:
             max_automatic=policy.max_automatic,
             running=running,
             held=self.record.is_held,
+            may_apply=self.why_not_apply() is None,
+            stateless=seen.deployment.stateless,
+            head=seen.pull.head_sha,
+            base_ref=seen.pull.base_ref,
+            spent=self.world.ledger.spent_on(seen.pull),
             reviewed=review is not None,
             wait=wait,
             setback=self.setback,
@@ -100,6 +120,6 @@ class Sheet:
             seen.trail.decided(f"The review was stopped. {report.setback.reason}")
         was_running = self.check.run is not None and self.check.run.check.conclusion is None
         afresh = state.rerun != before.rerun and not was_running
-        self.check.write(text.render(state), state, afresh=afresh)
+        self.check.write(text.render(state, seen.deployment.review_check), state, afresh=afresh)
         if not running:
             self.save(running_on="")

@@ -28,6 +28,11 @@ class ReviewReport(Changeable, frozen=True):
     max_automatic: int
     running: bool = False
     held: bool = False
+    may_apply: bool = False
+    stateless: bool = False
+    head: str = ""
+    base_ref: str = ""
+    spent: int = 0  # In the pull request's life, so that its cap outlives the store.
     reviewed: bool = False  # Whether `record.review` speaks for this commit.
     wait: Wait | None = None
     setback: Setback | None = None
@@ -59,8 +64,11 @@ class ReviewReport(Changeable, frozen=True):
     def trimmed(self, findings: int) -> Self:
         """Small enough for a marker, and free of what is unpublished or in flight."""
         record, review = self.record, self.record.review
+        with_suggestion = self.stateless and self.may_apply and findings > 60
         closed = [it for it in reversed(record.findings) if it.fate is not Fate.OPEN]
-        kept = tuple(map(_brief, (*record.open_findings, *closed)[:findings]))
+        kept = tuple(
+            _brief(it, with_suggestion) for it in (*record.open_findings, *closed)[:findings]
+        )
         if (
             self.held
         ):  # Were the database lost, the held findings must be found anew, not forgotten.
@@ -76,6 +84,7 @@ class ReviewReport(Changeable, frozen=True):
             review = review.changed(
                 findings=(),
                 refuted=(),
+                sandbox=None,
                 withheld=(),
                 challenged=(),
                 finished_skills=(),
@@ -103,12 +112,12 @@ class ReviewState(BaseModel, frozen=True):
         return next((report.record for report in self.pulls if report.number == number), None)
 
 
-def _brief(finding: Finding) -> Finding:
+def _brief(finding: Finding, with_suggestion: bool) -> Finding:
     shown_in_full = finding.fate is Fate.OPEN and not finding.in_diff
     rationale = finding.rationale if shown_in_full else shorten(finding.rationale, 200)
     return finding.changed(
         rationale=rationale,
-        suggestion=None,
+        suggestion=finding.suggestion if with_suggestion else None,
         retellings=(),
         thumbs=(0, 0),
         lines_before=(),

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
 
-from controller.domain.check import REVIEW_CHECK, Check, Conclusion
+from controller.domain.check import Check, Conclusion
 from controller.domain.review import ReviewRecord, Snapshot, Stage, Wait, gate, predates_set_up
 from controller.domain.setback import Setback
 from controller.domain.work import Result, Step, Work
@@ -12,9 +11,10 @@ from controller.git.cache import Remote
 from controller.github import reviews
 from controller.reconcile import markers, status
 from controller.reconcile.observe import Observation
-from controller.reconcile.review import holds, intents, publish
+from controller.reconcile.review import apply, holds, intents, publish
 from controller.reconcile.review.attempt import attempt
 from controller.reconcile.review.plan import Planner
+from controller.reconcile.review.recovery import recover
 from controller.reconcile.review.sheet import Sheet
 from controller.reconcile.review.state import ReviewState
 from controller.reconcile.setbacks import GAVE_UP
@@ -51,6 +51,8 @@ def run(world: World, seen: Observation) -> Result:
         with _sheet(world, seen, stored) as sheet:
             intents.take_in(sheet)
             publish.settle_doubt(sheet)
+            if apply.carry_out(sheet):
+                raise _MovedOn
             wait = _advance(sheet)
             holds.carry_out_decisions(sheet)
             _stop_looking(sheet)
@@ -154,13 +156,17 @@ def _gate_and_publish(sheet: Sheet) -> None:
 def _sheet(world: World, seen: Observation, stored: ReviewRecord | None) -> Iterator[Sheet]:
     head = seen.pull.head_sha
     with status.editing(
-        world.locks, seen.lease, seen.session, head, REVIEW_CHECK, ReviewState
+        world.locks,
+        seen.lease,
+        seen.session,
+        head,
+        seen.deployment.review_check,
+        ReviewState,
+        survey=True,
     ) as check:
         sheet = Sheet(world, seen, check, stored or ReviewRecord())
         if stored is None and markers.may_know_more(world, seen.pull):
-            earlier = markers.newest_first(seen, REVIEW_CHECK, ReviewState, skip_head=True)
-            states = chain(filter(None, [check.state]), earlier)
-            sheet.save(next(filter(None, (it.record(seen.pull.number) for it in states)), None))
+            recover(sheet)
         yield sheet
 
 
@@ -177,13 +183,13 @@ def _stop_looking(sheet: Sheet) -> None:
 def _cancel_running_check(world: World, seen: Observation, record: ReviewRecord) -> ReviewRecord:
     sha, pull = record.running_on, seen.pull
     with status.editing(
-        world.locks, seen.lease, seen.session, sha, REVIEW_CHECK, ReviewState
+        world.locks, seen.lease, seen.session, sha, seen.deployment.review_check, ReviewState
     ) as check:
         sheet = Sheet(world, seen, check, record)
         if check.run and check.run.check.conclusion is None:
             why = "Reviews were switched off." if pull.is_open else "The pull request was closed."
             why = why if sha == pull.head_sha else "A newer commit has replaced this one."
-            stopped = Check(REVIEW_CHECK, Conclusion.CANCELLED, "Not reviewed", why)
+            stopped = Check(seen.deployment.review_check, Conclusion.CANCELLED, "Not reviewed", why)
             check.write(stopped, check.state or ReviewState())
         _stop_looking(sheet)
         sheet.save(running_on="")

@@ -1,11 +1,13 @@
 """The words of the review check."""
 
+import shlex
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from controller.domain.check import REVIEW_CHECK, Annotation, Button, Check
+from controller.domain.check import Annotation, Button, Check
+from controller.domain.defuse import defuse
 from controller.domain.finding import Fate, Finding
-from controller.domain.markdown import code, folded, paragraphs, quoted
+from controller.domain.markdown import code, fenced, folded, paragraphs, quoted
 from controller.domain.review import Wait
 from controller.domain.setback import Setback
 from controller.domain.text import counted
@@ -15,19 +17,19 @@ from controller.review import wording
 
 _REVIEW = Button(Wish.REVIEW, "Review", "Review what has not been reviewed")
 _FULL_REVIEW = Button(Wish.FULL_REVIEW, "Review in full", "Review the whole change again")
-_ASK = "press **Review** above, or comment `@pullwarden review`"
+_APPLY = Button(Wish.APPLY, "Apply suggestions", "Commit the open suggestions")
 _WAITS = {
     Wait.DRAFT: ("this is a draft", "The review starts when it is marked ready."),
-    Wait.UNLABELLED: ("no review was asked for", "Add the label {label}, " + _ASK + "."),
-    Wait.UNASKED: ("no review was asked for", "Someone with write permission can " + _ASK + "."),
+    Wait.UNLABELLED: ("no review was asked for", "Add the label {label}, {ask}."),
+    Wait.UNASKED: ("no review was asked for", "Someone with write permission can {ask}."),
     Wait.FORK_MOVED: (
         "this commit needs a maintainer's go-ahead",
         "On a fork, a label covers only the commit that it was put on. Someone with write"
-        " permission can add {label} again, " + _ASK + ".",
+        " permission can add {label} again, {ask}.",
     ),
     Wait.CAPPED: (
         "its automatic reviews are used up",
-        "A pull request gets {allowed}. Someone with write permission can " + _ASK + ".",
+        "A pull request gets {allowed}. Someone with write permission can {ask}.",
     ),
     Wait.SUSPENDED: (
         "reviews are suspended",
@@ -36,7 +38,7 @@ _WAITS = {
     Wait.PREDATES: (
         "it was here before the set-up that would review it",
         "Installing pullwarden or changing its policy starts no review. Add the label {label}"
-        " afresh, " + _ASK + ".",
+        " afresh, {ask}.",
     ),
     Wait.NO_POLICY: (
         "this repository's policy cannot be used",
@@ -45,7 +47,7 @@ _WAITS = {
 }
 
 
-def render(state: ReviewState) -> Check:
+def render(state: ReviewState, name: str) -> Check:
     worst = state.pulls[0]
     title, summary = headline(worst), _body(worst)
     if len(state.pulls) > 1:
@@ -54,7 +56,7 @@ def render(state: ReviewState) -> Check:
         title, summary = f"#{worst.number}: {title}", paragraphs(opening, *sections)
     outside = [it for it in worst.record.open_findings if worst.review and not it.in_diff]
     return Check(
-        name=REVIEW_CHECK,
+        name=name,
         conclusion=worst.conclusion,
         title=title,
         summary=summary,
@@ -82,28 +84,57 @@ def headline(report: ReviewReport) -> str:
 def _body(report: ReviewReport) -> str:
     if report.running:
         return "Findings, if there are any, will arrive as one review."
+    if report.held and report.stateless:
+        command = fenced(
+            f"pullwarden review --base {shlex.quote(f'origin/{report.base_ref}')}", "sh"
+        )
+        return paragraphs(
+            "This review was held. A maintainer can see it in a checkout of this branch:", command
+        )
     if report.held:
         return "This review awaits a maintainer."
     category = wording.category(report.review) if report.review else ""
-    return paragraphs(category, *_next_step(report), *_findings(report), *_account(report))
+    return paragraphs(
+        category, *_next_step(report), *_application(report), *_findings(report), *_account(report)
+    )
 
 
 def _next_step(report: ReviewReport) -> Iterator[str]:
     if report.wait and report.review is None:
         allowed = counted(report.max_automatic, "automatic review")
-        yield _WAITS[report.wait][1].format(label=code(report.label), allowed=allowed)
+        yield _WAITS[report.wait][1].format(
+            label=code(report.label), allowed=allowed, ask=_ask(report)
+        )
     elif report.setback:
         opening = "This commit is not reviewed." if report.review is None else "It was cut short."
-        yield f"{opening} {report.setback.reason} {_resumption(report.setback)}"
+        yield f"{opening} {report.setback.reason} {_resumption(report.setback, report.stateless)}"
     elif report.review and report.review.coverage.gaps:
-        yield f"To try the unfinished part again, {_ASK}."
+        yield f"To try the unfinished part again, {_ask(report)}."
 
 
-def _resumption(setback: Setback) -> str:
+def _ask(report: ReviewReport) -> str:
+    button = "" if report.stateless else "press **Review** above, or "
+    return f"{button}comment `@pullwarden review`"
+
+
+def _resumption(setback: Setback, stateless: bool) -> str:
+    if stateless:
+        return "Re-run the job to try again."
     if setback.retry_at is None:
         return "Then re-run this check."
     when = datetime.fromtimestamp(setback.retry_at, UTC)
     return f"The review will retry by itself at {when:%H:%M} UTC on {when:%Y-%m-%d}."
+
+
+def _application(report: ReviewReport) -> Iterator[str]:
+    asked = report.record.application
+    if asked and asked.outcome and report.head in (asked.head, *asked.shown_on):
+        yield asked.outcome
+        places = {finding.id: finding.place for finding in report.record.findings}
+        left_out = asked.left_out.items()
+        yield "\n".join(
+            f"- Left out {code(places.get(it, it))}: {defuse(why)}." for it, why in left_out
+        )
 
 
 def _findings(report: ReviewReport) -> Iterator[str]:
@@ -113,6 +144,8 @@ def _findings(report: ReviewReport) -> Iterator[str]:
         yield (
             "Push a fix and it is verified. If a finding is wrong, someone with write permission"
             " can reply `@pullwarden dismiss` in its thread, or comment `@pullwarden dismiss ID`."
+            + " They can commit the suggestions with `@pullwarden apply`."
+            * report.may_apply
         )
     if closed := [it for it in report.record.findings if it.fate is not Fate.OPEN]:
         rows = (f"- {code(it.place)} {it.title}\n{_closing(it)}" for it in closed)
@@ -139,8 +172,17 @@ def _annotation(finding: Finding) -> Annotation:
 
 
 def _buttons(report: ReviewReport) -> tuple[Button, ...]:
-    if report.running or report.held or report.wait in (Wait.DRAFT, Wait.NO_POLICY, Wait.SUSPENDED):
+    if (
+        report.running
+        or report.held
+        or report.stateless
+        or report.wait in (Wait.DRAFT, Wait.NO_POLICY, Wait.SUSPENDED)
+    ):
         return ()
     if report.review is None:
         return (_REVIEW,)
-    return (_REVIEW, _FULL_REVIEW) if report.review.coverage.gaps else (_FULL_REVIEW,)
+    return (
+        (_APPLY,) * report.may_apply
+        + (_REVIEW,) * bool(report.review.coverage.gaps)
+        + (_FULL_REVIEW,)
+    )

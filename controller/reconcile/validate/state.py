@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from controller.domain.check import write_marker
 from controller.domain.fix_history import FixHistory, Standing
+from controller.domain.landing import Landing
 from controller.domain.validation import Verdict
 
 _MAX_PULLS = 30
@@ -32,6 +33,7 @@ class PullReport(BaseModel, frozen=True):
     policy_problem: str | None = None
     mends_policy: bool = False
     autofix: FixReport | None = None
+    landing: Landing | None = None
 
     @property
     def judged(self) -> bool:

@@ -2,7 +2,8 @@
 
 from controller.domain.check import VALIDATE_CHECK, Check
 from controller.domain.fix_history import FixHistory, Standing
-from controller.domain.work import Lease, PullKey, Result, Step, Work
+from controller.domain.landing import Landing, landing
+from controller.domain.work import Lease, PullKey, Result, Step, Wish, Work
 from controller.reconcile import markers, status
 from controller.reconcile.autofix import step as autofix
 from controller.reconcile.observe import Observation, observe
@@ -15,6 +16,7 @@ from controller.reconcile.world import World
 def run(world: World, seen: Observation) -> Result:
     pull, lease = seen.pull, seen.lease
     stored = world.records.load(pull, Step.AUTOFIX, FixHistory)
+    lands = _landing(world, seen)
     with status.editing(
         world.locks, lease, seen.session, pull.head_sha, VALIDATE_CHECK, ValidateState
     ) as check:
@@ -23,7 +25,7 @@ def run(world: World, seen: Observation) -> Result:
         fix = _fix_report(world, seen, stored.or_marked(marked) if stored else marked)
         reports = [
             *markers.others_on_commit(seen, before.pulls),
-            *([report(seen, fix)] * pull.is_open),
+            *([report(seen, fix, lands)] * pull.is_open),
         ]
         _note_decision(seen, fix)
         if reports:
@@ -38,10 +40,12 @@ def preview(world: World, key: PullKey) -> Check:
     seen = observe(world, Lease(Work(key), token="", tries=0), session, key.number, use_store=False)
     before = status.read(session, seen.pull.head_sha, VALIDATE_CHECK, ValidateState).state
     fix = _fix_report(world, seen, before.fix_history(key.number) if before else None)
-    return text.render(ValidateState(pulls=(report(seen, fix),)))
+    return text.render(ValidateState(pulls=(report(seen, fix, _landing(world, seen)),)))
 
 
-def report(seen: Observation, fix: FixReport | None = None) -> PullReport:
+def report(
+    seen: Observation, fix: FixReport | None = None, lands: Landing | None = None
+) -> PullReport:
     return PullReport(
         number=seen.pull.number,
         generation=seen.pull.generation,
@@ -52,6 +56,7 @@ def report(seen: Observation, fix: FixReport | None = None) -> PullReport:
         policy_problem=seen.resolved.problem,
         mends_policy=seen.mends_policy,
         autofix=fix,
+        landing=lands,
     )
 
 
@@ -80,6 +85,14 @@ def _fix_report(world: World, seen: Observation, known: FixHistory | None) -> Fi
     )
 
 
+def _landing(world: World, seen: Observation) -> Landing | None:
+    settings = world.merging.settings(seen.session) if seen.pull.is_open else None
+    if settings is None:
+        return None
+    commits = world.merging.commits(seen.session, seen.pull) if settings.needs_commits else ()
+    return landing(seen.pull, commits, settings, seen.policy.validation)
+
+
 def _note_decision(seen: Observation, fix: FixReport | None) -> None:
     review = "" if seen.policy.review.enabled else " Reviews are off."
     seen.trail.decided(
@@ -95,6 +108,8 @@ def _note_decision(seen: Observation, fix: FixReport | None) -> None:
 def _autofix_work(
     seen: Observation, fix: FixReport | None, stored: FixHistory | None
 ) -> tuple[Work, ...]:
+    if undos := seen.lease.intents(Wish.UNDO):
+        return (seen.work_for(Step.AUTOFIX, *undos),)
     if fix is None:
         return ()
     reruns = seen.lease.reruns(VALIDATE_CHECK) if fix.standing is Standing.SET_BACK else ()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from controller.domain.check import VALIDATE_CHECK, Check, Conclusion
 from controller.domain.fix_history import BY_RULE, Fix, Standing
+from controller.domain.landing import in_words
 from controller.domain.markdown import code, fenced, paragraphs, quoted
 from controller.domain.validation import Field
 from controller.reconcile.validate.state import FixReport, PullReport, ValidateState
@@ -47,7 +48,12 @@ def _headline(report: PullReport) -> str:
         return "The title and description need changes"
     if failing:
         return f"The {next(iter(failing))} needs a change"
-    return "Exempt from validation" if report.verdict.exemption else "Title and description pass"
+    warned = ", with a warning" if report.landing and report.landing.warnings else ""
+    return (
+        "Exempt from validation"
+        if report.verdict.exemption
+        else f"Title and description pass{warned}"
+    )
 
 
 def _body(report: PullReport) -> str:
@@ -56,6 +62,12 @@ def _body(report: PullReport) -> str:
         remedy = "A maintainer has to mend this on the base branch, then re-run this check."
         return paragraphs("Nothing was validated, through no fault of this PR:", problem, remedy)
     blocks = [*_advice(report), *(_autofix(report, report.autofix) if report.autofix else ())]
+    if report.landing and Field.TITLE not in report.verdict.failing:
+        blocks += [
+            "### What will land",
+            "\n".join(f"- {in_words(it)}" for it in report.landing.methods),
+        ]
+        blocks += (f"**Warning:** {warning}" for warning in report.landing.warnings)
     if report.mends_policy:
         blocks += ["The base branch's policy file, which this PR changes, was set aside:", problem]
     return paragraphs(*blocks)
@@ -91,6 +103,8 @@ def _autofix(report: PullReport, fix: FixReport) -> Iterator[str]:
                 yield paragraphs(f"Its suggested {edit.field} was:", fenced(edit.text))
         return
     yield "\n".join(map(_edit, history.edits))
+    if history.edits:
+        yield "To take that back, comment `@pullwarden undo`."
     if history.failure and report.verdict.issues:
         yield f"Its last attempt fell short. {history.failure}"
     if history.reasoning and any(edit.by == history.model for edit in history.edits):

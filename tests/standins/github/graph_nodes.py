@@ -59,6 +59,7 @@ class Nodes:
 
         return {
             "nameWithOwner": repo.full_name,
+            **repo.merge_settings,
             "isPrivate": repo.private,
             "defaultBranchRef": partial(self._ref, repo, repo.default_branch),
             "ref": lambda **arguments: self._ref(repo, arguments["qualifiedName"]),

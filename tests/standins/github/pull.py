@@ -49,7 +49,7 @@ class PullRequest(Issue):
         parents = self.commits[-1].parents if amend else [self.head_sha]
         author = by or self.author
         sha = self.repo.git.commit(parents, files, message, author, start_from=self.head_sha)
-        return self._synchronize(sha, by)
+        return self.synchronize(sha, by)
 
     @atomic
     def rebase(self, by=None):
@@ -57,7 +57,7 @@ class PullRequest(Issue):
         sha = self.repo.branches[self.base]
         for commit in self.commits:
             sha = self.repo.git.replay(commit, onto=sha)
-        return self._synchronize(sha, by)
+        return self.synchronize(sha, by)
 
     @atomic
     def retarget(self, base, by=None):
@@ -142,7 +142,7 @@ class PullRequest(Issue):
         anchor = (path, line, side, start_line, start_side, hunk)
         return ReviewComment(self.hub.next_id(), review, comment["body"], *anchor)
 
-    def _synchronize(self, sha, by):
+    def synchronize(self, sha, by):
         before = self.head_sha
         self._move_head(sha)
         self.announce("synchronize", by, before=before, after=sha)

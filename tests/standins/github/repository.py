@@ -19,6 +19,14 @@ class Repository:
         self.installation = installation
         self.private = private
         self.archived = False
+        self.merge_settings = {
+            "squashMergeAllowed": True,
+            "squashMergeCommitTitle": "PR_TITLE",
+            "squashMergeCommitMessage": "BLANK",
+            "mergeCommitAllowed": False,
+            "mergeCommitTitle": "MERGE_MESSAGE",
+            "rebaseMergeAllowed": False,
+        }
         self.collaborators = {"alice": "write"}
         self.created_at = self.pushed_at = hub.clock()
         self.branches = {}

@@ -1,0 +1,43 @@
+"""Applies suggestions to a file's text, leaving every other byte as it was."""
+
+from collections.abc import Iterable, Sequence
+
+from controller.domain.finding import Finding
+
+# What runs in CI, and what steers pullwarden itself.
+_PROTECTED = (".github/workflows/", ".github/actions/", ".github/pullwarden", ".github/chainguard/")
+
+
+def obstacle(finding: Finding, text: str, accepted: Iterable[Finding]) -> str | None:
+    """Why this suggestion cannot be applied to `text` beside those already accepted."""
+    if finding.path.casefold().startswith(_PROTECTED):
+        return "pullwarden never changes workflows or its own policy"
+    lines = text.split("\n")[finding.start_line - 1 : finding.line]
+    if "\n".join(line.removesuffix("\r") for line in lines) != finding.quote:
+        return "its code has changed"
+    for other in accepted:
+        if (
+            other.path == finding.path
+            and other.start_line <= finding.line
+            and finding.start_line <= other.line
+        ):
+            return f"it overlaps {other.id}"
+    return None
+
+
+def applied(text: str, findings: Sequence[Finding]) -> tuple[str, frozenset[int]]:
+    """The new text, and the numbers of its new lines."""
+    lines, shift = text.split("\n"), 0
+    written: set[int] = set()
+    for finding in sorted(findings, key=lambda it: it.line):
+        start, end = finding.start_line - 1 + shift, finding.line + shift
+        new = finding.suggestion.split("\n") if finding.suggestion else []
+        # The file's last line may have no ending, and so cannot tell which kind the file uses.
+        sample = lines[start if start < len(lines) - 1 else start - 1]
+        endings = ["\r" * sample.endswith("\r")] * (len(new) - 1) + [
+            "\r" * lines[end - 1].endswith("\r")
+        ]
+        lines[start:end] = [line + ending for line, ending in zip(new, endings, strict=False)]
+        written.update(range(start + 1, start + 1 + len(new)))
+        shift += len(new) - (end - start)
+    return "\n".join(lines), frozenset(written)

@@ -1,0 +1,63 @@
+"""A repository's merge settings, and a pull request's commits, through caches."""
+
+import threading
+from collections.abc import Callable
+
+from cachetools import LRUCache, TTLCache, cachedmethod
+
+from controller.domain.errors import Permanent
+from controller.domain.landing import MergeSettings
+from controller.domain.pull_request import Commit, PullRequest
+from controller.github import pulls
+from controller.github.session import Session
+
+_FRESH_SECONDS = 3_600
+_COMMITS_READ = 100  # One request.
+# REST shows these only to a token that may push.
+_SETTINGS = """
+query($owner: String!, $name: String!) { repository(owner: $owner, name: $name) {
+  squashMergeAllowed squashMergeCommitTitle squashMergeCommitMessage
+  mergeCommitAllowed mergeCommitTitle rebaseMergeAllowed
+} }"""
+
+
+class Merging:
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._condition = threading.Condition()
+        self._settings: TTLCache[object, MergeSettings | None] = TTLCache(
+            20_000, _FRESH_SECONDS, clock
+        )
+        self._commits: LRUCache[object, list[Commit]] = LRUCache(
+            8_000_000, lambda commits: 500 + sum(200 + len(it.message) for it in commits)
+        )
+
+    def forget(self, repository: str) -> None:
+        with self._condition:
+            self._settings.pop(repository, None)
+
+    @cachedmethod(
+        lambda self: self._settings,
+        key=lambda _self, session: session.repository,
+        condition=lambda self: self._condition,
+    )
+    def settings(self, session: Session) -> MergeSettings | None:
+        """None where GitHub will not say."""
+        owner, name = session.repository.split("/")
+        try:
+            it = session.graphql(_SETTINGS, owner=owner, name=name)["repository"]
+        except Permanent:
+            return None
+        return MergeSettings(
+            squash_title=it["squashMergeCommitTitle"] if it["squashMergeAllowed"] else None,
+            squash_message=it["squashMergeCommitMessage"],
+            merge_title=it["mergeCommitTitle"] if it["mergeCommitAllowed"] else None,
+            rebase=it["rebaseMergeAllowed"],
+        )
+
+    @cachedmethod(
+        lambda self: self._commits,
+        key=lambda _self, _session, pull: (pull.repository_id, pull.base_sha, pull.head_sha),
+        condition=lambda self: self._condition,
+    )
+    def commits(self, session: Session, pull: PullRequest) -> list[Commit]:
+        return pulls.commits(session, pull.number, _COMMITS_READ)

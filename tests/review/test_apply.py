@@ -1,0 +1,139 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from controller.domain.suggestions import applied
+from tests.domain.test_aggregate import report
+from tests.harness.scripts import FAULT, FAULTY, MENDED, finding, reporting
+from tests.standins.github.bare import git
+
+from .conftest import CHECK
+
+FIX = f"{FAULT} if prices else 0"
+
+
+@pytest.fixture(autouse=True)
+def allowed(warden, github, enabled, models):
+    warden.restart("review: {allowApply: true}")
+    github.permissions["contents"] = "write"
+    models.script = reporting(finding(suggestion=FIX))
+
+
+def content(pr, path):
+    return git(pr.repo.path, "show", f"{pr.head_sha}:{path}").decode()
+
+
+def suggesting(path, line, quote, suggestion, name, **fields):
+    words = {"title": f"{name}a", "rationale": f"{name}b"}
+    return finding(path=path, line=line, quote=quote, suggestion=suggestion, **words, **fields)
+
+
+def test_the_button_makes_one_commit_and_no_cycle_follows(warden, pr, models):
+    warden.settle()
+    models.script = reporting(
+        finding(quote=FIX, suggestion=f"{FAULT} or 1", title="Anew", rationale="More")
+    )
+    pr.press(CHECK, "apply")
+    warden.assert_at_rest()
+    assert (content(pr, "cart.py"), len(pr.commits)) == (MENDED, 2)
+    assert "Committed 1 suggestion" in pr.check(CHECK).summary
+    pr.comment("@pullwarden apply")
+    warden.settle()
+    assert (len(pr.commits), "ours already" in pr.check(CHECK).summary) == (2, True)
+
+
+def test_unsafe_suggestions_are_named_and_left_out_and_bytes_survive(
+    warden, repo, open_pull, models
+):
+    files = {
+        "a.go": "package a\n\nfunc F() {}\n",
+        "b.json": '{"a": 1}\n',
+        "c.py": "x = 1\n",
+        "dos.txt": "one\r\ntwo\r\nthree",
+        ".github/pullwarden.yaml": "validation: {}\n",
+    }
+    models.script = reporting(
+        suggesting("a.go", 3, "func F() {}", "func F( {", "go"),
+        suggesting("b.json", 1, '{"a": 1}', '{"a": }', "json"),
+        suggesting("c.py", 1, "x = 1", "x = missing", "py"),
+        suggesting("dos.txt", 2, "two", "2\n2.5", "first", severity="critical"),
+        suggesting("dos.txt", 3, "two\nthree", "other", "second", start_line=2),
+        suggesting(".github/pullwarden.yaml", 1, "validation: {}", "{}", "own"),
+    )
+    pr = open_pull(files)
+    index = {"GIT_INDEX_FILE": str(repo.path / "test-index")}
+    git(repo.path, "read-tree", pr.head_sha, **index)
+    blob = repo.git.resolve(f"{pr.head_sha}:dos.txt")
+    git(repo.path, "update-index", "--cacheinfo", f"100755,{blob},dos.txt", **index)
+    tree = git(repo.path, "write-tree", **index).decode().strip()
+    pr.synchronize(
+        repo.git.commit([pr.head_sha], {}, "Make it run", "alice", start_from=tree), "alice"
+    )
+    warden.settle()
+    models.script = reporting()
+    pr.comment("@pullwarden apply")
+    warden.settle()
+    assert {path: content(pr, path) for path in files} == files | {
+        "dos.txt": "one\r\n2\r\n2.5\r\nthree"
+    }
+    assert {it.path: it.mode for it in repo.git.entries(pr.head_sha)}["dos.txt"] == "100755"
+    summary = pr.check(CHECK).summary
+    assert summary.count("no longer parse") == 2
+    assert [
+        it for it in ("diagnostic F821", "overlaps", "its own policy") if it not in summary
+    ] == []
+
+
+@pytest.mark.parametrize(("method", "path"), [("POST", "/git/commits"), ("PATCH", "/git/refs")])
+def test_a_push_that_races_it_wins(warden, github, pr, method, path):
+    warden.settle()
+    github.before(method, path, lambda: pr.push({"b.txt": "mine\n"}, message="Mine"))
+    pr.comment("@pullwarden apply")
+    warden.assert_at_rest()
+    assert (pr.commits[-1].message, content(pr, "cart.py")) == ("Mine", FAULTY)
+    assert "the branch had moved on" in pr.check(CHECK).summary
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_a_lost_reply_still_makes_one_commit(warden, github, pr, arrives):
+    warden.settle()
+    github.fail("PATCH", "/git/refs", after_effect=arrives)
+    pr.comment("@pullwarden apply")
+    warden.settle()
+    warden.wait(2)
+    assert (len(pr.commits), "Committed 1" in pr.check(CHECK).summary) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("obstacle", "said"),
+    [
+        ("policy", "does not allow"),
+        ("fork", "in a fork"),
+        ("app", "Contents: write"),
+        ("person", ""),
+    ],
+)
+def test_who_may_not(warden, github, open_pull, obstacle, said):
+    warden.restart(f"review: {{allowApply: {obstacle != 'policy'}}}")
+    github.permissions["contents"] = "read" if obstacle == "app" else "write"
+    pr = open_pull(fork=obstacle == "fork")
+    warden.settle()
+    pr.comment("@pullwarden apply", by="stranger" if obstacle == "person" else "alice")
+    warden.assert_at_rest()
+    assert (len(pr.commits), said in pr.check(CHECK).summary) == (1, True)
+
+
+@given(
+    st.integers(1, 4),
+    st.sampled_from(["\n", "\r\n"]),
+    st.booleans(),
+    st.sampled_from(["x", "x\ny"]),
+)
+def test_only_the_quoted_lines_change(line, newline, ends_in_newline, suggestion):
+    def text(lines):
+        return newline.join(lines) + newline * ends_in_newline
+
+    before, new = list("abcd"), suggestion.split("\n")
+    result, written = applied(text(before), [report("s", "t", line=line, suggestion=suggestion)])
+    assert result == text(before[: line - 1] + new + before[line:])
+    assert written == set(range(line, line + len(new)))

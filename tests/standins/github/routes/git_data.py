@@ -1,0 +1,70 @@
+"""Writing trees, commits and refs."""
+
+from ...loopback import Response
+from .. import shapes
+from ..bare import git
+from ..refusals import Refusal
+from .contents import get_tree
+from .routing import route
+
+
+@route("POST", "~/git/trees", "contents:write")
+def create_tree(call):
+    path = call.repo.path
+    index = {"GIT_INDEX_FILE": str(path / "api-index")}
+    if call.repo.git.describe(call.body["base_tree"]) != (call.body["base_tree"], "tree"):
+        raise Refusal(422, "base_tree is not a valid tree oid")
+    git(path, "read-tree", call.body["base_tree"], **index)
+    for entry in call.body["tree"]:
+        if entry["path"].startswith(".github/workflows/"):
+            call.caller.require(call.repo, "workflows:write")
+        blob = git(path, "hash-object", "-w", "--stdin", stdin=entry["content"].encode()).decode()
+        listed = f"{entry['mode']} {blob.strip()}\t{entry['path']}\0".encode()
+        git(path, "update-index", "-z", "--index-info", stdin=listed, **index)
+    return Response(201, get_tree(call, git(path, "write-tree", **index).decode().strip()))
+
+
+@route("POST", "~/git/commits", "contents:write")
+def create_commit(call):
+    repo, body = call.repo, call.body
+    sha = repo.git.commit(
+        body["parents"], {}, body["message"], call.caller.login, start_from=body["tree"]
+    )
+    url, page = f"{repo.url}/git/commits/{sha}", f"{repo.html_url}/commit/{sha}"
+    person = {
+        "name": call.caller.login,
+        "email": "bot@example.com",
+        "date": shapes.timestamp(call.hub.clock()),
+    }
+    unsigned = {"verified": False, "reason": "unsigned"} | dict.fromkeys(
+        ("signature", "payload", "verified_at")
+    )
+    commit = {
+        "sha": sha,
+        "node_id": f"C_{sha}",
+        "url": url,
+        "html_url": page,
+        "author": person,
+        "committer": person,
+        "verification": unsigned,
+        "message": body["message"],
+        "tree": {"sha": body["tree"], "url": f"{repo.url}/git/trees/{body['tree']}"},
+        "parents": [{"sha": it, "url": url, "html_url": page} for it in body["parents"]],
+    }
+    return Response(201, commit)
+
+
+@route("PATCH", "~/git/refs/heads/(.+)", "contents:write")
+def update_ref(call, branch):
+    repo, sha = call.repo, call.body["sha"]
+    if branch not in repo.branches:
+        raise Refusal(422, "Reference does not exist")
+    if repo.git.log(f"{sha}..{repo.branches[branch]}") and not call.body.get("force"):
+        raise Refusal(422, "Update is not a fast forward")
+    repo.move_branch(branch, sha)
+    for pr in repo.pulls:
+        if pr.branch == branch and not pr.fork and pr.head_sha != sha:
+            pr.synchronize(sha, call.caller.login)
+    target = {"type": "commit", "sha": sha, "url": f"{repo.url}/git/commits/{sha}"}
+    url = f"{repo.url}/git/refs/heads/{branch}"
+    return {"ref": f"refs/heads/{branch}", "node_id": f"R_{sha}", "url": url, "object": target}
