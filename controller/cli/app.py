@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from controller.cli import evaluate
+from controller.cli import backtest_command, evaluate, operator_commands, setup_command
+from controller.cli.operator_commands import PullArgument
 from controller.cli.output import (
     Format,
     FormatOption,
@@ -17,9 +18,6 @@ from controller.cli.output import (
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-PullArgument = Annotated[
-    str, typer.Argument(metavar="OWNER/REPO#N", help="A pull request. Its URL works too.")
-]
 RepositoryOption = Annotated[
     str | None, typer.Option(metavar="OWNER/REPO", help="Chooses among several policies.")
 ]
@@ -130,120 +128,14 @@ def doctor(output: FormatOption = Format.TEXT) -> None:
 
 @app.command()
 @errors_as_messages()
-def status(output: FormatOption = Format.TEXT) -> None:
-    """Show the queue, today's spend and anything that needs attention."""
-    from controller.cli import operations
-
-    raise exit_with(operations.status(output))
-
-
-app.add_typer(evaluate.commands, name="eval")
-
-queue = typer.Typer(help="List and retry dead letters.")
-app.add_typer(queue, name="queue")
-
-
-@queue.callback(invoke_without_command=True)
-def list_by_default(context: typer.Context, output: FormatOption = Format.TEXT) -> None:
-    if context.invoked_subcommand is None:
-        list_queue(output)
-
-
-@queue.command("list")
-@errors_as_messages()
-def list_queue(output: FormatOption = Format.TEXT) -> None:
-    """List dead letters, and broker messages that were set aside. The default."""
-    from controller.cli import operations
-
-    operations.list_queue(output)
-
-
-@queue.command()
-@errors_as_messages()
-def retry(
-    keys: Annotated[list[str] | None, typer.Argument(help="As `queue list` prints them.")] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Retry every dead letter.")] = False,
-) -> None:
-    """Put dead letters back in the queue."""
-    from controller.cli import operations
-
-    operations.retry(keys or [], everything)
-
-
-@app.command()
-@errors_as_messages()
-def explain(
-    pull: PullArgument,
-    transcripts: Annotated[
-        bool, typer.Option("--transcripts", help="Also print the prompts and replies.")
-    ] = False,
-    output: FormatOption = Format.TEXT,
-) -> None:
-    """Tell a pull request's story: each decision, finding and cost. It shows held findings."""
-    from controller.cli import explain
-
-    explain.run(pull, transcripts, output)
-
-
-held = typer.Typer(help="List held reviews, and publish or dismiss their findings.")
-app.add_typer(held, name="held")
-HeldArgument = Annotated[str, typer.Argument(metavar="ID", help="As `held list` prints it.")]
-
-
-@held.callback(invoke_without_command=True)
-def list_held_by_default(context: typer.Context, output: FormatOption = Format.TEXT) -> None:
-    if context.invoked_subcommand is None:
-        list_held(output)
-
-
-@held.command("list")
-@errors_as_messages()
-def list_held(output: FormatOption = Format.TEXT) -> None:
-    """List what awaits a person, the most urgent first. The default."""
-    from controller.cli import held
-
-    held.list_items(output)
-
-
-@held.command()
-@errors_as_messages()
-def show(item: HeldArgument, output: FormatOption = Format.TEXT) -> None:
-    """Print a held review's findings."""
-    from controller.cli import held
-
-    held.show(item, output)
-
-
-@held.command()
-@errors_as_messages()
-def publish(
-    item: HeldArgument,
-    finding: Annotated[
-        list[str] | None, typer.Option(help="Publish this one, and dismiss the rest. Repeatable.")
-    ] = None,
-    reason: Annotated[str, typer.Option(help="For the audit trail.")] = "",
-) -> None:
-    """Post a held review's findings on its pull request."""
-    from controller.cli import held
-
-    held.publish(item, finding or [], reason)
-
-
-@held.command()
-@errors_as_messages()
-def dismiss(
-    item: HeldArgument, reason: Annotated[str, typer.Option(help="For the audit trail.")]
-) -> None:
-    """Close a held review, posting nothing."""
-    from controller.cli import held
-
-    held.dismiss(item, reason)
-
-
-@app.command()
-@errors_as_messages()
 def action() -> None:
     """Make one pass as a GitHub Actions job, with no server and no database."""
     from controller.cli import action
 
     raise exit_with(action.run())
+
+
+app.command()(setup_command.setup)
+app.command()(backtest_command.backtest)
+app.add_typer(operator_commands.commands)
+app.add_typer(evaluate.commands, name="eval")

@@ -34,7 +34,10 @@ class Diagnosis:
 
 
 def run(output: Format) -> bool:
-    settings = Settings.load()
+    return report(diagnose(Settings.load()), output)
+
+
+def diagnose(settings: Settings, only: str | None = None) -> list[Diagnosis]:
     logs.configure("error", settings.secrets())
     parts = {
         "policy": _policy,
@@ -44,10 +47,15 @@ def run(output: Format) -> bool:
         "source": _source,
         "models": _models,
     }
-    found = [it for part, examine in parts.items() for it in _diagnose(part, examine, settings)]
+    chosen = [only] if only else parts
+    return [it for part in chosen for it in _diagnose(part, parts[part], settings)]
+
+
+def report(found: list[Diagnosis], output: Format, **beside: object) -> bool:
+    """`beside` adds fields to the JSON."""
     healthy = all(diagnosis.level != "error" for diagnosis in found)
     if output is Format.JSON:
-        say_json({"ok": healthy, "checks": [asdict(diagnosis) for diagnosis in found]})
+        say_json({**beside, "ok": healthy, "checks": [asdict(diagnosis) for diagnosis in found]})
         return healthy
     for diagnosis in found:
         mark, colour = _MARKS[diagnosis.level]
@@ -121,9 +129,14 @@ def _github(settings: Settings) -> Iterator[Note]:
         return
     yield "ok", f"signed in as the App {slug}"
     needed = app.needed_rights(autofix=settings.enable_autofix, review=settings.enable_review)
-    if missing := _listed(rights.lacking(needed)):
+    if _allows_apply(settings):
+        needed = needed.plus(app.APPLY_RIGHTS)
+    if not rights.events:  # An App with no webhook cannot subscribe to any.
+        needed = needed.without_events()
+        yield "warning", "the App subscribes to no events, so GitHub sends it no webhooks"
+    if missing := str(rights.lacking(needed)):
         yield "error", f"in the App's settings, add: {missing}"
-    if for_queues := _listed(rights.lacking(app.MERGE_QUEUE_RIGHTS)):
+    if for_queues := str(rights.lacking(app.MERGE_QUEUE_RIGHTS)):
         yield "warning", f"merge queues will wait for ever unless you add: {for_queues}"
     installations = app.installations(credentials)
     if not installations:
@@ -133,8 +146,15 @@ def _github(settings: Settings) -> Iterator[Note]:
     for installation in installations:
         if installation.suspended:
             yield "warning", f"{installation.account} has suspended the App"
-        elif not missing and (unapproved := _listed(installation.rights.lacking(needed))):
+        elif not missing and (unapproved := str(installation.rights.lacking(needed))):
             yield "error", f"an owner of {installation.account} has to approve: {unapproved}"
+
+
+def _allows_apply(settings: Settings) -> bool:
+    try:
+        return any(it.spec.review.allow_apply for it in settings.policy_layers().policies)
+    except Permanent:  # The policy's own line reports this.
+        return False
 
 
 def _octo_sts(credentials: OctoStsCredentials, settings: Settings) -> Iterator[Note]:
@@ -144,11 +164,6 @@ def _octo_sts(credentials: OctoStsCredentials, settings: Settings) -> Iterator[N
     for scope in sorted(scope for scope in scopes if "*" not in scope):
         credentials.grant(scope, 0)
         yield "ok", f"Octo STS grants a token for {scope}"
-
-
-def _listed(rights: app.Rights) -> str:
-    permissions = (f"permission {name}: {level}" for name, level in rights.permissions.items())
-    return ", ".join((*permissions, *(f"event {event}" for event in sorted(rights.events))))
 
 
 def _source(settings: Settings) -> Iterator[Note]:

@@ -121,5 +121,3 @@ def dismiss(
     from controller.cli import held
 
     held.dismiss(item, reason)
-
-

@@ -23,6 +23,17 @@ class Rights:
         }
         return Rights(permissions, needed.events - self.events)
 
+    def plus(self, more: "Rights") -> "Rights":
+        raised = self.lacking(more).permissions
+        return Rights({**self.permissions, **raised}, self.events | more.events)
+
+    def without_events(self) -> "Rights":
+        return Rights(self.permissions, frozenset())
+
+    def __str__(self) -> str:
+        permissions = (f"permission {name}: {level}" for name, level in self.permissions.items())
+        return ", ".join((*permissions, *(f"event {event}" for event in sorted(self.events))))
+
 
 @dataclass(frozen=True)
 class Installation:
@@ -34,6 +45,7 @@ class Installation:
 
 
 MERGE_QUEUE_RIGHTS = Rights({"merge_queues": "read"}, frozenset({"merge_group"}))
+APPLY_RIGHTS = Rights({"contents": "write"}, frozenset())
 
 
 def needed_rights(*, autofix: bool, review: bool) -> Rights:

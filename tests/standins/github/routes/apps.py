@@ -63,10 +63,28 @@ def list_installation_repositories(call):
 @route("GET", "/orgs/([^/]+)/repos")
 def list_organization_repositories(call, owner):
     owner = owner.casefold()
-    if not any(repo.owner.casefold() == owner for repo in call.hub.repositories.values()):
+    theirs = [repo for repo in call.hub.repositories.values() if repo.owner.casefold() == owner]
+    # An owner who is also a collaborator is a person.
+    if not theirs or any(owner in repo.collaborators for repo in theirs):
         raise not_found()
     owned = [repo for repo in _reachable(call) if repo.owner.casefold() == owner]
     return call.page(owned, shapes.repository)
+
+
+@route("GET", "/users/([^/]+)/repos")
+def list_public_repositories(call, owner):
+    owned = [it for it in call.hub.repositories.values() if it.owner.casefold() == owner.casefold()]
+    if not owned:
+        raise not_found()
+    return call.page([repo for repo in owned if not repo.private], shapes.repository)
+
+
+@route("GET", "/user/repos")
+def list_own_repositories(call):
+    if call.caller.kind != "person":
+        raise Refusal(403, "Resource not accessible by integration")
+    own = [repo for repo in _reachable(call) if call.caller.login in repo.collaborators]
+    return call.page(own, shapes.repository)
 
 
 @route("GET", "~", "metadata:read")
