@@ -1,0 +1,133 @@
+"""The one way to a page: sign-in, cross-site checks, failures and headers are all settled here."""
+
+import asyncio
+import secrets
+from dataclasses import dataclass
+from http import HTTPStatus
+
+import structlog
+from aiohttp import web
+from yarl import URL
+
+from controller.dashboard import sessions
+from controller.dashboard.rendering import render
+from controller.dashboard.sessions import SESSION_COOKIE, VISITOR_COOKIE
+from controller.dashboard.visit import Page, Redirect, Refusal, Site, View, Visit, bad_input
+from controller.domain.errors import InvalidConfiguration, Transient
+
+log = structlog.get_logger()
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self';"
+        " base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",  # Under no-referrer, our own forms would send Origin: null.
+    "X-Content-Type-Options": "nosniff",
+}
+_FOREIGN_FORM = "That form has expired, or came from another site. Reload its page and try again."
+_UNAVAILABLE = "The database, policies or token cannot be read just now. The log says why."
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    site: Site
+    view: View
+    public: bool = False
+
+    async def handle(self, request: web.Request) -> web.Response:
+        name = ""
+        try:
+            name = await asyncio.to_thread(self._signed_in, request)
+            answer = await self._answer(request, name)
+        except Refusal as refusal:
+            answer = _problem(refusal.status, str(refusal))
+        except (Transient, InvalidConfiguration) as error:
+            log.warning("dashboard unavailable", error=str(error))
+            answer = _problem(HTTPStatus.SERVICE_UNAVAILABLE, _UNAVAILABLE)
+        if isinstance(answer, Redirect):
+            return _redirect(request, answer)
+        return await asyncio.to_thread(self._rendered, request, answer, name)
+
+    def _signed_in(self, request: web.Request) -> str:
+        cookie = request.cookies.get(SESSION_COOKIE, "")
+        return sessions.name_in(cookie, self.site.token(), self.site.world.clock()) or ""
+
+    async def _answer(self, request: web.Request, name: str) -> Page | Redirect:
+        is_post = request.method == "POST"
+        if not name and not self.public:
+            back = {} if is_post or request.path_qs == "/" else {"next": request.raw_path}
+            return Redirect(str(URL("/sign-in").with_query(back)))
+        form = await _own_form(request, name) if is_post else {}
+        visit = Visit(self.site, request.rel_url, request.match_info, form, name)
+        return await asyncio.to_thread(self.view, visit)
+
+    def _rendered(self, request: web.Request, page: Page, name: str) -> web.Response:
+        known = _form_cookie(request, name)
+        cookie = known or secrets.token_hex(16)
+        shared = {
+            "name": name,
+            "url": request.rel_url,
+            "now": self.site.world.clock(),
+            "form_key": sessions.form_key(cookie),
+        }
+        html = render(page.template, {**shared, **page.values})
+        response = web.Response(
+            text=html, status=page.status, content_type="text/html", headers=HEADERS
+        )
+        if not known:
+            _set_cookie(request, response, VISITOR_COOKIE, cookie)
+        return response
+
+
+def _form_cookie(request: web.Request, name: str) -> str:
+    return request.cookies.get(SESSION_COOKIE if name else VISITOR_COOKIE, "")
+
+
+async def _own_form(request: web.Request, name: str) -> dict[str, str]:
+    if not (cookie := _form_cookie(request, name)) or _is_cross_origin(request):
+        raise Refusal(HTTPStatus.FORBIDDEN, _FOREIGN_FORM)
+    if request.content_type != "application/x-www-form-urlencoded":
+        raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "Only this site's forms are accepted.")
+    try:
+        form = {key: str(value) for key, value in (await request.post()).items()}
+    except (ValueError, LookupError):
+        raise bad_input("That form is not UTF-8 text.") from None
+    if not sessions.same(form.get("form_key", ""), sessions.form_key(cookie)):
+        raise Refusal(HTTPStatus.FORBIDDEN, _FOREIGN_FORM)
+    return form
+
+
+def _is_cross_origin(request: web.Request) -> bool:
+    """A neighbouring port or subdomain can set our cookies, so the form's key is not enough."""
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site != "same-origin"
+    origin = request.headers.get("Origin")
+    return origin is not None and origin.partition("://")[2] != request.host
+
+
+def _problem(status: HTTPStatus, message: str) -> Page:
+    return Page("problem.html", {"heading": status.phrase.capitalize(), "message": message}, status)
+
+
+def _redirect(request: web.Request, redirect: Redirect) -> web.Response:
+    headers = HEADERS | {"Location": redirect.to}
+    response = web.Response(status=HTTPStatus.SEE_OTHER, headers=headers)
+    for name, value in redirect.cookies.items():
+        _set_cookie(request, response, name, value)
+    return response
+
+
+def _set_cookie(request: web.Request, response: web.Response, name: str, value: str) -> None:
+    # TLS ends at a proxy, if anywhere, so only the headers tell of it.
+    schemes = request.headers.get("X-Forwarded-Proto", ""), request.headers.get("Origin", "")
+    response.set_cookie(
+        name,
+        value,
+        max_age=sessions.SESSION_SECONDS if value else 0,
+        httponly=True,
+        samesite="Lax",  # Strict would ask for a new sign-in after every link from a chat.
+        secure=any(scheme.startswith("https") for scheme in schemes),
+    )

@@ -1,0 +1,35 @@
+"""What became of posted findings, by skill and by confidence."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from controller.dashboard.visit import Page, Visit
+from controller.domain.review_changes import ACCEPTANCE, OUTCOMES
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    outcomes: Counter[str]
+
+    @property
+    def accepted(self) -> float | None:
+        """A finding that no one has answered counts neither way."""
+        judged = self.outcomes.total() - self.outcomes["open"]
+        return (self.outcomes["fixed"] + self.outcomes["liked"]) / judged if judged else None
+
+
+def show(visit: Visit) -> Page:
+    tallied: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    for key, amount in sorted(visit.site.figures.all_time(ACCEPTANCE, visit.site.today()).items()):
+        kind, *name, outcome = key.split(" ")
+        tallied[kind][" ".join(name)][outcome] = amount
+    values = {
+        "outcomes": OUTCOMES,
+        "skills": [Group(name, counts) for name, counts in tallied["skill"].items()],
+        "bands": [
+            Group(f"{float(low) * 100:.0f}–{float(low) + 0.1:.0%}", counts)
+            for low, counts in reversed(tallied["band"].items())
+        ],
+    }
+    return Page("acceptance.html", values)

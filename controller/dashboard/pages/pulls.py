@@ -1,0 +1,48 @@
+"""Finding a pull request, its timeline, and what was said to and by a model."""
+
+import re
+from http import HTTPStatus
+from urllib.parse import quote
+
+from controller.dashboard.visit import Page, Redirect, Visit, not_found
+from controller.domain.audit import Kind
+from controller.domain.budget import micros
+from controller.domain.work import REPOSITORY_PATTERN
+from controller.store.story import story_of
+
+_PULL = re.compile(rf"(?:.*/)??({REPOSITORY_PATTERN})(?:#|/pull/)([0-9]{{1,9}})(?:[/?#].*)?")
+_RECENT_SHOWN = 25
+_ENTRIES_PER_PAGE = 100
+
+
+def find(visit: Visit) -> Page | Redirect:
+    wanted = visit.text("pull")
+    if found := _PULL.fullmatch(wanted.casefold()):
+        return Redirect(f"/pulls/{quote(found[1])}/{int(found[2])}")
+    values = {"wanted": wanted, "recent": visit.site.figures.recent_activity(_RECENT_SHOWN)}
+    return Page("pulls.html", values, HTTPStatus.BAD_REQUEST if wanted else HTTPStatus.OK)
+
+
+def timeline(visit: Visit) -> Page:
+    world, kind = visit.site.world, visit.choice("kind", Kind)
+    repository, number = visit.parts["repository"].casefold(), int(visit.parts["number"])
+    if (story := story_of(world.audit, repository, number)) is None:
+        raise not_found(f"The audit trail has nothing on {repository}#{number}.")
+    rows = [row for row in story.timeline if not kind or row.kind == kind]
+    paging = visit.paging(len(rows), _ENTRIES_PER_PAGE)
+    values = {
+        "story": story,
+        "rows": rows[paging.window],
+        "paging": paging,
+        "kind": kind,
+        "kinds": [("", "Everything"), *((it, it.replace("-", " ").capitalize()) for it in Kind)],
+        "cap": micros(world.policies().resolve(repository).policy.budget.per_pull_request_usd),
+    }
+    return Page("timeline.html", values)
+
+
+def transcript(visit: Visit) -> Page:
+    digest = visit.parts["digest"]
+    if (content := visit.site.world.audit.transcript(digest)) is None:
+        raise not_found("No transcript has this digest. They expire after TRANSCRIPT_DAYS.")
+    return Page("transcript.html", {"digest": digest, "content": content})

@@ -1,0 +1,126 @@
+import asyncio
+import os
+import re
+import threading
+from contextlib import ExitStack, contextmanager
+
+import pytest
+import requests
+from aiohttp import web
+
+from controller.dashboard.routes import mount
+from tests.harness.requirements import program
+from tests.harness.scripts import (
+    BASE,
+    FAULTY,
+    GOOD_BODY,
+    INJECTABLE,
+    finding,
+    reporting,
+    vulnerability,
+)
+
+TOKEN = "a-token-for-the-tests"
+CHECK = "pullwarden/review"
+
+
+class Client(requests.Session):
+    def __init__(self, origin):
+        super().__init__()
+        self.origin, self.trust_env = origin, False
+
+    def request(self, method, url, **options):
+        """Follows no redirect, so that each test sees where one leads."""
+        return super().request(method, self.origin + url, **options | {"allow_redirects": False})
+
+    def form_key(self, path):
+        return re.search(r'name="form_key" value="(\w+)"', self.get(path).text)[1]
+
+    def submit(self, path, headers=None, **fields):
+        return self.post(path, data={"form_key": self.form_key(path), **fields}, headers=headers)
+
+    def sign_in(self, path="/sign-in", name="maintainer", token=TOKEN):
+        return self.submit(path, name=name, token=token)
+
+    def read(self, path):
+        """A page's words."""
+        response = self.get(path)
+        assert response.status_code == 200
+        return " ".join(re.sub(r"<[^>]*>", " ", response.text).split())
+
+
+@contextmanager
+def serving(warden, token):
+    app, loop = web.Application(), asyncio.new_event_loop()
+    mount(app, warden.world, warden.database, token)
+    runner = web.AppRunner(app, shutdown_timeout=0.1)
+    loop.run_until_complete(runner.setup())
+    loop.run_until_complete(web.TCPSite(runner, "127.0.0.1", 0).start())
+    thread = threading.Thread(target=loop.run_forever)
+    thread.start()
+    try:
+        yield f"http://127.0.0.1:{runner.addresses[0][1]}"
+    finally:
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.run_until_complete(runner.cleanup())
+        loop.close()
+
+
+@pytest.fixture
+def replica(warden):
+    """Starts one more dashboard on the same database, and returns a client for it."""
+    warden.restart("review: {mode: blocking}, budget: {perDayUsd: 20}", ENABLE_REVIEW=True)
+    with ExitStack() as stack:
+
+        def start(token=lambda: TOKEN):
+            return stack.enter_context(Client(stack.enter_context(serving(warden, token))))
+
+        yield start
+
+
+@pytest.fixture
+def stranger(replica):
+    return replica()
+
+
+@pytest.fixture
+def client(stranger):
+    assert stranger.sign_in().status_code == 303
+    return stranger
+
+
+@pytest.fixture
+def open_reviewed(replica, warden, github, models):
+    def open_one(*reports, title="feat: find users by name"):
+        models.script = reporting(*(reports or (vulnerability(), finding())))
+        repo = github.repo("acme/api", {"cart.py": BASE})
+        files = {"users.py": INJECTABLE, "cart.py": FAULTY}
+        pr = repo.open_pull(title, GOOD_BODY, files, labels=[CHECK])
+        warden.settle()
+        return pr
+
+    return open_one
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    executable = program("chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=executable,
+            chromium_sandbox=os.geteuid() != 0,  # As root, Chromium cannot start with it.
+            args=[
+                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+                "--no-proxy-server",
+                "--disable-background-networking",
+                "--disable-component-update",
+                "--disable-gpu",
+                "--disable-quic",
+                "--disable-sync",
+            ],
+        )
+        yield browser
+        browser.close()

@@ -1,0 +1,123 @@
+import re
+
+import pytest
+
+from controller.domain.budget import SECONDS_PER_DAY
+from controller.domain.work import PullKey, Step, Work
+from controller.store.tallies import SPEND_BY_MODEL, SPEND_BY_REPOSITORY
+from tests.harness.scripts import finding, vulnerability
+
+MARKUP = '<img src=x onerror="alert(1)">'
+
+
+@pytest.fixture
+def tally(warden, clock):
+    def add(days_ago, amounts):
+        with warden.database.write() as connection:
+            day = int(clock() // SECONDS_PER_DAY) - days_ago
+            warden.world.tallies.add(connection, day, amounts)
+
+    return add
+
+
+def test_a_new_installation_says_what_will_appear(client):
+    expected = {
+        "/": "Nothing needs you",
+        "/held": "Nothing is held",
+        "/held?reason=security": "Clear the filters",
+        "/pulls": "No pull requests yet",
+        "/spend": "Nothing was spent",
+        "/acceptance": "No findings have been posted yet",
+        "/dead-letters": "No dead letters",
+    }
+    assert [path for path, words in expected.items() if words not in client.read(path)] == []
+
+
+def test_a_held_review_shows_everywhere_and_its_text_stays_text(client, warden, open_reviewed):
+    open_reviewed(
+        vulnerability(), finding(rationale=f"{MARKUP} `{MARKUP}`"), title=f"feat: \u202e{MARKUP}"
+    )
+    [item] = warden.world.held.listed()
+    timeline = client.get("/pulls/acme/api/1").text
+    transcript = re.search(r"/transcripts/\w+", timeline)[0]
+    for path in ("/", "/held", f"/held/{item.hold.id}", "/pulls/acme/api/1", transcript):
+        html = client.get(path).text
+        assert ("&lt;" in html, 'src=x onerror="' in html, "\u202e" in html) == (True, False, False)
+    assert "100% 1 of 1 review in 30 days" in client.read("/")
+    assert "5 def mean(prices): 6 return total" in client.read(f"/held/{item.hold.id}")
+    assert "1 item" in client.read("/held?reason=security&repository=API")
+    assert "Nothing matches" in client.read("/held?repository=%25")
+    assert "acme/api#1" in client.read("/pulls")
+    for typed in ("Acme/API#1", "https://github.com/acme/api/pull/1/files"):
+        assert (
+            client.get("/pulls", params={"pull": typed}).headers["Location"] == "/pulls/acme/api/1"
+        )
+
+
+def test_a_decision_needs_every_verdict_and_is_taken_once(client, warden, open_reviewed):
+    pr = open_reviewed()
+    [item] = warden.world.held.listed()
+    path, first = f"/held/{item.hold.id}", f"finding-{item.hold.findings[0].id}"
+    partial = client.submit(path, reason="Half done", **{first: "publish"})
+    assert partial.status_code == 400
+    assert ("Half done" in partial.text, partial.text.count(" checked")) == (True, 1)
+    assert "give a reason" in client.submit(path, dismiss_all="yes").text
+    dismissal = {"dismiss_all": "yes", "reason": "Test data", first: "publish"}
+    assert [client.submit(path, **dismissal).status_code for _ in range(2)] == [303, 409]
+    warden.settle()
+    assert (pr.reviews, client.get(path).status_code) == ([], 404)
+
+
+def test_spend_stands_beside_the_policys_caps(client, warden, tally):
+    warden.world.inventory.cover(7, {1: "acme/api", 2: "acme/web"}, 0)
+    for days_ago, repository, dollars in (
+        (0, "api", 5),
+        (6, "api", 9),
+        (7, "api", 2),
+        (0, "web", 1),
+    ):
+        keys = (SPEND_BY_REPOSITORY, f"acme/{repository}"), (SPEND_BY_MODEL, "some-model")
+        tally(days_ago, dict.fromkeys(keys, dollars * 1_000_000))
+    week = client.read("/spend?days=7")
+    for words in ("$15.00 in all", "acme/api $14.00 $5.00 of $20.00", "some-model $15.00"):
+        assert words in week
+    assert "7 $6.00 of $500.00" in week
+    one = client.read("/spend?repository=acme/api")
+    assert ("$16.00 in acme/api" in one, "Daily cap $20.00" in one) == (True, True)
+
+
+def test_acceptance_follows_findings_from_day_to_day(client, tally, clock):
+    def change(days_ago, **amounts):
+        groups = ("band 0.7", "skill docs")
+        tally(
+            days_ago, {("acceptance", f"{g} {it}"): n for g in groups for it, n in amounts.items()}
+        )
+
+    change(40, open=5)
+    assert "70–80% 5 findings No answers yet" in client.read("/acceptance")
+    change(0, open=-4, fixed=2, liked=1, dismissed=1)
+    assert "docs 5 findings 75% accepted" in client.read("/acceptance")
+    clock.advance(3 * SECONDS_PER_DAY)
+    client.sign_in()
+    assert "docs 5 findings 75% accepted" in client.read("/acceptance")
+
+
+def test_dead_letters_are_paged_searched_and_retried(client, warden):
+    queue = warden.world.queue
+    queue.enqueue([Work(PullKey("acme/api", number), 1) for number in range(10, 40)])
+    while lease := queue.claim(Step.VALIDATE):
+        queue.fail(lease, f"refused {MARKUP}", retry_in=None)
+    assert "gave up on 30 keys" in client.read("/")
+    assert client.read("/dead-letters?page=2").count("acme/api#") == 5
+    assert "/dead-letters?search=acme&amp;page=2" in client.get("/dead-letters?search=acme").text
+    assert MARKUP not in client.get("/dead-letters").text
+
+    assert [client.submit("/dead-letters", key="acme/api#10").status_code for _ in range(2)] == [
+        303,
+        409,
+    ]
+    lease = queue.claim(Step.VALIDATE)
+    assert (str(lease.work.key), lease.work.intents[0].by) == ("acme/api#10", "maintainer")
+    after = client.submit("/dead-letters?search=%232", all="yes").headers["Location"]
+    assert "Put 10 keys back" in client.read(after)
+    assert "19 dead letters" in client.read("/dead-letters")

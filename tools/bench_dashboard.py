@@ -1,0 +1,149 @@
+"""Compares each page's time at ten thousand trail rows and at a million. See docs/dashboard.md."""
+
+import asyncio
+import statistics
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from functools import partial
+from pathlib import Path
+
+from aiohttp import web
+from aiohttp.test_utils import TestClient, TestServer
+from pydantic import SecretStr
+from sqlalchemy import insert, text
+
+from controller.cli import wiring
+from controller.cli.settings import Settings
+from controller.dashboard import sessions
+from controller.dashboard.routes import mount
+from controller.domain.budget import SECONDS_PER_DAY
+from controller.domain.finding import Finding, Severity
+from controller.domain.hold import Hold, HoldReason
+from controller.domain.review_changes import ACCEPTANCE, OUTCOMES, REVIEWS
+from controller.store import schema
+from controller.store.database import Database
+from controller.store.story import story_of
+from controller.store.tallies import SPEND_BY_MODEL, SPEND_BY_REPOSITORY, Tallies
+
+SIZES, ROUNDS, MAX_RATIO = (10_000, 1_000_000), 41, 2
+ROWS_PER_DAY, REPOSITORIES, WAITING = 1_000, 20, 50
+TOKEN = "benchmark"
+PAGES = ("/", "/held", "/held/0", "/pulls", "/pulls/acme/r0/1", "/spend", "/spend?days=90",
+         "/acceptance", "/dead-letters")  # fmt: skip
+
+# Each day has 25 pull requests, whose 40 rows each are interleaved as a busy trail's are.
+_TRAIL = """
+WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < :rows),
+    entry(i, pull) AS (SELECT i, i / :daily * 25 + i % 25 FROM n)
+INSERT INTO audit
+    (at, repository_id, repository, number, delivery, policy, kind, actor, text, details)
+SELECT :now - (:rows - i) * 86400.0 / :daily, pull % :repositories,
+    'acme/r' || (pull % :repositories), pull / :repositories + 1, hex(i), 'digest',
+    CASE i % 4 WHEN 0 THEN 'model-call' ELSE 'decision' END, '',
+    'A sentence of about the length that an entry of the trail usually has.', '{"step": "review"}'
+FROM entry
+"""
+_CHARGES = """
+INSERT INTO charges (day, installation, repository_id, repository, number, attempt, model, amount)
+SELECT CAST(at / 86400 AS INTEGER), 1, repository_id, repository, number, 'a', 'model', 20000
+FROM audit WHERE kind = 'model-call'
+"""
+
+Probe = Callable[[], Awaitable[object]]
+
+
+def fill_history(database: Database, rows: int) -> None:
+    now = time.time()
+    groups = [*(f"skill s{it}" for it in range(5)), *(f"band 0.{it}" for it in range(6, 10))]
+    daily = {(ACCEPTANCE, f"{group} {outcome}"): 1 for group in groups for outcome in OUTCOMES}
+    daily |= {(SPEND_BY_REPOSITORY, f"acme/r{it}"): 250_000 for it in range(REPOSITORIES)}
+    daily |= {(SPEND_BY_MODEL, "model"): 5_000_000, (REVIEWS, "held"): 2, (REVIEWS, "passed"): 23}
+    shape = {"rows": rows, "now": now, "daily": ROWS_PER_DAY, "repositories": REPOSITORIES}
+    with database.write() as connection:
+        connection.execute(text(_TRAIL), shape)
+        connection.execute(text(_CHARGES))
+        for age in range(rows // ROWS_PER_DAY):
+            Tallies(database).add(connection, int(now // SECONDS_PER_DAY) - age, daily)
+
+
+def fill_queues(database: Database) -> None:
+    """What waits for a person does not grow with history, so both sizes get the same."""
+    finding = Finding(
+        path="cart.py", start_line=6, line=6, severity=Severity.MAJOR, category="correctness",
+        confidence=0.65, title="A fault", quote="return 1", votes={}, commit="", in_diff=True,
+    )  # fmt: skip
+    with database.write() as connection:
+        for it in range(WAITING):
+            hold = Hold(
+                id=str(it), reason=HoldReason.CONFIDENCE, created_at=0, patch="", head="",
+                findings=(finding,),
+            )  # fmt: skip
+            item = insert(schema.held).values(
+                id=hold.id, repository="acme/r0", number=it, installation=1, title="feat: x",
+                url="", reason=hold.reason, priority=hold.priority, created_at=0, decided=False,
+                payload=hold.model_dump_json(),
+            )  # fmt: skip
+            letter = insert(schema.queue).values(
+                key=f"acme/r0#{it}", step="validate", installation=1, delivery="", dirty=False,
+                causes="", background=False, enqueued_at=0, tries=10, error="It failed.",
+            )  # fmt: skip
+            connection.execute(item)
+            connection.execute(letter)
+
+
+async def probes(stack: AsyncExitStack, folder: Path, rows: int) -> dict[str, Probe]:
+    # No page calls GitHub, but a world needs credentials for it. The environment is not read.
+    settings = Settings.model_construct(
+        cache_dir=folder, github_api_url="http://127.0.0.1:1", github_token=SecretStr("unused")
+    )
+    database = Database(f"sqlite:///{folder}/{rows}.db")
+    stack.callback(database.close)
+    database.migrate()
+    fill_history(database, rows)
+    fill_queues(database)
+    app, world = web.Application(), wiring.build_world(settings, database)
+    mount(app, world, database, lambda: TOKEN)
+    cookie = f"{sessions.SESSION_COOKIE}={sessions.begin(TOKEN, 'benchmark', time.time())}"
+    client = TestClient(TestServer(app, host="127.0.0.1"), headers={"Cookie": cookie})
+    await stack.enter_async_context(client)
+
+    async def load(path: str) -> bytes:
+        response = await client.get(path, allow_redirects=False)
+        if response.status != 200:
+            raise SystemExit(f"{path} answered {response.status}")
+        return await response.read()
+
+    story = partial(asyncio.to_thread, story_of, world.audit, "acme/r0", 1)
+    return {**{path: partial(load, path) for path in PAGES}, "story_of": story}
+
+
+async def milliseconds(probe: Probe) -> float:
+    start = time.perf_counter()
+    await probe()
+    return (time.perf_counter() - start) * 1_000
+
+
+async def main() -> int:
+    async with AsyncExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        small, large = [await probes(stack, folder, rows) for rows in SIZES]
+        print(f"| Page | {SIZES[0]:,} rows | {SIZES[1]:,} rows | Ratio | First visit, larger |")
+        print("|---|--:|--:|--:|--:|")
+        ratios = []
+        for name in small:
+            # In turns, so that whatever else the machine does weighs on both alike.
+            rounds = [
+                (await milliseconds(small[name]), await milliseconds(large[name]))
+                for _ in range(ROUNDS)
+            ]
+            few, many = map(statistics.median, zip(*rounds, strict=True))
+            ratios.append(many / few)
+            figures = f"{few:.1f} ms | {many:.1f} ms | {many / few:.2f} | {rounds[0][1]:.0f} ms"
+            print(f"| `{name}` | {figures} |")
+    return int(max(ratios) > MAX_RATIO)
+
+
+if __name__ == "__main__":
+    raise SystemExit(asyncio.run(main()))
