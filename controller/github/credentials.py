@@ -2,18 +2,21 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Protocol
 
+import structlog
 from cachetools import LRUCache
 from github import Auth
 from jwt import PyJWTError
 
-from controller.domain.errors import Gone, InvalidConfiguration, Permanent
+from controller.domain.errors import Gone, InvalidConfiguration, Permanent, RateLimited, Transient
 from controller.github.transport import Forbidden, Response, Transport
+
+log = structlog.get_logger()
 
 _RENEW_EARLY_SECONDS = 600  # A token must outlast the fetch or review that it is handed to.
 
@@ -84,6 +87,19 @@ class AppCredentials:
                 expiry = datetime.fromisoformat(minted["expires_at"]).timestamp()
                 self._grants[installation] = Grant(installation, minted["token"], expiry)
             return self._grants[installation]
+
+    def mint_read_only(self, installation: int, repository_id: int, readable: Iterable[str]) -> str:
+        """A token for one repository, to lend out. The caller revokes it."""
+        path = f"/app/installations/{installation}/access_tokens"
+        scope = {"repository_ids": [repository_id], "permissions": dict.fromkeys(readable, "read")}
+        return str(self.as_app("POST", path, installation=installation, body=scope).data["token"])
+
+    def revoke(self, token: str) -> None:
+        """A failure is not worth losing work over: the token expires within the hour."""
+        try:
+            self._transport.send("DELETE", "/installation/token", token)
+        except (Transient, Permanent, RateLimited) as error:
+            log.warning("a lent token could not be revoked", error=str(error))
 
     def forget(self, repository: str, grant: Grant) -> None:
         with self._lock:

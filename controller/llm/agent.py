@@ -66,8 +66,7 @@ class Models:
                 continue
             run = self._run_on(model, brief(model), meter)
             self.breaker.record(model, failed=isinstance(run.failure, Declined | ReplyLost))
-            _measure(run)
-            self.on_run(run)
+            self.count(run)
             if run.paid or not isinstance(run.failure, Declined | Unpriced):
                 return run
             refusals.append(run.failure)
@@ -76,6 +75,10 @@ class Models:
         return Run(
             chain[-1], failure=Declined(reasons, min(waits)) if waits else Misconfigured(reasons)
         )
+
+    def count(self, run: Run) -> None:
+        _measure(run)
+        self.on_run(run)
 
     def _run_on(self, model: ModelName, brief: Brief, meter: Meter) -> Run:
         # Imported here so that a plain validator never loads a model SDK.

@@ -131,9 +131,11 @@ class Chat:
         name = code(str(self._name))
         if isinstance(error, ModelHTTPError):
             return failures.for_status(self._name, error.status_code, error.retry_after)
-        if _caused_by(error, httpx2.ConnectError, httpx2.ConnectTimeout, GoogleTransportError):
+        if failures.caused_by(
+            error, httpx2.ConnectError, httpx2.ConnectTimeout, GoogleTransportError
+        ):
             return failures.Unreachable(self._name)
-        if _caused_by(error, GoogleAuthError):
+        if failures.caused_by(error, GoogleAuthError):
             return failures.NoGoogleCredentials(self._name)
         if not self._requests_sent:
             return failures.Misconfigured(f"No request to {name} could be made; the log says why.")
@@ -156,9 +158,3 @@ def _trusted_certificates() -> ssl.SSLContext:
 
 def _size(*texts: str) -> int:
     return sum(len(text.encode()) + _MESSAGE_OVERHEAD_TOKENS for text in texts)
-
-
-def _caused_by(error: BaseException | None, *kinds: type[Exception]) -> bool:
-    while error is not None and not isinstance(error, kinds):
-        error = error.__cause__
-    return error is not None

@@ -20,6 +20,10 @@ class NoSuchModel(Declined):
     pass
 
 
+class NotResumed(Declined):
+    """The provider no longer has the sandbox or conversation that a request named."""
+
+
 class Unreachable(Declined):
     def __init__(self, model: ModelName) -> None:
         super().__init__(f"{code(str(model))} could not be reached.")
@@ -76,3 +80,9 @@ def for_status(model: ModelName, status: int, retry_after: float | None) -> Mode
         f"{answered}: it rejects the request. Whoever runs pullwarden should read the provider's"
         " reason in the log, and run `pullwarden doctor`."
     )
+
+
+def caused_by(error: BaseException | None, *kinds: type[Exception]) -> bool:
+    while error is not None and not isinstance(error, kinds):
+        error = error.__cause__
+    return error is not None

@@ -1,6 +1,7 @@
 """Builds each provider's client, with every retry off. An SDK is imported only when it is used."""
 
 from functools import cache
+from typing import TYPE_CHECKING
 
 import httpx2
 from google.auth.credentials import Credentials
@@ -8,6 +9,9 @@ from pydantic_ai.models import Model
 
 from controller.domain.model_name import ModelName, Provider
 from controller.llm.access import ModelAccess
+
+if TYPE_CHECKING:
+    from google import genai
 
 
 def build_model(model: ModelName, access: ModelAccess, http: httpx2.AsyncClient) -> Model:
@@ -36,28 +40,37 @@ def _default_credentials() -> Credentials:
     return credentials
 
 
-def _gemini(model: ModelName, access: ModelAccess, http: httpx2.AsyncClient) -> Model:
+def gemini_client(
+    model: ModelName, access: ModelAccess, http: httpx2.Client | httpx2.AsyncClient
+) -> "genai.Client":
     from google import genai
-    from pydantic_ai.models.google import GoogleModel
-    from pydantic_ai.providers.google import GoogleProvider
-    from pydantic_ai.providers.google_cloud import GoogleCloudProvider
 
     options = genai.types.HttpOptions(
         base_url=access.vertex_url if model.on_vertex else access.base_urls.get(model.provider),
-        httpx_async_client=http,
+        httpx_client=http if isinstance(http, httpx2.Client) else None,
+        httpx_async_client=http if isinstance(http, httpx2.AsyncClient) else None,
         retry_options=genai.types.HttpRetryOptions(attempts=1),
     )
     if not model.on_vertex:
         key = access.api_keys[model.provider]()
-        client = genai.Client(vertexai=False, api_key=key, http_options=options)
-        return GoogleModel(model.name, provider=GoogleProvider(client=client))
-    client = genai.Client(
+        return genai.Client(vertexai=False, api_key=key, http_options=options)
+    return genai.Client(
         vertexai=True,
         project=access.project,
         location=access.region,
         credentials=vertex_credentials(access),
         http_options=options,
     )
+
+
+def _gemini(model: ModelName, access: ModelAccess, http: httpx2.AsyncClient) -> Model:
+    from pydantic_ai.models.google import GoogleModel
+    from pydantic_ai.providers.google import GoogleProvider
+    from pydantic_ai.providers.google_cloud import GoogleCloudProvider
+
+    client = gemini_client(model, access, http)
+    if not model.on_vertex:
+        return GoogleModel(model.name, provider=GoogleProvider(client=client))
     return GoogleModel(model.name, provider=GoogleCloudProvider(client=client))
 
 

@@ -33,6 +33,8 @@ def brief(
     analysis: Analysis,
     kind: Classification,
     context: Surroundings,
+    *,
+    in_sandbox: bool = False,
 ) -> Briefing:
     diff = source.masked(numbered(subject.scope))
     pages = [diff] if len(diff) <= _INLINE_DIFF else paged(diff, _PAGE)
@@ -67,6 +69,7 @@ def brief(
         sections=[(heading, _fitted(rows)) for heading, rows in sections.items()],
         follow_up=subject.follow_up,
         pages=pages,
+        in_sandbox=in_sandbox,
         kind=kind,
         context=context.rows(source, change.head),
     )

@@ -49,12 +49,25 @@ class Panel:
         shared, deadline = SharedMeter(meter), self.models.clock() + MAX_SECONDS
         reviewers = [self._reviewer(skill, skills, deadline) for skill in due]
         shortfalls = _side_by_side(partial(self._sit, meter=shared), reviewers)
+        self.challenge_findings(meter, deadline)
+        return list(filter(None, shortfalls))
+
+    def challenge_findings(self, meter: Meter, deadline: float | None = None) -> None:
+        """The second pass, if the policy asks for one."""
         if self.subject.policy.refute:
-            review = self.desk.review
+            review, deadline = self.desk.review, deadline or self.models.clock() + MAX_SECONDS
             unheard = (it for it in review.findings if it.id not in review.challenged)
             refuters = [Refuter(it, self.briefing, self.browser, deadline) for it in unheard]
-            _side_by_side(partial(self._challenge, meter=shared), refuters)
-        return list(filter(None, shortfalls))
+            _side_by_side(partial(self._challenge, meter=SharedMeter(meter)), refuters)
+
+    def to_verify(self) -> list[Finding]:
+        return [
+            finding
+            for finding in self.subject.earlier
+            if finding.fate is Fate.OPEN
+            and finding.id not in self.desk.review.fixed
+            and finding.commit != self.subject.change.head
+        ]
 
     def _challenge(self, refuter: Refuter, meter: Meter) -> None:
         """A finding stands unless it is refuted, so a pass that fails hides nothing."""
@@ -67,14 +80,7 @@ class Panel:
         def verifier(finding: Finding) -> Skill:
             return next((it for it in skills if it.name in finding.skills), skills[0])
 
-        to_verify = [
-            finding
-            for finding in self.subject.earlier
-            if finding.fate is Fate.OPEN
-            and finding.id not in self.desk.review.fixed
-            and finding.commit != self.subject.change.head
-            and verifier(finding) is skill
-        ]
+        to_verify = [finding for finding in self.to_verify() if verifier(finding) is skill]
         policy = self.subject.policy
         return Reviewer(skill, self.briefing, self.browser, self.desk, policy, to_verify, deadline)
 

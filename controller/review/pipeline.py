@@ -1,7 +1,8 @@
 """One try at one review. The controller and the local command both run exactly this."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from controller.domain.budget import Meter
 from controller.domain.change import Change
@@ -18,7 +19,9 @@ from controller.review.briefing import brief
 from controller.review.browsing import Browser
 from controller.review.context import Surroundings
 from controller.review.desk import MAX_FINDINGS, Desk
-from controller.review.panel import Panel
+from controller.review.managed import admission
+from controller.review.managed.site import Site
+from controller.review.panel import Panel, Shortfall
 from controller.review.source import Source
 from controller.review.subject import Subject
 
@@ -27,6 +30,7 @@ from controller.review.subject import Subject
 class Equipment:
     models: Models
     retriever: Retriever
+    site: Site | None = None  # Where a managed agent finds the repository. A local one has none.
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,9 @@ def run(
     save: Callable[[Review], None] = lambda _: None,
 ) -> Outcome:
     models = equipment.models.using(subject.policy.model)
-    needs_model = bool(models.access.chain and subject.scope)
+    is_managed = subject.policy.engine == "managed" and bool(models.access.chain)
+    refusal = admission.refusal(subject.policy, equipment.site) if is_managed else None
+    needs_model = bool(models.access.chain and subject.scope and not refusal)
     kind = focus.classification(subject)
     analysis = evidence.gather(subject) if subject.scope else Analysis()
     around = (
@@ -66,10 +72,18 @@ def run(
     remarks = _Remarks(notes=list(map(code, (*analysis.failures, *around.notes))))
 
     _close_withdrawn(subject, source, desk)
-    if needs_model:
-        briefing = brief(subject, source, analysis, kind, around)
+    site = None
+    if is_managed:
+        why_not = admission.why_the_panel(subject, equipment.site, source, analysis, review)
+        site = None if why_not else equipment.site
+        remarks.notes[:0] = filter(None, [None if refusal else why_not])
+    if refusal:
+        remarks.gaps.append(refusal)
+    elif needs_model:
+        briefing = brief(subject, source, analysis, kind, around, in_sandbox=site is not None)
         panel = Panel(subject, briefing, Browser(source, subject.change), desk, models)
-        _convene(panel, focus.select_skills(subject, kind.proven), meter, remarks)
+        sit = partial(_delegate, panel, site, remarks) if site else panel.sit
+        _convene(sit, subject, focus.select_skills(subject, kind.proven), meter, remarks)
     else:  # The analysers are the whole review, so one that failed leaves a gap in it.
         evidence.report_defects(subject, source, analysis, desk)
         remarks.gaps += (code(it) for it in analysis.failures if not it.startswith(analysis.ran))
@@ -85,12 +99,29 @@ def run(
     )
 
 
-def _convene(panel: Panel, selection: skill.Selection, meter: Meter, remarks: _Remarks) -> None:
-    mends_skills = any(skill.is_skill_file(file.old_path) for file in panel.subject.change.files)
+def _delegate(
+    panel: Panel, site: Site, remarks: _Remarks, skills: Sequence[skill.Skill], meter: Meter
+) -> list[Shortfall]:
+    from controller.review.managed.delegate import Delegate  # It loads the model SDKs.
+
+    delegate = Delegate(panel, site)
+    shortfalls = delegate.sit(skills, meter)
+    remarks.notes[:0] = (admission.UNVERIFIED, *delegate.notes)
+    return shortfalls
+
+
+def _convene(
+    sit: Callable[[Sequence[skill.Skill], Meter], list[Shortfall]],
+    subject: Subject,
+    selection: skill.Selection,
+    meter: Meter,
+    remarks: _Remarks,
+) -> None:
+    mends_skills = any(skill.is_skill_file(file.old_path) for file in subject.change.files)
     for problem in selection.problems:
         remark = f"A maintainer has to mend a skill on the base branch: {code(problem)}"
         (remarks.notes if mends_skills and selection.skills else remarks.gaps).append(remark)
-    for shortfall in panel.sit(selection.skills, meter):
+    for shortfall in sit(selection.skills, meter):
         remarks.gaps.append(f"{code(shortfall.skill)} did not finish. {shortfall.reason}")
         remarks.failures += filter(None, [shortfall.failure])
 

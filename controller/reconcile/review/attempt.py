@@ -10,9 +10,9 @@ from controller.domain.pull_request import Discussion
 from controller.domain.review import MAX_TRIES, Review, Stage
 from controller.domain.setback import Setback
 from controller.domain.text import counted, without_comments
-from controller.github import checks, reviews
+from controller.github import reviews
 from controller.llm.failures import Declined, Misconfigured
-from controller.reconcile.review import holds
+from controller.reconcile.review import holds, sandbox
 from controller.reconcile.review.publish import as_a_courtesy
 from controller.reconcile.review.sheet import Sheet
 from controller.reconcile.setbacks import setback_for
@@ -30,6 +30,9 @@ _INTERRUPTED = f"It was interrupted {MAX_TRIES} times."
 def attempt(sheet: Sheet, subject: Subject, review: Review) -> None:
     """Leaves the review SAVED, or RUNNING with a setback if nothing could be bought."""
     world, seen, record = sheet.world, sheet.seen, sheet.record
+    is_managed = subject.policy.engine == "managed"
+    if is_managed:
+        review = sandbox.inheriting(review, record.review)
     if review.tries >= MAX_TRIES:
         coverage = review.coverage.changed(files=len(subject.scope), gaps=(_INTERRUPTED,))
         sheet.save(review=review.changed(stage=Stage.SAVED, coverage=coverage), setback=None)
@@ -52,7 +55,11 @@ def attempt(sheet: Sheet, subject: Subject, review: Review) -> None:
     outcome = pipeline.run(
         subject,
         started,
-        pipeline.Equipment(replace(world.models, witness=seen.trail.add), world.retriever),
+        pipeline.Equipment(
+            replace(world.models, witness=seen.trail.add),
+            world.retriever,
+            sandbox.site(sheet) if is_managed else None,
+        ),
         meter,
         sheet.save_review,
     )
@@ -113,5 +120,5 @@ def _discussion(sheet: Sheet) -> Discussion:
         pull.body,
         issues=tuple(filter(None, (reviews.issue_text(session, number) for number in numbers))),
         comments=tuple(f"{it.author} on {it.path}: {it.body}" for it in peoples[-_MAX_COMMENTS:]),
-        checks=tuple(checks.of_other_tools(session, pull.head_sha)),
+        checks=sheet.check.other_tools,
     )

@@ -8,16 +8,20 @@ from typing import NamedTuple
 from ..loopback import LoopbackServer, Response
 from . import claude, gemini, openai
 from .conversation import Call, Drop, Garbage, Hang, Refuse, Say, Usage, Violation, demand
+from .interactions import Interactions
 
 CHARACTERS_PER_TOKEN = 4
 VERTEX = r"/v1(?:beta1)?/projects/(?P<project>[^/]+)/locations/[^/]+/publishers"
 MODEL = r"models/(?P<model>[^/:]+)"
+INTERACTIONS = re.compile(
+    r"/v1beta/interactions|/v1beta1/projects/(?P<project>[^/]+)/locations/[^/]+/interactions"
+)
 MODEL_GARDEN = re.compile(rf"/v1/(?P<name>publishers/(?:google|anthropic)/{MODEL})")
 
 
 class Endpoint(NamedTuple):
     api: str
-    dialect: ModuleType
+    dialect: ModuleType | Interactions
     path: str
     key_headers: tuple[str, ...] = ("Authorization",)
 
@@ -42,6 +46,7 @@ class Models:
         self.usage = None  # (input, output, cached) tokens to report in place of an estimate.
         self.unknown = set()
         self.requests = []
+        self.interactions = Interactions()
         self.lookups = []
         self.violations = []
 
@@ -59,6 +64,8 @@ class Models:
         try:
             if request.method == "GET" and (address := MODEL_GARDEN.fullmatch(request.path)):
                 return self._look_up(request, address)
+            if request.method == "POST" and (address := INTERACTIONS.fullmatch(request.path)):
+                return self._interact(request, address["project"])
             endpoint, address = _endpoint(request)
             dialect = endpoint.dialect
             turn = self._read(request, endpoint, address)
@@ -69,6 +76,14 @@ class Models:
         if turn.model in self.unknown:
             return _refusal(dialect, _no_such_model(turn.model))
         return self._play(dialect, turn, self.script(turn))
+
+    def _interact(self, request, project):
+        dialect = self.interactions
+        api, key = ("vertex", "Authorization") if project else ("gemini", "x-goog-api-key")
+        endpoint = Endpoint(f"{api}-interactions", dialect, request.path, (key,))
+        turn = self._read(request, endpoint, {"project": project, "model": "an agent"})
+        self.requests.append(turn)
+        return self._play(dialect, turn, dialect.not_found(turn) or self.script(turn))
 
     def _look_up(self, request, address):
         self._authenticate(request, ["Authorization"])
