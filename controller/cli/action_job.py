@@ -1,0 +1,127 @@
+"""What a GitHub Actions job was asked to do: the Action's inputs and the runner's variables."""
+
+import re
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, Field, Json, SecretStr, ValidationError
+
+from controller.cli.settings import Settings
+from controller.domain.check import REVIEW_CHECK, VALIDATE_CHECK
+from controller.domain.documents import describe, load_documents, validated
+from controller.domain.errors import InvalidConfiguration
+from controller.domain.policy import Policy, PullRequestPolicy
+from controller.domain.policy_layers import PolicyLayers, RepositoryFile, ResolvedPolicy
+from controller.ingress.payloads import FullName, Number
+
+
+class Job(BaseModel, frozen=True, alias_generator=str.upper):
+    github_event_name: str
+    github_repository: FullName
+    github_run_id: Annotated[str, Field(pattern=r"^\d{1,20}$")]
+    github_run_attempt: int = 1
+    github_actor: str = ""
+    github_triggering_actor: str = ""
+    github_workspace: Path | None = None
+    github_output: Path | None = None
+    github_step_summary: Path | None = None
+    event: Json[dict[str, Any]] = Field(alias="GITHUB_EVENT_PATH", repr=False)
+
+    input_marker_secret: SecretStr | None = None
+    input_github_token: SecretStr | None = None
+    input_sandbox_token: SecretStr | None = None
+    input_pr_number: Number | None = None
+    input_model: str = ""
+    input_skill: str = ""
+    input_check_name: Annotated[str, Field(pattern=r"^[\w ./:()-]{1,100}$")] = REVIEW_CHECK
+    input_review: bool | None = None
+    input_autofix: bool | None = None
+    input_policy: str = ""
+
+    @classmethod
+    def read(cls, environment: Mapping[str, str]) -> Self:
+        # The runner passes an input that was left out, or a withheld secret, as empty text.
+        given: dict[str, str | bytes] = {
+            name: text for name, value in environment.items() if (text := value.strip())
+        }
+        try:
+            given["GITHUB_EVENT_PATH"] = Path(environment["GITHUB_EVENT_PATH"]).read_bytes()
+            job = cls.model_validate(given)
+        except (KeyError, OSError):
+            raise InvalidConfiguration(
+                "GITHUB_EVENT_PATH names no event; outside a job, use `pullwarden reconcile`"
+            ) from None
+        except ValidationError as error:
+            raise InvalidConfiguration(describe(error, spelling=_as_in_a_workflow)) from None
+        if job.input_check_name == VALIDATE_CHECK:
+            raise InvalidConfiguration(f"check-name names a review check, not {VALIDATE_CHECK}")
+        return job
+
+    @property
+    def only_reviews(self) -> bool:
+        """Two jobs that both validated and repaired would race, and pay twice."""
+        return self.input_check_name != REVIEW_CHECK
+
+    def settings(self, *, read_only: bool = False) -> Settings:
+        """The inputs over the environment. No `.env` is read: a pull request could supply it."""
+        implies_review = bool(self.input_model or self.input_skill or self.only_reviews) or None
+        inputs: dict[str, Any] = {
+            "marker_secret": self.input_marker_secret,
+            "github_token": self.input_github_token,
+            "sandbox_github_token": self.input_sandbox_token,
+            "agent_model": self.input_model or None,
+            "enable_review": implies_review if self.input_review is None else self.input_review,
+            "enable_autofix": self.input_autofix,
+        }
+        if read_only:  # With a secret that no one knows, no marker is believed.
+            off = {"enable_review": False, "enable_autofix": False}
+            inputs |= {**off, "marker_secret": secrets.token_hex()}
+        given = {name: value for name, value in inputs.items() if value is not None}
+        try:
+            return Settings(_env_file=None, **given)
+        except ValidationError as error:
+            raise InvalidConfiguration(describe(error, spelling=str.upper)) from None
+
+    def policy_layers(self, settings: Settings) -> PolicyLayers:
+        file, workspace = settings.policy_file, self.github_workspace
+        if file and self.input_policy:
+            raise InvalidConfiguration("give the policy input or POLICY_FILE, not both")
+        if file and workspace and file.expanduser().resolve().is_relative_to(workspace.resolve()):
+            raise InvalidConfiguration(
+                "POLICY_FILE is in the workspace, where a pull request could change it;"
+                " use the policy input"
+            )
+        layers = settings.policy_layers()
+        skills = re.findall(r"[^\s,]+", self.input_skill)
+        pinned = validated(Policy, {"review": {"skills": skills}} if skills else {}, "skill")
+        return _PinnedLayers(layers.environment, layers.policies or self._policies(), pinned)
+
+    def _policies(self) -> tuple[PullRequestPolicy, ...]:
+        specs = load_documents(self.input_policy, "policy")
+        if len(specs) > 1:
+            raise InvalidConfiguration(f"policy holds {len(specs)} documents; keep one")
+        head = {
+            "apiVersion": "pullwarden.dev/v1alpha1",
+            "kind": "PullRequestPolicy",
+            "metadata": {"name": "workflow"},
+        }
+        return tuple(validated(PullRequestPolicy, {**head, "spec": it}, "policy") for it in specs)
+
+
+@dataclass(frozen=True)
+class _PinnedLayers(PolicyLayers):
+    """A job's skills outrank the repository's file, or two jobs would run the same ones."""
+
+    pinned: Policy = Policy()
+
+    def resolve(self, repository: str, own: RepositoryFile | None = None) -> ResolvedPolicy:
+        resolved = super().resolve(repository, own)
+        return replace(resolved, policy=resolved.policy.overlaid(self.pinned))
+
+
+def _as_in_a_workflow(variable: str) -> str:
+    name = variable.removeprefix("INPUT_")
+    return variable if name == variable else name.lower().replace("_", "-")

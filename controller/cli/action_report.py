@@ -1,0 +1,81 @@
+"""A job's log, summary and outputs. They repeat the checks, so they hold nothing that was held."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from controller.cli.action_job import Job
+from controller.cli.output import say
+from controller.domain.budget import in_dollars
+from controller.domain.check import VALIDATE_CHECK, Check, Conclusion, read_marker
+from controller.domain.markdown import code, paragraphs, printable, quoted
+from controller.reconcile.review.state import ReviewState
+
+_PASSING = (Conclusion.SUCCESS, Conclusion.NEUTRAL)
+
+
+@dataclass
+class Report:
+    checks: list[Check] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    error: str = ""
+    cost: int = 0
+
+    @property
+    def passed(self) -> bool:
+        return all(check.conclusion in _PASSING for check in self.checks)
+
+    @property
+    def verdict(self) -> str:
+        if self.error:
+            return "error"
+        if not self.checks:
+            return "skipped"
+        if any(check.conclusion not in _PASSING and not _is_held(check) for check in self.checks):
+            return "fail"
+        return "held" if any(map(_is_held, self.checks)) else "pass"
+
+    def publish(self, job: Job) -> None:
+        for warning in self.warnings:
+            say(f"::warning title=pullwarden::{warning}")
+        for check in self.checks:
+            say(_inert(f"Check {check.name}: {check.conclusion or 'running'}: {check.title}"))
+        say(f"Verdict: {self.verdict}. This run cost {in_dollars(self.cost)}.")
+        _append(job.github_step_summary, self._summary())
+        _append(
+            job.github_output, "\n".join(f"{name}={it}" for name, it in self._outputs().items())
+        )
+
+    def _summary(self) -> str:
+        return paragraphs(
+            f"## pullwarden: {self.verdict}",
+            self.error and code(self.error),
+            *map(quoted, self.warnings),
+            *(
+                f"### {code(it.name)}: {it.conclusion or 'running'}\n\n{it.summary}"
+                for it in self.checks
+            ),
+            f"This run cost {in_dollars(self.cost)}.",
+        )
+
+    def _outputs(self) -> dict[str, str]:
+        conclusions = {
+            "validate" if it.name == VALIDATE_CHECK else "review": it.conclusion or ""
+            for it in self.checks
+        }
+        return {"verdict": self.verdict, **conclusions, "cost-usd": f"{self.cost / 1e6:.6f}"}
+
+
+def _is_held(check: Check) -> bool:
+    state = None if check.name == VALIDATE_CHECK else read_marker(check.text, ReviewState)
+    return state is not None and any(report.held for report in state.pulls)
+
+
+def _inert(text: str) -> str:
+    """The runner obeys `::` at the start of a line, and `##[` anywhere in one."""
+    return " ".join(text.split()).replace("##[", "## [")
+
+
+def _append(file: Path | None, text: str) -> None:
+    if file:
+        with file.open("a", encoding="utf-8") as stream:
+            stream.write(f"{printable(text)}\n")
