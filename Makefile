@@ -1,9 +1,11 @@
 PYTHON ?= python3
+EVENTS ?= 1000000
+SEED ?= 0
 BIN := .venv/bin
 INSTALLED := .venv/installed
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo dashboard test lint generate lock
+.PHONY: soak demo dashboard test lint generate lock
 
 demo: $(INSTALLED)
 	@$(BIN)/python -m tests.demo
@@ -13,6 +15,9 @@ dashboard: $(INSTALLED)
 
 test: $(INSTALLED) tests/node_modules
 	$(BIN)/pytest -q -n auto
+
+soak: $(INSTALLED)
+	$(BIN)/python -m tests.faults.soak $(EVENTS) $(SEED)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -320,6 +320,26 @@ spec:
                   refute:
                     description: Whether a second pass tries to refute each finding before it is posted.
                     type: boolean
+                  allowApply:
+                    description: Whether people with write permission may have the open suggestions committed.
+                    type: boolean
+                  engine:
+                    description: "`managed` hands the review to a Gemini managed agent, which may run the repository's code."
+                    enum:
+                    - panel
+                    - managed
+                    type: string
+                  managedAgent:
+                    description: That agent's name.
+                    maxLength: 200
+                    pattern: ^[\w./-]*$
+                    type: string
+                  managedResume:
+                    description: Whether its follow-ups resume its sandbox and conversation.
+                    type: boolean
+                  managedGh:
+                    description: Whether its sandbox gets the `gh` program, to read the repository's issues and PRs.
+                    type: boolean
                   effort:
                     description: How hard the model thinks, where it can be told.
                     enum:
@@ -401,6 +421,7 @@ spec:
                   - gate.minConfidence
                   - gate.minMeanConfidence
                   - review
+                  - review.allowApply
                   - review.categories
                   - review.categoriesChooseSkills
                   - review.contextTokens
@@ -410,6 +431,9 @@ spec:
                   - review.guidelines
                   - review.ignore
                   - review.labels
+                  - review.managedAgent
+                  - review.managedGh
+                  - review.managedResume
                   - review.mode
                   - review.model
                   - review.refute

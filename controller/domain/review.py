@@ -52,6 +52,7 @@ class Coverage(Changeable, frozen=True):
     gaps: tuple[str, ...] = ()  # Markdown: each other reason that the review is incomplete.
     notes: tuple[str, ...] = ()
     analysers: tuple[str, ...] = ()
+    verified: bool = True  # Whether the host saw what the reviewer read.
 
     @property
     def complete(self) -> bool:
@@ -170,7 +171,9 @@ class ReviewRecord(Changeable, frozen=True):
     def with_baseline(self) -> Self:
         """Follow-ups start from a complete review, but not while its findings wait unsaid."""
         review = self.review
-        counts = review and review.stage is Stage.PUBLISHED and review.coverage.complete
+        counts = (
+            review and review.patch and review.stage is Stage.PUBLISHED and review.coverage.complete
+        )
         return self.changed(baseline=review.at) if review and counts and not self.is_held else self
 
     def with_review_published(self) -> Self:

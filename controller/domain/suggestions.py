@@ -37,6 +37,8 @@ def applied(text: str, findings: Sequence[Finding]) -> tuple[str, frozenset[int]
         endings = ["\r" * sample.endswith("\r")] * (len(new) - 1) + [
             "\r" * lines[end - 1].endswith("\r")
         ]
+        if not new and start and end == len(lines):  # The line before becomes the unended last one.
+            lines[start - 1] = lines[start - 1].removesuffix("\r")
         lines[start:end] = [line + ending for line, ending in zip(new, endings, strict=False)]
         written.update(range(start + 1, start + 1 + len(new)))
         shift += len(new) - (end - start)

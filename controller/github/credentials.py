@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import Any, Protocol
 
+import jwt
 import structlog
 from cachetools import LRUCache
 from github import Auth
-from jwt import PyJWTError
 
 from controller.domain.errors import Gone, InvalidConfiguration, Permanent, RateLimited, Transient
 from controller.github.transport import Forbidden, Response, Transport
@@ -123,8 +123,9 @@ class AppCredentials:
         # A key pasted into a one-line variable has its line breaks written out.
         key = self._private_key().replace("\\n", "\n")
         try:
-            return Auth.AppAuth(self._app_id, key).token
-        except (PyJWTError, ValueError, TypeError):
+            sign = partial(jwt.encode, key=_loaded(key), algorithm="RS256")
+            return Auth.AppAuth(self._app_id, sign_func=sign).token
+        except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
             problem = "GITHUB_APP_PRIVATE_KEY is not the PEM private key that GitHub generated"
             raise InvalidConfiguration(problem) from None
 
@@ -174,3 +175,9 @@ class TokenCredentials:
         except Permanent:
             data = None
         return str(data["viewer"]["login"]) if data else "(unknown)"
+
+
+@lru_cache(maxsize=2)
+def _loaded(pem: str) -> Any:
+    """Checking an RSA key takes fifty times as long as signing with it."""
+    return jwt.get_algorithm_by_name("RS256").prepare_key(pem)

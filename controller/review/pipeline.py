@@ -138,6 +138,7 @@ def _coverage(subject: Subject, analysis: Analysis, remarks: _Remarks) -> Covera
         gaps=tuple(remarks.gaps),
         notes=tuple(notes[:20]),
         analysers=analysis.ran,
+        verified=admission.UNVERIFIED not in notes,
     )
 
 

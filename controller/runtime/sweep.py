@@ -48,7 +48,6 @@ class Sweeper:
         except (Transient, Permanent) as error:  # A dead letter here would end all healing.
             log.warning("cannot list the installations", error=str(error))
             return Result(again_in=min(self.period, _RETRY_SECONDS))
-        self.world.inventory.keep_only([item.installation for item in work])
         self.world.queue.forget_old_intents()
         self.world.audit.expire_transcripts(self.transcript_days)
         self.world.notes.put(notes.SWEPT, self.world.clock())
@@ -57,14 +56,17 @@ class Sweeper:
     def _scopes(self) -> list[Work]:
         credentials = self.world.github.credentials
         if isinstance(credentials, AppCredentials):
-            active = [it for it in app.installations(credentials) if not it.suspended]
-            scopes = {str(it.id): (it.id, it.created_at) for it in active}
+            installed = app.installations(credentials)
+            scopes = {str(it.id): (it.id, it.created_at) for it in installed if not it.suspended}
+            known = [installation.id for installation in installed]
         else:  # Octo STS cannot list installations, so the policies say what to cover.
             owners = {pattern.partition("/")[0] for pattern in self.world.policies().patterns}
             began = self.world.notes.get(notes.CREATED) or 0
             scopes = {
                 owner: (installation_of(owner), began) for owner in owners if "*" not in owner
             }
+            known = [installation for installation, _ in scopes.values()]
+        self.world.inventory.keep_only(known)
         swept = self.world.notes.under(notes.SWEPT)
         for scope in scopes.keys() - swept.keys():
             self.world.notes.put(f"{notes.SWEPT}{scope}", scopes[scope][1])

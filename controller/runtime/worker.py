@@ -2,6 +2,7 @@
 
 import random
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -47,7 +48,7 @@ class Worker:
             try:
                 outcome = self._settle(lease)
             except LeaseLost:
-                outcome = Outcome(Ending.LEASE_LOST, "another worker took over")
+                outcome = self._leave(lease)
             except (
                 Transient
             ) as error:  # The store is down. The lease will lapse, and the key return.
@@ -76,7 +77,8 @@ class Worker:
         except Gone as error:
             if lease.tries < _TRIES_BEFORE_GONE:
                 return self._retry(lease, str(error))
-            queue.finish(lease, Result())
+            self._give_up(lease)
+            queue.finish(lease, Result(keeps_intents=True))
             return Outcome(Ending.GONE, str(error))
         except Permanent as error:
             return self._bury(lease, str(error))
@@ -87,6 +89,12 @@ class Worker:
             return self._retry(lease, f"unexpected {type(error).__name__}; the log has the trace")
         queue.finish(lease, result)
         return Outcome(Ending.DONE)
+
+    def _leave(self, lease: Lease) -> Outcome:
+        """GitHub cannot fence a write, so a stale one of ours may have landed last."""
+        with suppress(Transient):
+            self.world.queue.enqueue([lease.follow_up(lease.work.key)])
+        return Outcome(Ending.LEASE_LOST, "another worker took over")
 
     def _run(self, lease: Lease) -> Result:
         work, quotas = lease.work, self.world.github.transport.quotas
@@ -107,6 +115,11 @@ class Worker:
         return Outcome(Ending.RETRYING, error)
 
     def _bury(self, lease: Lease, error: str) -> Outcome:
+        self._give_up(lease)
+        self.world.queue.fail(lease, error, retry_in=None)
+        return Outcome(Ending.DEAD, error)
+
+    def _give_up(self, lease: Lease) -> None:
         key = lease.work.key
         # Past that many tries, giving up is itself what kills the worker.
         if isinstance(key, PullKey) and lease.tries <= MAX_TRIES + 1:
@@ -115,5 +128,3 @@ class Worker:
             except Exception:
                 log.exception("could not tell the pull request; the sweep will come back to it")
                 self.world.inventory.mark_stale(key)
-        self.world.queue.fail(lease, error, retry_in=None)
-        return Outcome(Ending.DEAD, error)

@@ -1,9 +1,9 @@
 """Read-only queries for the dashboard. None of them scans the audit trail or the ledger."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, func, select, union
+from sqlalchemy import func, select, union
 
 from controller.store.database import Database
 from controller.store.schema import audit, open_pulls, repositories, tallies
@@ -23,7 +23,6 @@ class Activity:
 @dataclass(frozen=True)
 class Figures:
     database: Database
-    _closed_days: dict[str, tuple[int, Counter[str]]] = field(default_factory=dict)
 
     def by_day(self, name: str, first_day: int, key: str = "") -> dict[int, int]:
         """Of one key, or without one, of them all."""
@@ -33,16 +32,8 @@ class Figures:
             rows = connection.execute(query.where(tallies.c.key == key) if key else query)
             return {day: int(amount) for day, amount in rows}
 
-    def all_time(self, name: str, today: int) -> Counter[str]:
-        """For a tally that only changes on the current day, so older days are summed just once."""
-        yesterday = today - 1  # Another replica's clock may still be there.
-        summed_on, older = self._closed_days.get(name, (None, Counter[str]()))
-        if summed_on != today:
-            older = self._sum(tallies.c.name == name, tallies.c.day < yesterday)
-            self._closed_days[name] = today, older
-        totals = Tallies(self.database).by_key(name, yesterday)
-        totals.update(older)
-        return +totals
+    def all_time(self, name: str) -> Counter[str]:
+        return +Tallies(self.database).by_key(name)
 
     def installations(self) -> dict[str, int]:
         """By repository."""
@@ -62,9 +53,3 @@ class Figures:
         query = query.where(audit.c.id.in_(last)).order_by(audit.c.id.desc()).limit(limit)
         with self.database.read() as connection:
             return [Activity(*row) for row in connection.execute(query)]
-
-    def _sum(self, *filters: ColumnElement[bool]) -> Counter[str]:
-        query = select(tallies.c.key, func.sum(tallies.c.amount)).group_by(tallies.c.key)
-        with self.database.read() as connection:
-            rows = connection.execute(query.where(*filters))
-            return Counter({key: int(amount) for key, amount in rows})

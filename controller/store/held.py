@@ -81,9 +81,9 @@ class HeldQueue:
         """Publish these findings and dismiss the rest. An item is decided only once."""
         with self.database.write() as connection:
             undecided = (held.c.id == hold_id) & ~held.c.decided
-            taken = update(held).where(undecided).values(decided=True).returning(held)
-            if (row := connection.execute(taken).first()) is None:
-                raise InvalidConfiguration(f"{hold_id} is not held, or has been decided already")
+            too_late = InvalidConfiguration(f"{hold_id} is not held, or has been decided already")
+            if (row := connection.execute(select(held).where(undecided)).first()) is None:
+                raise too_late
             _check_decision(_item(row).hold, publish, reason.strip())
             intent = Intent(
                 wish=Wish.DECIDE,
@@ -97,6 +97,9 @@ class HeldQueue:
             self.queue.enqueue_within(
                 connection, [Work(key, row.installation, intent.delivery, (intent,))]
             )
+            # The queue's row first, as a worker takes them, so that PostgreSQL cannot deadlock.
+            if not connection.execute(update(held).where(undecided).values(decided=True)).rowcount:
+                raise too_late
         self.queue.announce([Step.REVIEW])
 
 

@@ -96,7 +96,7 @@ class Inventory:
                 )
 
     def keep_only(self, installations: Collection[int]) -> None:
-        """Forget what other installations covered. Records and spend stay, in case they return."""
+        """Forget what the others covered. Records and spend stay, in case they return."""
         with self.database.write() as connection:
             for table in (repositories, open_pulls):
                 connection.execute(delete(table).where(table.c.installation.not_in(installations)))

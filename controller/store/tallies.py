@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, select
 
+from controller.domain.review_changes import ACCEPTANCE
 from controller.store.database import Database
 from controller.store.schema import tallies
 
 SPEND_BY_REPOSITORY, SPEND_BY_MODEL = "spend-by-repository", "spend-by-model"
+_ALL_TIME = (ACCEPTANCE,)
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class Tallies:
         insert = self.database.upsert(tallies)
         total = {"amount": tallies.c.amount + insert.excluded.amount}
         rows = [
-            {"name": name, "day": day, "key": key, "amount": amount}
+            {"name": name, "day": 0 if name in _ALL_TIME else day, "key": key, "amount": amount}
             for (name, key), amount in sorted(amounts.items())  # One order, so no deadlock.
             if amount
         ]

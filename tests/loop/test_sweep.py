@@ -167,3 +167,17 @@ def test_one_failing_repository_does_not_stop_the_sweep(warden, github, repo):
     warden.wait(30)
     assert pr.check().conclusion == "success"
     assert warden.work(Step.SWEEP) is None
+
+
+def test_a_suspension_does_not_make_open_pull_requests_older_than_the_app(
+    warden, github, repo, clock
+):
+    warden.restart(ENABLE_REVIEW=True)
+    pr = repo.open_pull("fix: x", GOOD_BODY, labels=[REVIEW])
+    for suspended in (False, True, False):
+        github.installations[1].suspended = suspended
+        clock.advance(60)
+        warden.sweep()
+    pr.push({"a.txt": "b\n"})
+    warden.sweep()
+    assert pr.check(REVIEW).conclusion == "success"

@@ -127,13 +127,13 @@ def test_who_may_not(warden, github, open_pull, obstacle, said):
     st.integers(1, 4),
     st.sampled_from(["\n", "\r\n"]),
     st.booleans(),
-    st.sampled_from(["x", "x\ny"]),
+    st.sampled_from(["", "x", "x\ny"]),
 )
 def test_only_the_quoted_lines_change(line, newline, ends_in_newline, suggestion):
     def text(lines):
         return newline.join(lines) + newline * ends_in_newline
 
-    before, new = list("abcd"), suggestion.split("\n")
+    before, new = list("abcd"), suggestion.splitlines()
     result, written = applied(text(before), [report("s", "t", line=line, suggestion=suggestion)])
     assert result == text(before[: line - 1] + new + before[line:])
     assert written == set(range(line, line + len(new)))

@@ -217,3 +217,48 @@ def test_feedback_is_read_at_each_follow_up_and_at_the_close(warden, pr, models)
     pr.push({"cart.py": MENDED})
     warden.settle()
     assert acceptance() == {"skill correctness fixed": 1, "band 0.9 fixed": 1}
+
+
+def test_a_review_that_was_never_posted_is_not_recovered_as_clean(warden, github, pr):
+    github.fail("POST", "/reviews", 403, message="Not accessible")
+    warden.settle()
+    warden.lose_database()
+    warden.sweep()
+    assert (len(pr.reviews), pr.check(CHECK).conclusion) == (1, "failure")
+
+
+def test_dismissing_a_stale_vulnerability_does_not_pass_what_was_held_beside_it(warden, held):
+    warden.restart("review: {mode: blocking, maxAutomatic: 1}")
+    held.push({"b.txt": "b\n"})
+    warden.settle()
+    warden.world.held.decide(warden.world.held.listed()[0].hold.id, [], "Known", "maintainer")
+    warden.settle()
+    held.comment("@pullwarden review")
+    warden.settle()
+    assert [comment.path for comment in held.review_comments] == ["cart.py"]
+
+
+def test_a_decision_is_carried_out_even_if_a_push_overtakes_it(warden, pr, models):
+    models.script = reporting(UNSURE)
+    warden.settle()
+    [item] = warden.world.held.listed()
+    warden.world.held.decide(item.hold.id, [item.hold.findings[0].id], "", "maintainer")
+    pr.push({"b.txt": "b\n"})
+    warden.settle()
+    assert (len(pr.reviews), pr.check(CHECK).conclusion) == (1, "failure")
+
+
+def test_a_vulnerability_is_listed_even_if_the_pull_request_closes_mid_review(
+    warden, open_pull, models
+):
+    pr, script = open_pull({"users.py": INJECTABLE}), reporting(vulnerability())
+    models.script = lambda turn: (turn.results and pr.close()) or script(turn)
+    warden.settle()
+    assert [item.hold.reason for item in warden.world.held.listed()] == ["security"]
+
+
+def test_a_review_that_github_will_not_find_still_ends_its_check(warden, github, pr):
+    github.fail("POST", "/reviews", 404, times=3)
+    for _ in range(3):
+        warden.wait(10)
+    assert pr.check(CHECK).conclusion == "action_required"

@@ -1,6 +1,5 @@
 import base64
 import json
-import math
 import re
 import subprocess
 
@@ -15,8 +14,6 @@ from controller.review.local import LocalChange, review_locally
 from controller.review.pipeline import Equipment
 from controller.store import schema
 from tests.harness.scripts import BASE, FAULTY, MENDED, finding, reporting
-from tests.standins.github.routes.routing import route
-from tests.standins.loopback import Response
 from tests.standins.models import Drop, Garbage, Refuse, Say
 from tests.standins.models.interactions import AGENT
 
@@ -25,12 +22,6 @@ from .conftest import CHECK, LABEL
 SECRET = "AKIA" + "Q7WZ3LPX5RNB2KTD"
 
 pytestmark = pytest.mark.filterwarnings("ignore:Interaction stopped before completion")
-
-
-@route("DELETE", "/installation/token")
-def revoke_token(call):
-    call.caller.expires_at = -math.inf
-    return Response(204)
 
 
 def policy(extra=""):
@@ -278,3 +269,12 @@ def test_a_local_review_is_the_panels(warden, models, tmp_path):
 
 def git(folder, *arguments):
     return subprocess.check_output(["git", *arguments], cwd=folder, text=True)
+
+
+def test_an_unverified_verdict_does_not_pass_once_the_check_blocks(warden, pr, models):
+    models.script = answering()
+    warden.settle()
+    assert pr.check(CHECK).conclusion == "success"
+    warden.restart("review: {mode: blocking}")
+    warden.sweep()
+    assert pr.check(CHECK).conclusion == "failure"

@@ -67,10 +67,15 @@ def test_every_route_agrees_with_githubs_description(gh, api, repo, pr):
     for path in reads.split():
         api("GET", path)
     api("DELETE", f"~/issues/1/reactions/{reaction}")
+    Api(gh, gh.installation_token())("DELETE", "/installation/token")
+    gh.repo("alice/notes")
+    for path in ("/users/alice/repos", "/user/repos"):
+        Api(gh, gh.personal_token())("GET", path)
 
     assert [exchange for exchange in gh.requests if exchange.status >= 300] == []
     assert routes_missing_from(gh.requests) == []
     assert "errors" not in api.graphql(EVERYTHING)
+    gh.permissions["contents"] = "read"
     assert api.graphql(RESOLVE, id=pr.threads[0].id)["errors"][0]["type"] == "FORBIDDEN"
     gh.permissions["contents"] = "write"
     api.graphql(RESOLVE, id=pr.threads[0].id)

@@ -5,7 +5,7 @@ from functools import reduce
 from controller.domain import gate
 from controller.domain.aggregate import aggregated
 from controller.domain.finding import Fate
-from controller.domain.hold import Hold, HoldReason, Resolution
+from controller.domain.hold import Hold, HoldReason, Resolution, is_grave_vulnerability
 from controller.domain.pull_request import digest
 from controller.domain.review import Review, Stage
 from controller.domain.work import Intent, Wish
@@ -36,7 +36,8 @@ def pass_gate(sheet: Sheet, review: Review) -> Review:
         stage=Stage.GATED,
         withheld=(*review.withheld, *decision.withheld),
     )
-    if guards_secret or decision.hold is HoldReason.SECURITY:
+    knows_secret = guards_secret or any(map(is_grave_vulnerability, record.unposted_findings))
+    if knows_secret or decision.hold is HoldReason.SECURITY:
         review = _without_prose(sheet, review)
     sheet.save(review=review, holds=tuple(holds))
     return review
@@ -69,14 +70,15 @@ def carry_out_decisions(sheet: Sheet) -> None:
 
 def close(sheet: Sheet) -> None:
     """A closed pull request keeps only its vulnerabilities listed: it may have been merged."""
-    holds = (
-        it if it.guards_secret or it.resolution else it.changed(resolution=Resolution.SUPERSEDED)
-        for it in sheet.record.holds
-    )
-    record = sheet.record.changed(holds=tuple(holds))
+    if (review := sheet.record.review) and review.stage is Stage.SAVED:
+        pass_gate(sheet, review)
+    record = sheet.record
+    ending = [hold for hold in record.holds if not (hold.guards_secret or hold.resolution)]
+    for hold in ending:
+        record = record.with_hold(hold.changed(resolution=Resolution.SUPERSEDED))
     # Should it reopen, a verdict that was never given must not show as a clean one.
     sheet.save(
-        record.changed(review=None) if sheet.record.is_held and not record.is_held else record
+        record.changed(review=None) if any(it.withholds_verdict for it in ending) else record
     )
 
 

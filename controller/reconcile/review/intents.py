@@ -32,6 +32,7 @@ def _granted(sheet: Sheet, intent: Intent) -> ReviewRecord:
         is_late = record.labelled_head == seen.pull.head_sha
         return record.changed(labelled_head=intent.head) if is_ours and not is_late else record
     if intent.wish is Wish.RETRY:
+        seen.trail.add(Entry(Kind.HUMAN, "Retried a dead letter.", actor=intent.by))
         return record.changed(setback=None)
     if intent.wish is Wish.RERUN and not _rerun_asks_for_review(sheet, intent):
         return record

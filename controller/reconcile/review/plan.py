@@ -61,7 +61,13 @@ class Planner:
             request.delivery if request else "",
         )
         same_patch = review is not None and review.patch == self.change.patch
-        rules_changed = same_patch and review is not None and review.policy != policy
+        # A blocking check cannot build on a review whose coverage no one could verify.
+        is_unsound = (
+            self.seen.policy.review.mode == "blocking" and review and not review.coverage.verified
+        )
+        rules_changed = (
+            review is not None and (review.policy != policy or is_unsound) and same_patch
+        )
         afresh = record.has_new_request and request is not None and (request.full or rules_changed)
         if review and same_patch and not afresh:
             if record.has_new_request:
@@ -71,7 +77,7 @@ class Planner:
                 )
             return review if review.stage is not Stage.PUBLISHED or record.setback else None
         full = request is not None and request.full
-        baseline = None if afresh or full else record.baseline
+        baseline = None if afresh or full or is_unsound else record.baseline
         if baseline and not self.mirror.has_or_fetches(baseline.merge_base, baseline.head):
             baseline = None
         return Review(

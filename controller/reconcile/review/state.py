@@ -54,7 +54,8 @@ class ReviewReport(Changeable, frozen=True):
         if not self.blocking:
             clean = self.review.coverage.complete and not findings
             return Conclusion.SUCCESS if clean else Conclusion.NEUTRAL
-        blocked = any(finding.severity.blocks for finding in findings)
+        unread = not self.review.coverage.verified
+        blocked = unread or any(finding.severity.blocks for finding in findings)
         return (
             Conclusion.FAILURE
             if blocked or not self.review.coverage.complete
@@ -69,12 +70,11 @@ class ReviewReport(Changeable, frozen=True):
         kept = tuple(
             _brief(it, with_suggestion) for it in (*record.open_findings, *closed)[:findings]
         )
-        if (
-            self.held
-        ):  # Were the database lost, the held findings must be found anew, not forgotten.
+        # Were the database lost, findings that are not here must be found anew, not forgotten.
+        if self.held:
             review = None
         if review and review.stage is not Stage.PUBLISHED:
-            review = review.changed(fixed={}, coverage=Coverage())
+            review = review.changed(stage=Stage.RUNNING, fixed={}, coverage=Coverage())
         if review:
             listed = min(_SKIPPED_LISTED, findings)
             coverage = review.coverage

@@ -51,17 +51,17 @@ def run(world: World, seen: Observation) -> Result:
         with _sheet(world, seen, stored) as sheet:
             intents.take_in(sheet)
             publish.settle_doubt(sheet)
+            holds.carry_out_decisions(sheet)
             if apply.carry_out(sheet):
                 raise _MovedOn
             wait = _advance(sheet)
-            holds.carry_out_decisions(sheet)
             _stop_looking(sheet)
             publish.resolve_threads(sheet)
             sheet.show(wait=wait)
             setback = sheet.setback
             return Result(again_in=setback.wait(world.clock()) if setback else None)
     except _MovedOn:
-        return Result(again_in=0)
+        return Result(again_in=0, keeps_intents=True)
     except LockBusy:  # Another pull request on this commit is being reviewed.
         return Result(again_in=_SHARED_COMMIT_WAIT_SECONDS, keeps_intents=True)
 
@@ -174,9 +174,9 @@ def _stop_looking(sheet: Sheet) -> None:
     if sheet.record.eyes:
         session, pull = sheet.seen.session, sheet.seen.pull
         with publish.as_a_courtesy("react"):
-            reviews.unreact(session, pull.number, sheet.record.eyes)
             if sheet.record.verdict_on(pull):
                 reviews.react(session, pull.number, "rocket")
+            reviews.unreact(session, pull.number, sheet.record.eyes)
         sheet.save(eyes=0)
 
 

@@ -108,6 +108,8 @@ def _next_step(report: ReviewReport) -> Iterator[str]:
     elif report.setback:
         opening = "This commit is not reviewed." if report.review is None else "It was cut short."
         yield f"{opening} {report.setback.reason} {_resumption(report.setback, report.stateless)}"
+    elif report.review and report.blocking and not report.review.coverage.verified:
+        yield f"A blocking check cannot rest on this review. To have another, {_ask(report)}."
     elif report.review and report.review.coverage.gaps:
         yield f"To try the unfinished part again, {_ask(report)}."
 

@@ -53,6 +53,12 @@ def create_token(call, number):
     return Response(201, grant)
 
 
+@route("DELETE", "/installation/token")
+def revoke_token(call):
+    call.caller.expires_at = 0
+    return Response(204)
+
+
 @route("GET", "/installation/repositories")
 def list_installation_repositories(call):
     if call.caller.kind != "installation":

@@ -1,0 +1,121 @@
+"""Runs a scenario once to count its effects, then once for each point at which it can be killed."""
+
+from contextlib import closing, contextmanager, suppress
+from types import SimpleNamespace
+
+from controller.domain.fix_history import FixHistory
+from controller.domain.review import ReviewRecord
+from controller.domain.work import Step
+from tests.harness.clock import Clock
+from tests.harness.scripts import GOOD_BODY, finding, proposing, reporting
+from tests.harness.warden import Crash, Warden
+from tests.standins.github import GitHub
+
+POLICY = "review: {mode: blocking, skills: [correctness], allowApply: true, contextTokens: 0}"
+REVIEW = "pullwarden/review"
+
+
+def _reviewed(warden, repo, **fields):
+    warden.models.script = reporting(finding(path="a.txt", line=1, quote="bad", **fields))
+    return repo.open_pull("fix: x", GOOD_BODY, {"a.txt": "bad\n"}, labels=[REVIEW])
+
+
+def validation(warden, repo):
+    return repo.open_pull("stuff", GOOD_BODY)
+
+
+def autofix(warden, repo):
+    warden.models.script = proposing()
+    return repo.open_pull("stuff", GOOD_BODY, labels=["pullwarden/autofix"])
+
+
+def review(warden, repo):
+    return _reviewed(warden, repo)
+
+
+def holding(warden, repo):
+    return _reviewed(warden, repo, severity="critical", category="security")
+
+
+def releasing(warden, repo):
+    pr = holding(warden, repo)
+    warden.settle()
+    [item] = warden.world.held.listed()
+    warden.world.held.decide(item.hold.id, [it.id for it in item.hold.findings], "", "maintainer")
+    return pr
+
+
+def apply(warden, repo):
+    pr = _reviewed(warden, repo, suggestion="good")
+    warden.settle()
+    warden.models.script = reporting()
+    pr.comment("@pullwarden apply")
+    return pr
+
+
+SCENARIOS = [validation, autofix, review, holding, releasing, apply]
+
+
+def check_every_point(scenario, tripwire, models, directory):
+    with _staged(scenario, models, directory / "whole") as (warden, pr):
+        with tripwire.armed():
+            warden.settle()
+        effects, expected, conversations = (
+            tripwire.effects,
+            _outcome(warden, pr),
+            _conversations(models),
+        )
+    for point in range(len(effects) + 1):
+        where = f"after {point} of {len(effects)} effects: {effects[max(0, point - 1) : point + 1]}"
+        with _staged(scenario, models, directory / str(point)) as (warden, pr):
+            with tripwire.armed(after=point), suppress(Crash):
+                warden.settle()
+            bought, is_saved = _conversations(models), _has_saved_answer(warden, pr)
+            warden.restart()
+            warden.deliver(warden.delivered)  # What was never acknowledged comes again.
+            warden.wait(61)
+            assert _outcome(warden, pr) == expected, where
+            assert _conversations(models) <= (bought if is_saved else conversations + 1), where
+    return len(effects)
+
+
+@contextmanager
+def _staged(scenario, models, directory):
+    clock, is_review = Clock(), scenario not in (validation, autofix)
+    switches = {"ENABLE_AUTOFIX": scenario is autofix, "ENABLE_REVIEW": is_review}
+    models.requests.clear()
+    with (
+        GitHub(directory, clock=clock) as github,
+        closing(Warden(github, models, clock, directory, POLICY, **switches)) as warden,
+    ):
+        github.permissions["contents"] = "write"
+        pr = scenario(warden, github.repo("acme/api"))
+        warden.deliver()
+        yield warden, pr
+
+
+def _outcome(warden, pr):
+    return {
+        "text": (pr.title, pr.body, len(pr.edits)),
+        "checks": sorted((run.name, run.conclusion, run.title) for run in pr.repo.runs),
+        "reviews": (len(pr.reviews), [comment.body for comment in pr.review_comments]),
+        "commits": [commit.message for commit in pr.commits],
+        "reactions": [reaction.content for reaction in pr.reactions],
+        "held": warden.world.held.count(),
+    }
+
+
+def _conversations(models):
+    return sum(turn.number == 1 for turn in models.requests)
+
+
+def _has_saved_answer(warden, pr):
+    pull, records = (
+        SimpleNamespace(repository_id=pr.repo.id, number=pr.number),
+        warden.world.records,
+    )
+    fix = records.load(pull, Step.AUTOFIX, FixHistory) or FixHistory()
+    review = (records.load(pull, Step.REVIEW, ReviewRecord) or ReviewRecord()).review
+    is_reviewed = review and review.finished_skills and review.at.head == pr.head_sha
+    is_applying = any("apply" in comment.body for comment in pr.comments) and len(pr.commits) == 1
+    return bool(fix.proposal or fix.edits or (is_reviewed and not is_applying))

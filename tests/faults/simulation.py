@@ -1,0 +1,199 @@
+"""A seeded day of people, lost events and faults, played against the real queue and reconciler."""
+
+import random
+import re
+from collections import Counter
+from contextlib import closing
+from types import SimpleNamespace
+
+from controller.domain.work import Step
+from tests.harness.clock import Clock
+from tests.harness.scripts import GOOD_BODY, finding, proposing
+from tests.harness.warden import Warden
+from tests.standins.github import GitHub
+from tests.standins.models import Call, Drop, Refuse
+
+CAP_USD = 0.3
+POLICY = f"""
+  review: {{trigger: automatic, mode: blocking, skills: [correctness], contextTokens: 0}},
+  budget: {{perPullRequestUsd: {CAP_USD}}}
+"""
+SETTINGS = {
+    "ENABLE_AUTOFIX": True,
+    "ENABLE_REVIEW": True,
+    "AGENT_MODEL": "openai:flat",
+    "MODEL_PRICES": '{"openai:flat": {"input": 0, "output": 25}}',
+}
+TITLES = ["fix: mend {}", "Fix:mend {}", "stuff {}"]
+REVIEW, AUTOFIX = "pullwarden/review", "pullwarden/autofix"
+
+
+def simulate(seed, steps, models, directory):
+    """Returns how many events GitHub sent. A failure names its seed."""
+    clock = Clock()
+    with (
+        GitHub(directory, clock=clock) as github,
+        closing(Warden(github, models, clock, directory, POLICY, **SETTINGS)) as warden,
+    ):
+        simulation = Simulation(random.Random(seed), warden)
+        try:
+            simulation.play(steps)
+            simulation.let_it_heal()
+            simulation.check()
+        except Exception as error:
+            error.add_note(f"seed {seed}, {steps} steps")
+            raise
+        return simulation.events
+
+
+class Simulation:
+    def __init__(self, chance, warden):
+        self.chance, self.warden, self.github = chance, warden, warden.github
+        self.repo = self.github.repo("acme/api")
+        self.in_transit, self.events, self.serial = [], 0, 0
+        self.sentences = {}  # What people have written, by pull request.
+        self.has_lost_database = False
+        self.has_faults = True
+        warden.models.requests.clear()
+        warden.models.script, warden.models.usage = self._answer, (100, 2_000)
+
+    def play(self, steps):
+        moves = {
+            self._person: 30,
+            self._network: 25,
+            self._work: 35,
+            self._pass_time: 5,
+            self._fault: 8,
+            self._stall: 2,
+            self._lose_database: 0.25,
+        }
+        for move in self.chance.choices(list(moves), list(moves.values()), k=steps):
+            move()
+
+    def let_it_heal(self):
+        self.has_faults = False
+        self.github.faults.clear()
+        self.github.interruptions.clear()
+        self.github.events = []  # From here the sweep has to do it alone.
+        self.github.take_deliveries()
+        self.warden.sweep()
+        for _ in range(3):
+            self.warden.wait(3_600)
+
+    def check(self):
+        for pr in self.repo.pulls:
+            assert [it for it in self.sentences[pr.number] if it not in pr.body] == [], (
+                "text was lost"
+            )
+            if pr.state == "open":
+                self._check_verdicts(pr)
+            if not self.has_lost_database:  # docs/testing.md says what losing it costs.
+                self._check_nothing_twice(pr)
+        if not self.has_lost_database:
+            assert all(run.conclusion for run in self.repo.runs), "a check was left running"
+        before = len(self.github.writes), len(self.warden.models.requests)
+        self.warden.deliver([it for it in self.warden.delivered if it.action == "opened"])
+        self.warden.sweep()
+        assert (len(self.github.writes), len(self.warden.models.requests)) == before, "not at rest"
+
+    def _check_verdicts(self, pr):
+        is_valid = re.match(r"fix(\(auth\))?: ", pr.title) and (
+            "Sentence" in pr.body or GOOD_BODY in pr.body
+        )
+        assert pr.check(), f"{pr} has no check"
+        assert pr.check().conclusion == ("success" if is_valid else "failure"), f"{pr} is misjudged"
+        assert "working on this" not in pr.check().summary, f"{pr} awaits autofix"
+        assert pr.check(REVIEW).conclusion, f"the review of {pr} never ended"
+        has_bug = any("+BUG" in file.patch for file in pr.diff().values())
+        assert not (has_bug and pr.check(REVIEW).conclusion == "success"), (
+            f"{pr} is green with a bug"
+        )
+
+    def _check_nothing_twice(self, pr):
+        said = Counter(comment.path for comment in pr.review_comments)
+        assert max(said.values(), default=0) <= 1, f"a finding was repeated on {pr}"
+        assert pr.body.count(GOOD_BODY) <= 1, f"the description of {pr} was written twice"
+        pull = SimpleNamespace(repository_id=self.repo.id, number=pr.number)
+        assert self.warden.world.ledger.spent_on(pull) <= CAP_USD * 1e6, f"{pr} passed its cap"
+
+    def _person(self):
+        self.serial += 1
+        serial, chance = self.serial, self.chance
+        title = chance.choice(TITLES).format(serial)
+        files = {f"{serial}.txt": chance.choice(["fine\n", f"BUG {serial}\n"])}
+        candidates = self.repo.pulls[-3:]
+        if not candidates or chance.random() < 0.1:
+            pr = self.repo.open_pull(title, "Hi", files, labels=[AUTOFIX])
+            self.sentences[pr.number] = ["Hi"]
+            return
+        pr = chance.choice(candidates)
+        if pr.state == "closed":
+            pr.reopen()
+            return
+        acts = [
+            *[lambda: pr.push(files)] * 3,
+            lambda: pr.edit(title=title),
+            lambda: self._write(pr, f"Sentence {serial}, which a person wrote."),
+            lambda: self._revert(pr),
+            lambda: (pr.unlabel if AUTOFIX in pr.labels else pr.label)(AUTOFIX),
+            lambda: pr.comment(chance.choice(["@pullwarden review", "@pullwarden review full"])),
+            pr.rebase,
+            pr.close,
+        ]
+        chance.choice(acts)()
+
+    def _write(self, pr, sentence):
+        self.sentences[pr.number].append(sentence)
+        pr.edit(body=f"{pr.body}\n\n{sentence}")
+
+    def _revert(self, pr):
+        if previous := re.findall(r"title from `(.*?)`", pr.check().summary if pr.check() else ""):
+            pr.edit(title=previous[-1])
+
+    def _network(self):
+        sent = self.github.take_deliveries()
+        self.events += len(sent)
+        self.in_transit += [it for it in sent for _ in range(self.chance.choice([0, 1, 1, 1, 2]))]
+        self.chance.shuffle(self.in_transit)
+        late = self.chance.randint(0, len(self.in_transit) // 3)
+        self.warden.deliver(self.in_transit[late:])
+        del self.in_transit[late:]
+
+    def _work(self):
+        self.warden.work(*self.chance.sample(list(Step), len(Step)))
+
+    def _pass_time(self):
+        self.warden.clock.advance(self.chance.choice([2, 10, 70]))
+
+    def _fault(self):
+        method, path = self.chance.choice(
+            [("POST", "/reviews"), ("POST", "/check-runs"), ("PATCH", "/pulls"), ("*", "/repos/")]
+        )
+        status = self.chance.choice([502, None, 429])
+        self.github.fail(
+            method, path, status, after_effect=status != 429 and self.chance.random() < 0.7
+        )
+
+    def _stall(self):
+        """A worker freezes past its lease, while a person acts and another worker takes over."""
+
+        def meanwhile():
+            self.warden.clock.advance(61)
+            self._person()
+            self._network()
+            self.warden.work()
+
+        self.github.before("GET", self.chance.choice(["/check-runs", r"/pulls/\d+$"]), meanwhile)
+
+    def _lose_database(self):
+        self.has_lost_database = True
+        self.warden.lose_database()
+
+    def _answer(self, turn):
+        if self.has_faults and self.chance.random() < 0.1:
+            return self.chance.choice([Refuse(429), Drop()])
+        if "report_finding" not in turn.tools:
+            return proposing()(turn)
+        bugs = [] if turn.results else re.findall(r"\+BUG (\d+)", turn.prompt)
+        reports = [finding(path=f"{it}.txt", line=1, quote=f"BUG {it}") for it in bugs]
+        return reports or Call("final_result")

@@ -1,0 +1,54 @@
+"""Counts a worker's effects on the world, and kills it between any two of them.
+
+Nothing lasting happens between one effect and the next, so a stop just after one and a stop just
+before the next leave the same state. Stopping before each, and after the last, covers both.
+"""
+
+from contextlib import contextmanager
+
+from controller.github.transport import Transport
+from controller.llm.chat import Chat
+from controller.store.database import Database
+from tests.harness.warden import Crash
+
+
+class Tripwire:
+    def __init__(self, monkeypatch):
+        self.effects = []
+        self._limit = None
+        self._is_counting = False
+        write, send, ask = Database.write, Transport.send, Chat.send
+
+        @contextmanager
+        def counted_write(database):
+            self._effect("commit")
+            with write(database) as connection:
+                yield connection
+
+        def counted_send(transport, method, path, *arguments, **options):
+            if method != "GET" and path.startswith("/repos/"):
+                self._effect(f"{method} {path}")
+            return send(transport, method, path, *arguments, **options)
+
+        def counted_ask(chat, *arguments):
+            self._effect("model call")
+            return ask(chat, *arguments)
+
+        monkeypatch.setattr(Database, "write", counted_write)
+        monkeypatch.setattr(Transport, "send", counted_send)
+        monkeypatch.setattr(Chat, "send", counted_ask)
+
+    @contextmanager
+    def armed(self, after=None):
+        self.effects, self._limit, self._is_counting = [], after, True
+        try:
+            yield
+        finally:
+            self._is_counting = False
+
+    def _effect(self, name):
+        if self._is_counting:
+            # It keeps raising, so no `finally` block can tidy up as a killed process could not.
+            if len(self.effects) == self._limit:
+                raise Crash
+            self.effects.append(name)
