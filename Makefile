@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: soak demo dashboard test lint generate lock
+.PHONY: bench soak demo dashboard test lint generate lock
 
 demo: $(INSTALLED)
 	@$(BIN)/python -m tests.demo
@@ -15,6 +15,9 @@ dashboard: $(INSTALLED)
 
 test: $(INSTALLED) tests/node_modules
 	$(BIN)/pytest -q -n auto
+
+bench: $(INSTALLED)
+	$(BIN)/python -m tests.bench
 
 soak: $(INSTALLED)
 	$(BIN)/python -m tests.faults.soak $(EVENTS) $(SEED)

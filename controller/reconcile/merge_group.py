@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from controller.domain.check import VALIDATE_CHECK, Check, Conclusion
+from controller.domain.check import REVIEW_CHECK, VALIDATE_CHECK, Check, Conclusion
 from controller.domain.errors import Gone
 from controller.domain.work import Lease, MergeGroupKey, Result
 from controller.github.session import Session
@@ -19,13 +19,15 @@ def report(world: World, lease: Lease, session: Session, key: MergeGroupKey) -> 
     seen = None
     with suppress(Gone):
         seen = observe(world, lease, session, key.number) if key.number else None
-    with status.editing(
-        world.locks, lease, session, key.sha, VALIDATE_CHECK, ValidateState
-    ) as check:
-        if seen:
-            validate.write(check, [validate.report(seen)], lease)
-        else:
-            check.write(_settled_earlier(VALIDATE_CHECK), ValidateState())
+    # A job with a check name of its own leaves validation to the one without.
+    if world.deployment.review_check == REVIEW_CHECK:
+        with status.editing(
+            world.locks, lease, session, key.sha, VALIDATE_CHECK, ValidateState
+        ) as check:
+            if seen:
+                validate.write(check, [validate.report(seen)], lease)
+            else:
+                check.write(_settled_earlier(VALIDATE_CHECK), ValidateState())
     policy = seen.policy if seen else world.policies().resolve(key.repository).policy
     if policy.review.enabled:
         name = world.deployment.review_check

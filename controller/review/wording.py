@@ -93,7 +93,8 @@ def coverage(review: Review, excluded_count: int = 0, uncovered_count: int = 0) 
     if not covered.files:
         opening = f"No file{since} needs a review."
     elif review.spend.models:
-        opening = f"{'Read' if covered.verified and not covered.gaps else 'Set out to read'} {files}{since}."
+        is_sure = covered.verified and not covered.gaps
+        opening = f"{'Read' if is_sure else 'Set out to read'} {files}{since}."
     else:
         opening = f"No model read the {files}{since}."
     if covered.analysers:

@@ -113,4 +113,6 @@ def _is_posted(sheet: Sheet, marker: str) -> bool:
 
 
 def _marker(sheet: Sheet, review: Review) -> str:
-    return wording.review_marker(digest(review.patch, str(sheet.record.published))[:16])
+    return wording.review_marker(
+        digest(review.patch, str(sheet.record.published), sheet.seen.deployment.review_check)[:16]
+    )

@@ -1,0 +1,88 @@
+"""Measures of the controller in this process: request counts, and growth with size."""
+
+import tempfile
+import time
+import tracemalloc
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from controller.domain.work import PullKey, Result, Step, Work
+from tests.harness.clock import Clock
+from tests.harness.scripts import GOOD_BODY, finding, reporting
+from tests.harness.warden import Warden
+from tests.standins.github import GitHub
+from tests.standins.models import Models, Say
+
+REVIEW = ["pullwarden/review"]
+
+
+@contextmanager
+def staged(directory, **variables):
+    clock, folder = Clock(), Path(tempfile.mkdtemp(dir=directory))
+    with (
+        GitHub(folder, clock=clock) as github,
+        Models() as models,
+        closing(Warden(github, models, clock, folder, **variables)) as warden,
+    ):
+        models.script = lambda turn: Say("Clean.")
+        yield warden, github.repo("acme/api")
+
+
+def requests(directory):
+    for what, labels, limit in (("a validation", [], 3), ("a validation and review", REVIEW, 15)):
+        with staged(directory, ENABLE_REVIEW=bool(labels)) as (warden, repo):
+            warden.models.script = reporting(finding(path="a.txt", line=1, quote="a"))
+            for _ in range(2):  # The first fills the caches.
+                warden.github.requests.clear()
+                repo.open_pull("fix: x", GOOD_BODY, {"a.txt": "a\n", "b.txt": "b\n"}, labels=labels)
+                warden.settle()
+            count = len(warden.github.requests)
+        yield f"GitHub requests for {what}", str(count), f"{limit} or fewer", count <= limit
+
+
+def _pull_requests(warden, repo, size):
+    for _ in range(20 * size):
+        repo.open_pull("fix: x", GOOD_BODY)
+    return warden.settle
+
+
+def _queue_depth(warden, repo, size):
+    def drain():
+        while lease := queue.claim(Step.VALIDATE):
+            queue.finish(lease, Result())
+
+    queue = warden.world.queue
+    queue.enqueue([Work(PullKey("acme/api", it), it % 7 + 1) for it in range(300 * size)])
+    return drain
+
+
+def _files(warden, repo, size):
+    files = {f"f/{number}.txt": f"{number}\n" for number in range(100 * size)}
+    repo.open_pull("fix: x", GOOD_BODY, files, labels=REVIEW)
+    return warden.settle
+
+
+def _diff_size(warden, repo, size):
+    text = "".join(f"row {number} of the file\n" for number in range(3_000 * size))
+    repo.open_pull("fix: x", GOOD_BODY, {"big.txt": text}, labels=REVIEW)
+    return warden.settle
+
+
+def growth(directory):
+    def cost(prepare, size):
+        with staged(directory, ENABLE_REVIEW=prepare in (_files, _diff_size)) as (warden, repo):
+            work = prepare(warden, repo, size)
+            tracemalloc.start()
+            started = time.perf_counter()
+            work()
+            spent = time.perf_counter() - started, tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
+        return spent
+
+    for prepare in (_pull_requests, _queue_depth, _files, _diff_size):
+        cost(prepare, 2)  # So that imports are not counted.
+        ratios = [
+            large / small for small, large in zip(cost(prepare, 1), cost(prepare, 10), strict=True)
+        ]
+        what = f"Ten times the {prepare.__name__.strip('_').replace('_', ' ')}: time, memory"
+        yield what, "{:.1f}×, {:.1f}×".format(*ratios), "12× or less", max(ratios) <= 12

@@ -1,0 +1,126 @@
+"""Measures of the real `serve`. Each yields rows: what, the figure, the target, if it is met."""
+
+import re
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.harness.environment import environment
+from tests.harness.process import COMMAND, Server, eventually
+from tests.harness.scripts import GOOD_BODY
+from tests.harness.servers import free_port
+from tests.standins.github import GitHub
+from tests.standins.models import Call, Models
+
+from . import load
+
+LATENCY = 0.05
+
+
+@contextmanager
+def serving(directory, **variables):
+    with (
+        GitHub(directory) as github,
+        Models() as models,
+        Server(directory, environment(github, models, directory, **variables)) as server,
+    ):
+        eventually(lambda: len(server.logged("reconciled")) >= 2)  # The first sweep.
+        yield github, models, server
+
+
+def megabytes(server):
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(re.search(r"VmRSS:\s+(\d+)", status)[1]) * 1024 / 1e6
+
+
+def acknowledgements(directory):
+    with serving(directory) as (github, _, server):
+        github.repo("acme/api").open_pull("fix: x", GOOD_BODY)
+        requests = list(load.webhooks(github.take_deliveries()[0], range(1, 2_001)))
+        github.fail(
+            "GET", "/pulls", 429, headers={"Retry-After": "3600"}, times=None
+        )  # Idle workers.
+        port = free_port()
+        command = [sys.executable, "-m", "tests.bench.bare", str(port), github.webhook_secret]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as bare:
+            bare.stdout.readline()
+            urls = server.url, f"http://127.0.0.1:{port}"
+            rounds = [[load.send(url, requests, 6_000) for url in urls] for _ in range(5)]
+            bare.kill()
+    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+    figure = f"{ours / theirs:.0%} ({ours:,.0f} against {theirs:,.0f} a second)"
+    yield (
+        "Durable acknowledgements, against a bare handler",
+        figure,
+        "60% or more",
+        ours >= 0.6 * theirs,
+    )
+
+
+def latency(directory):
+    with serving(directory, ENABLE_REVIEW=True) as (github, models, server):
+        models.script = lambda turn: time.sleep(2) or Call("list_files")
+        repo = github.repo("acme/api")
+        for _ in range(3):
+            repo.open_pull("fix: x", GOOD_BODY, labels=["pullwarden/review"])
+        server.relay(github, until=lambda: len(models.requests) >= 6)
+        github.take_deliveries()
+        pulls = [repo.open_pull("fix: x", GOOD_BODY) for _ in range(300)]
+        opened = [it for it in github.take_deliveries() if it.action == "opened"]
+        github.latency, sent_at, start = LATENCY, [], time.time()
+        for index, delivery in enumerate(opened):
+            time.sleep(max(0, start + index / 20 - time.time()))
+            sent_at.append(time.time())
+            server.send(delivery)
+        eventually(lambda: all(pr.check() for pr in pulls))
+        waits = [pr.check().completed_at - sent for pr, sent in zip(pulls, sent_at, strict=True)]
+    median, slow = statistics.median(waits), statistics.quantiles(waits, n=100)[-1]
+    figure = f"{slow / (3 * LATENCY):.2f}× ({slow * 1000:.0f} ms; median {median * 1000:.0f} ms)"
+    yield (
+        "Event to check, p99, against its 3 round trips",
+        figure,
+        "1.5× or less",
+        slow <= 4.5 * LATENCY,
+    )
+
+
+def memory(directory):
+    with serving(directory, LOG_LEVEL="info") as (github, _, server):
+        idle = megabytes(server)
+        repo = github.repo("acme/api")
+        numbers = [repo.open_pull("fix: x", GOOD_BODY).number for _ in range(50)]
+        requests = list(load.webhooks(github.take_deliveries()[0], numbers))
+        sizes = []
+        for count in (10_000, 90_000):
+            load.send(server.url, requests, count)
+            sizes.append(megabytes(server))
+    yield "Idle memory as a plain validator", f"{idle:.0f} MB", "130 MB or less", idle <= 130
+    growth = sizes[1] / sizes[0] - 1
+    yield (
+        "Memory after 100,000 events, against 10,000",
+        f"{growth:+.1%}",
+        "within 10%",
+        growth <= 0.1,
+    )
+
+
+def start_up(directory):
+    def seconds(command):
+        started = time.perf_counter()
+        subprocess.run(command, cwd=directory, check=True, capture_output=True)
+        return time.perf_counter() - started
+
+    floor = [sys.executable, "-c", "import typer, pydantic_settings, markdown_it"]
+    commands = [COMMAND, "validate", "--title", "fix: x", "--body", GOOD_BODY], floor
+    rounds = [list(map(seconds, commands)) for _ in range(15)]
+    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+    figure = f"{ours / theirs:.2f}× ({ours * 1000:.0f} ms)"
+    yield (
+        "`validate`, against importing its libraries",
+        figure,
+        "1.5× or less",
+        ours <= 1.5 * theirs,
+    )

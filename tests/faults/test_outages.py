@@ -1,0 +1,71 @@
+"""The real `serve`, while what it depends on fails under it."""
+
+import resource
+import time
+
+import pytest
+
+from tests.harness.environment import environment
+from tests.harness.process import Server, eventually
+from tests.harness.scripts import GOOD_BODY, GOOD_TITLE, finding, proposing, reporting
+from tests.harness.servers import Postgres
+
+
+@pytest.fixture
+def clock():
+    return time.time
+
+
+def through_an_outage(server, github, repo, begin, end):
+    eventually(lambda: len(server.logged("reconciled")) >= 2)  # So that no sweep can hide a loss.
+    acknowledged, statuses = [], set()
+    for index in range(45):
+        {15: begin, 30: end}.get(index, lambda: None)()
+        pr = repo.open_pull("fix: x", GOOD_BODY)
+        [opened] = [it for it in github.take_deliveries() if it.action == "opened"]
+        statuses.add(status := server.send(opened).status_code)
+        acknowledged += [pr] * (status == 202)
+    assert (statuses, status) == ({202, 503}, 202)
+    eventually(lambda: all(pr.check() for pr in acknowledged))
+    assert {len(repo.check_runs(pr.head_sha)) for pr in acknowledged} == {1}
+
+
+def test_postgresql_crashes_and_comes_back(tmp_path, github, models, repo):
+    with Postgres() as postgres:
+        settings = {"DATABASE_URL": postgres.new_database(), "LEASE_SECONDS": 2}
+        with Server(tmp_path, environment(github, models, tmp_path, **settings)) as server:
+            through_an_outage(server, github, repo, postgres.stop, postgres.start)
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")
+def test_the_disk_takes_no_more_and_then_does(tmp_path, github, models, repo):
+    def limit_file_size(size):
+        limits = size, resource.RLIM_INFINITY
+        return lambda: resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, limits)
+
+    with Server(tmp_path, environment(github, models, tmp_path, LEASE_SECONDS=2)) as server:
+        through_an_outage(
+            server, github, repo, limit_file_size(1), limit_file_size(resource.RLIM_INFINITY)
+        )
+
+
+def test_sigkill_at_an_edit_and_at_a_review(tmp_path, github, models, repo):
+    review = reporting(finding(path="a.txt", line=1, quote="bad"))
+    models.script = lambda turn: (review if "report_finding" in turn.tools else proposing())(turn)
+    settings = {"ENABLE_AUTOFIX": True, "ENABLE_REVIEW": True, "LEASE_SECONDS": 1}
+    variables = environment(github, models, tmp_path, **settings)
+    pr = repo.open_pull("stuff", GOOD_BODY, {"a.txt": "bad\n"})
+    for label, method, path in (("autofix", "PATCH", "/pulls/"), ("review", "POST", "/reviews")):
+        with Server(tmp_path, variables) as server:
+            github.before(method, path, server.process.kill)  # The write still lands.
+            pr.label(f"pullwarden/{label}")
+            server.relay(github, until=server.process.poll)
+    bought = len(models.requests)
+    with Server(tmp_path, variables):
+        eventually(lambda: (pr.check("pullwarden/review").title or "").startswith("1 open"))
+    assert (pr.title, len(pr.edits), len(pr.reviews), len(models.requests)) == (
+        GOOD_TITLE,
+        1,
+        1,
+        bought,
+    )

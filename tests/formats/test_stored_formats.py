@@ -1,0 +1,85 @@
+"""What any release has stored must open, whole, in every later one."""
+
+import base64
+import json
+import re
+import sqlite3
+import zlib
+from contextlib import closing
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import typer.main
+
+from controller.cli.app import app
+from controller.cli.settings import Settings
+from controller.domain.check import read_marker
+from controller.domain.documents import load_documents
+from controller.domain.fix_history import FixHistory
+from controller.domain.policy_layers import parse_policies
+from controller.domain.review import ReviewRecord
+from controller.domain.work import Step
+from controller.reconcile.review.state import ReviewState
+from controller.reconcile.validate.state import ValidateState
+from controller.store.story import story_of
+from tests.harness.scripts import GOOD_TITLE
+
+every_release = pytest.mark.parametrize(
+    "release", sorted(Path(__file__).parent.glob("v*")), ids=lambda it: it.name
+)
+
+
+def public_names():
+    def walk(command, path):
+        yield path
+        yield from (
+            f"{path} {it}" for option in command.params for it in option.opts if it.startswith("--")
+        )
+        for name, child in getattr(command, "commands", {}).items():
+            yield from walk(child, f"{path} {name}")
+
+    return {
+        *walk(typer.main.get_command(app), "pullwarden"),
+        *map(str.upper, Settings.model_fields),
+    }
+
+
+@every_release
+def test_its_database(release, tmp_path, request):
+    with closing(sqlite3.connect(tmp_path / "pullwarden.db")) as database:
+        database.executescript((release / "database.sql").read_text())
+    world = request.getfixturevalue("warden").world
+    pull = SimpleNamespace(repository_id=world.audit.repository_id("acme/api"), number=1)
+    [edit] = world.records.load(pull, Step.AUTOFIX, FixHistory).edits
+    [finding] = world.records.load(pull, Step.REVIEW, ReviewRecord).open_findings
+    [item] = world.held.listed()
+    assert (edit.text, finding.place, item.hold.findings[0].confidence) == (
+        GOOD_TITLE,
+        "a.txt:1",
+        0.65,
+    )
+    assert world.inventory.watch(pull).head == finding.commit
+    assert story_of(world.audit, "acme/api", 1).cost == world.ledger.spent_on(pull) > 0
+    request.getfixturevalue("clock").advance(1)
+    assert [it.wish for it in world.queue.claim(Step.VALIDATE).work.intents] == ["full-review"]
+
+
+@every_release
+@pytest.mark.parametrize(("check", "kind"), [("validate", ValidateState), ("review", ReviewState)])
+def test_its_markers(release, check, kind):
+    text = json.loads((release / "markers.json").read_text())[f"pullwarden/{check}"]
+    stored = json.loads(zlib.decompress(base64.b64decode(re.search(r"v1:(\S+)", text)[1])))
+    assert read_marker(text, kind).model_dump(mode="json", exclude_unset=True) == stored
+
+
+@every_release
+def test_its_policy(release):
+    content = (release / "policy.yaml").read_bytes()
+    [policy], [written] = parse_policies(content, "policy"), load_documents(content, "policy")
+    assert policy.model_dump(mode="json", by_alias=True, exclude_unset=True) == written
+
+
+@every_release
+def test_its_commands_flags_and_variables(release):
+    assert set((release / "interface.txt").read_text().splitlines()) - public_names() == set()
