@@ -8,6 +8,7 @@ from ruamel.yaml import YAML
 
 from controller.domain.policy import Policy, PolicySpec
 from controller.kube.resource import GROUP, KIND, PLURAL, VERSION, Status
+from tools import docstrings
 
 Schema = dict[str, Any]
 
@@ -31,6 +32,7 @@ _COLUMNS = [
 
 
 def manifest() -> str:
+    docstrings.attach()
     spec = schema_of(PolicySpec)
     spec["properties"]["repositoryOverrides"]["items"] = {"type": "string", "enum": _openable()}
     root = {

@@ -11,9 +11,11 @@ from pydantic_core import to_jsonable_python
 
 from controller.cli.settings import Settings, is_secret
 from controller.domain.policy import PolicySpec
+from tools import docstrings
 
 
 def page() -> str:
+    docstrings.attach()
     template = Template(Path(__file__).with_name("configuration.md.in").read_text(encoding="utf-8"))
     return template.substitute(
         variables="\n".join(_variables()), fields="\n".join(_fields(PolicySpec, ""))

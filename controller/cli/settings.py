@@ -61,7 +61,6 @@ class Settings(BaseSettings):
         env_file=".env",
         env_file_encoding="utf-8-sig",
         env_ignore_empty=True,
-        use_attribute_docstrings=True,
     )
 
     github_app_id: int | None = None

@@ -83,7 +83,7 @@ class Section(BaseModel):
         alias_generator=to_camel,
         validate_by_name=True,
         str_strip_whitespace=True,
-        use_attribute_docstrings=True,
+        defer_build=True,
     )
 
     @property

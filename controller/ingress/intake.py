@@ -3,14 +3,13 @@
 import asyncio
 from dataclasses import dataclass, field
 
-import structlog
 from cloudevents.core.v1.event import CloudEvent
 
 from controller.domain.work import Work
 from controller.ingress.routing import Router
 from controller.store.queue import Queue
 
-log = structlog.get_logger()
+_TURNS_TO_GATHER = 4
 
 
 @dataclass
@@ -38,10 +37,11 @@ class Intake:
         batch.commit = batch.commit or asyncio.create_task(self._commit(batch))
         # One sender hanging up must not cancel the commit that others wait for.
         await asyncio.shield(batch.commit)
-        for item in work:
-            log.debug("enqueued", key=str(item.key), delivery=item.delivery)
 
     async def _commit(self, batch: _Batch) -> None:
         async with self._committing:
+            # Requests that have already been read off their sockets get to join this commit.
+            for _ in range(_TURNS_TO_GATHER):
+                await asyncio.sleep(0)
             self._filling = _Batch()
             await asyncio.to_thread(self._queue.enqueue, batch.work)

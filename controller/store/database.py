@@ -17,12 +17,12 @@ from sqlalchemy import (
     Double,
     Engine,
     Table,
+    bindparam,
     cast,
     create_engine,
     event,
     exc,
     func,
-    literal,
     make_url,
     select,
 )
@@ -50,7 +50,7 @@ class Database:
 
     def now(self) -> ColumnElement[float]:
         if self._clock:
-            return literal(self._clock(), Double)
+            return bindparam(None, callable_=self._clock, type_=Double)  # Read as a statement runs.
         return cast(func.extract("epoch", func.statement_timestamp()), Double)
 
     def upsert(self, table: Table) -> sqlite.Insert | postgresql.Insert:

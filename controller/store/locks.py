@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import update
+from sqlalchemy import bindparam, update
 from sqlalchemy.exc import IntegrityError
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_random_exponential
 
 from controller.domain.errors import LeaseLost, Transient
 from controller.domain.work import Lease
 from controller.store.database import Database
-from controller.store.queue import owned_by
+from controller.store.queue_statements import OWNED, owner
 from controller.store.schema import queue
 
 _PATIENCE_SECONDS = 5
+_HOLD = update(queue).where(OWNED).values(holding=bindparam("name"))
 
 
 class LockBusy(Transient):
@@ -23,6 +24,8 @@ class LockBusy(Transient):
 class Locks:
     def __init__(self, database: Database) -> None:
         self._database = database
+        lapsed = (queue.c.holding == bindparam("name")) & (queue.c.due <= database.now())
+        self._end_lapsed = update(queue).where(lapsed).values(holding=None, token=None)
 
     @contextmanager
     def holding(self, lease: Lease, name: str) -> Iterator[None]:
@@ -36,15 +39,13 @@ class Locks:
             yield
         finally:
             with self._database.write() as connection:
-                connection.execute(update(queue).where(owned_by(lease)).values(holding=None))
+                connection.execute(_HOLD, {**owner(lease), "name": None})
 
     def _take(self, lease: Lease, name: str) -> None:
         try:
             with self._database.write() as connection:
-                lapsed = (queue.c.holding == name) & (queue.c.due <= self._database.now())
-                connection.execute(update(queue).where(lapsed).values(holding=None, token=None))
-                take = update(queue).where(owned_by(lease)).values(holding=name)
-                if not connection.execute(take).rowcount:
+                connection.execute(self._end_lapsed, {"name": name})
+                if not connection.execute(_HOLD, {**owner(lease), "name": name}).rowcount:
                     raise LeaseLost(str(lease.work.key))
         except IntegrityError:
             raise LockBusy(f"another worker holds {name}") from None

@@ -1,0 +1,101 @@
+"""The queue's SQL. It is built once, since building a statement costs more than running it."""
+
+from sqlalchemy import Double, Executable, bindparam, case, delete, func, select, update
+
+from controller.domain.work import MAX_TRIES, Lease
+from controller.store.database import Database
+from controller.store.schema import installations, intents, queue
+
+_MAX_CAUSES_LENGTH = 8_000
+
+OWNED = (queue.c.key == bindparam("owned")) & (queue.c.token == bindparam("proof"))
+FENCE = update(queue).where(OWNED).values(token=queue.c.token)
+
+
+def owner(lease: Lease) -> dict[str, object]:
+    """The values for OWNED."""
+    return {"owned": str(lease.work.key), "proof": lease.token}
+
+
+class Statements:
+    def __init__(self, database: Database, lease_seconds: float) -> None:
+        now, row = database.now(), queue.c
+        self.merge = _merge(database)
+        new_intent = database.upsert(intents).values(created_at=now, used=False)
+        self.add_intent = new_intent.on_conflict_do_nothing()
+        self.pending_intents = (
+            select(intents.c.payload)
+            .where(intents.c.key == bindparam("wanted"), ~intents.c.used)
+            .order_by(intents.c.created_at, intents.c.delivery)
+        )
+
+        paused = select(installations.c.id).where(installations.c.paused_until > now)
+        is_claimable = (
+            row.step == bindparam("step"),
+            row.due <= now,
+            row.installation.not_in(paused),
+        )
+        self.any_claimable = select(row.key).where(*is_claimable).limit(1)
+        self.next_in_turn = (
+            self.any_claimable.where(row.background == bindparam("background"))
+            .where(row.installation > bindparam("after"))
+            .order_by(row.installation, row.due)
+            .with_for_update(skip_locked=True)
+        )
+        # The try is counted now, so a key that kills its worker runs out of tries too.
+        self.lease = (
+            update(queue)
+            .where(row.key == bindparam("wanted"))
+            .values(token=bindparam("fresh"), due=now + lease_seconds, tries=row.tries + 1)
+            .values(dirty=False, holding=None)
+            .returning(queue, (now - row.enqueued_at).label("waited"))
+        )
+        self.renew = update(queue).where(OWNED).values(due=now + lease_seconds)
+        self.remove = delete(queue).where(OWNED, ~row.dirty)
+
+        tries_back = bindparam("tries_back", type_=row.tries.type)
+        self.release = (
+            update(queue)
+            .where(OWNED)
+            .values(token=None, holding=None, error=bindparam("reason"))
+            # A delay of NULL leaves no due time, which makes a dead letter.
+            .values(due=case((row.dirty, now), else_=now + bindparam("delay", type_=Double)))
+            .values(tries=case((row.tries > tries_back, row.tries - tries_back), else_=0))
+        )
+        until = now + bindparam("seconds", type_=Double)
+        self.pause = (
+            database.upsert(installations)
+            .values(paused_until=until)
+            .on_conflict_do_update(
+                index_elements=["id"],
+                set_={"paused_until": until},
+                where=installations.c.paused_until < until,
+            )
+        )
+
+
+def _merge(database: Database) -> Executable:
+    now = database.now()
+    insert = database.upsert(queue).values(due=now, enqueued_at=now, dirty=True, tries=0)
+    new, old = insert.excluded, queue.c
+    # Background work does not cut a back-off short, and gives a dead letter one try only.
+    backing_off = new.background & (old.tries > 0) & old.due.is_not(None)
+    background_tries = case((old.due.is_(None), MAX_TRIES - 1), else_=old.tries)
+    keeps_its_time = old.token.is_not(None) | (old.due < new.due) | backing_off
+    return insert.on_conflict_do_update(
+        index_elements=[old.key],
+        set_={
+            "due": case((keeps_its_time, old.due), else_=new.due),
+            "enqueued_at": case((old.dirty & ~old.background, old.enqueued_at), else_=new.due),
+            "causes": case(
+                (~old.dirty & old.error.is_(None), new.causes),
+                (func.length(old.causes) < _MAX_CAUSES_LENGTH, old.causes + new.causes),
+                else_=old.causes,
+            ),
+            "dirty": True,
+            "background": new.background & (old.background | old.due.is_(None)),
+            "tries": case((new.background, background_tries), else_=0),
+            "delivery": new.delivery,
+            "installation": case((new.installation > 0, new.installation), else_=old.installation),
+        },
+    )
