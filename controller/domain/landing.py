@@ -52,7 +52,8 @@ def landing(
     pull: PullRequest, commits: Sequence[Commit], settings: MergeSettings, policy: ValidationPolicy
 ) -> Landing:
     own = [commit for commit in commits if not commit.is_merge]
-    methods = tuple(_methods(pull, own, settings, policy))
+    unread = max(0, pull.commit_count - len(commits))
+    methods = tuple(_methods(pull, own, len(own) + unread, settings, policy))
     warnings = []
     # A squash is where people count on the title. Otherwise, warn only if no method keeps it.
     keeps_title = [it for it in methods if it.subject in (pull.title, _numbered(pull.title, pull))]
@@ -67,7 +68,11 @@ def landing(
 
 
 def _methods(
-    pull: PullRequest, commits: list[Commit], settings: MergeSettings, policy: ValidationPolicy
+    pull: PullRequest,
+    commits: list[Commit],
+    count: int,
+    settings: MergeSettings,
+    policy: ValidationPolicy,
 ) -> Iterator[Method]:
     def method(name: str, subject: str, messages: Iterable[str], others: int = 0) -> Method:
         effects = (_effect(message, policy) for message in messages)
@@ -76,16 +81,16 @@ def _methods(
 
     messages = [commit.message for commit in commits]
     if settings.squash_title:
-        is_commits = settings.squash_title == "COMMIT_OR_PR_TITLE" and len(commits) == 1
+        is_commits = settings.squash_title == "COMMIT_OR_PR_TITLE" and len(commits) == count == 1
         subject = _numbered(commits[0].subject if is_commits else pull.title, pull)
         bodies = {"PR_BODY": pull.body, "COMMIT_MESSAGES": "\n".join(messages)}
         yield method("Squash", subject, [f"{subject}\n{bodies.get(settings.squash_message, '')}"])
     if settings.merge_title:
         subject = f"Merge pull request #{pull.number} from {pull.head_label.replace(':', '/', 1)}"
         subject = _numbered(pull.title, pull) if settings.merge_title == "PR_TITLE" else subject
-        yield method("Merge commit", subject, [subject, *messages], len(commits))
+        yield method("Merge commit", subject, [subject, *messages], count)
     if settings.rebase and commits:
-        yield method("Rebase", commits[-1].subject, messages, len(commits) - 1)
+        yield method("Rebase", commits[-1].subject, messages, count - 1)
 
 
 def _numbered(subject: str, pull: PullRequest) -> str:

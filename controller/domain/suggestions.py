@@ -6,11 +6,13 @@ from controller.domain.finding import Finding
 
 # What runs in CI, and what steers pullwarden itself.
 _PROTECTED = (".github/workflows/", ".github/actions/", ".github/pullwarden", ".github/chainguard/")
+_ACTION_FILES = ("action.yml", "action.yaml")  # A workflow can use an action from any folder.
 
 
 def obstacle(finding: Finding, text: str, accepted: Iterable[Finding]) -> str | None:
     """Why this suggestion cannot be applied to `text` beside those already accepted."""
-    if finding.path.casefold().startswith(_PROTECTED):
+    path = finding.path.casefold()
+    if path.startswith(_PROTECTED) or path.rpartition("/")[2] in _ACTION_FILES:
         return "pullwarden never changes workflows or its own policy"
     lines = text.split("\n")[finding.start_line - 1 : finding.line]
     if "\n".join(line.removesuffix("\r") for line in lines) != finding.quote:

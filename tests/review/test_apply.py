@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from controller.domain.suggestions import applied
+from controller.domain.suggestions import applied, obstacle
 from tests.domain.test_aggregate import report
 from tests.harness.scripts import FAULT, FAULTY, MENDED, finding, reporting
 from tests.standins.github.bare import git
@@ -82,6 +82,47 @@ def test_unsafe_suggestions_are_named_and_left_out_and_bytes_survive(
     assert [
         it for it in ("diagnostic F821", "overlaps", "its own policy") if it not in summary
     ] == []
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "reason"),
+    [
+        ("a.py", "old\r\n", None),
+        ("a.py", "old \n", "its code has changed"),
+        ("a.py", "", "its code has changed"),
+        (".GitHub/Workflows/ci.yml", "old\n", "never changes"),
+        (".github/actions/build/run.sh", "old\n", "never changes"),
+        ("action.yml", "old\n", "never changes"),
+        ("ci/build/action.yaml", "old\n", "never changes"),
+        ("transaction.yml", "old\n", None),
+        (".github/pullwarden/skills/billing/SKILL.md", "old\n", "never changes"),
+        (".github/chainguard/ci.sts.yaml", "old\n", "never changes"),
+    ],
+)
+def test_a_suggestion_needs_its_exact_quote_in_a_file_that_steers_nothing(path, text, reason):
+    found = obstacle(report("s", "t", line=1).changed(path=path, quote="old"), text, [])
+    assert reason in found if reason else found is None
+
+
+def test_a_suggestion_follows_its_code_through_a_push(warden, pr, models):
+    warden.settle()
+    models.script = reporting()
+    pr.push({"cart.py": f"# Sums.\n{FAULTY}"})
+    warden.settle()
+    pr.comment("@pullwarden apply")
+    warden.settle()
+    assert content(pr, "cart.py") == f"# Sums.\n{MENDED}"
+
+
+@pytest.mark.parametrize(
+    ("method", "path"), [("POST", "/git/trees"), ("POST", "/git/commits"), ("PATCH", "/git/refs")]
+)
+def test_a_refusal_is_reported_and_ends_the_request(warden, github, pr, method, path):
+    warden.settle()
+    github.fail(method, path, 422)
+    pr.comment("@pullwarden apply")
+    warden.assert_at_rest()
+    assert (len(pr.commits), "GitHub refused the commit" in pr.check(CHECK).summary) == (1, True)
 
 
 @pytest.mark.parametrize(("method", "path"), [("POST", "/git/commits"), ("PATCH", "/git/refs")])

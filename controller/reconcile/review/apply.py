@@ -29,7 +29,7 @@ def carry_out(sheet: Sheet) -> bool:
             asked = _prepare(sheet, asked)
             sheet.save(application=asked)
         return not asked.outcome and _push(sheet, asked)
-    except Forbidden:
+    except (Forbidden, Unprocessable):
         _end(sheet, asked, _REFUSED, landed=False)
         return False
 
@@ -58,16 +58,19 @@ def _prepare(sheet: Sheet, asked: Application) -> Application:
 
 def _push(sheet: Sheet, asked: Application) -> bool:
     session, pull = sheet.seen.session, sheet.seen.pull
+
+    def has_moved() -> bool:
+        return pulls.read(session, pull.number).head_sha != asked.head
+
     # A fast-forward would also succeed on a branch that was just reset to an older commit.
-    if pulls.read(session, pull.number).head_sha != asked.head:
+    if has_moved():
         return True
     try:
         commits.fast_forward(session, pull.head_ref, asked.commit)
     except Unprocessable:
-        has_moved = pulls.read(session, pull.number).head_sha != asked.head
-        if not has_moved:
-            _end(sheet, asked, _REFUSED, landed=False)
-        return has_moved
+        if has_moved():
+            return True
+        raise
     _end(sheet, asked, _done(asked), landed=True)
     return False
 
