@@ -9,16 +9,17 @@ from tempfile import TemporaryDirectory
 from controller.cli import action_event, logs, wiring
 from controller.cli.action_job import Job
 from controller.cli.action_report import Report
+from controller.cli.one_pass import read_pull
 from controller.cli.settings import Settings
 from controller.domain.check import VALIDATE_CHECK, Check
-from controller.domain.errors import Gone, InvalidConfiguration, Permanent, RateLimited, Transient
+from controller.domain.errors import InvalidConfiguration, Permanent, RateLimited, Transient
 from controller.domain.secrets import mask
 from controller.domain.work import Key, MergeGroupKey, PullKey, Work
-from controller.github import checks, pulls
+from controller.github import checks
 from controller.github.session import Session
 from controller.reconcile.validate import step as validate
 from controller.reconcile.world import World
-from controller.runtime.once import drain
+from controller.runtime.job import drain
 from controller.store.database import Database
 from controller.store.overview import Overview
 from controller.store.tallies import SPEND_BY_MODEL
@@ -75,7 +76,7 @@ def _reconcile(job: Job, work: Work, scratch: Path, report: Report) -> None:
         if _DAILY_CAPS & budget.model_fields_set:
             report.warnings.append(_NO_DAILY_CAPS)
         session = world.github.session(job.github_repository)
-        _head(session, work.key)  # A wrong number should fail now, not after the queue's retries.
+        first_head = _head(session, work.key)
         database.migrate()
         try:
             keys = [action_event.as_job_runs_it(job, session, work)]
@@ -83,7 +84,7 @@ def _reconcile(job: Job, work: Work, scratch: Path, report: Report) -> None:
         except checks.CannotWriteChecks:
             _preview(job, world, work.key, report)
         else:
-            report.checks = _shown(job, world, session, work.key)
+            report.checks = _shown(job, world, session, _head(session, work.key), first_head)
         finally:
             report.cost = world.tallies.by_key(SPEND_BY_MODEL).total()
 
@@ -113,13 +114,19 @@ def _preview(job: Job, world: World, key: Key, report: Report) -> None:
     report.checks = [validate.preview(world, key)]
 
 
-def _shown(job: Job, world: World, session: Session, key: Key) -> list[Check]:
-    head = _head(session, key)
+def _shown(
+    job: Job, world: World, session: Session, head: str | None, first_head: str | None
+) -> list[Check]:
+    """A commit that came during the job, such as `apply`'s, may have no checks until its own."""
     if head is None:
         return []
     reviews = world.policies().environment.review.enabled
     names = [VALIDATE_CHECK] * (not job.only_reviews) + [job.input_check_name] * reviews
-    return [run.check for name in names if (run := checks.newest(session, head, name))]
+    newest = (
+        checks.newest(session, head, name) or checks.newest(session, first_head or head, name)
+        for name in names
+    )
+    return [run.check for run in newest if run]
 
 
 def _head(session: Session, key: Key) -> str | None:
@@ -127,8 +134,5 @@ def _head(session: Session, key: Key) -> str | None:
     if isinstance(key, MergeGroupKey):
         return key.sha
     assert isinstance(key, PullKey)
-    try:
-        pull = pulls.read(session, key.number)
-    except Gone:
-        raise Gone(f"{key} does not exist, or this token cannot see it") from None
+    pull = read_pull(session, key)
     return pull.head_sha if pull.is_open else None

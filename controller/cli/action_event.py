@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from controller.cli.action_job import Job
+from controller.domain import commands
 from controller.domain.check import REVIEW_CHECK
 from controller.domain.errors import InvalidConfiguration
 from controller.domain.work import SHA_PATTERN, Intent, PullKey, Step, Wish, Work
@@ -25,9 +26,10 @@ _AS_WEBHOOK = {
 
 def work_asked(job: Job) -> Work | None:
     routed = _route(job)
-    if job.input_pr_number is None:
+    number = job.input_pr_number or _mentioned_on(job)
+    if number is None:
         return routed
-    key = PullKey(job.github_repository, job.input_pr_number)
+    key = PullKey(job.github_repository, number)
     return routed if routed and routed.key == key else Work(key, delivery=job.github_run_id)
 
 
@@ -63,6 +65,15 @@ def gets_no_secrets(job: Job) -> bool:
         return False
     source = _field(job.event, "pull_request", "head", "repo", "full_name")
     return str(source).casefold() != job.github_repository or job.github_actor == "dependabot[bot]"
+
+
+def _mentioned_on(job: Job) -> int | None:
+    """A mention starts a run, which displaces any that waits. So it does that one's work."""
+    if not commands.mentions_us(str(_field(job.event, "comment", "body"))):
+        return None
+    is_on_pull = _field(job.event, "issue", "pull_request") is not None
+    number = _field(job.event, "issue" if is_on_pull else "pull_request", "number")
+    return number if isinstance(number, int) else None
 
 
 def _route(job: Job) -> Work | None:

@@ -80,10 +80,7 @@ class Job(BaseModel, frozen=True, alias_generator=str.upper):
             off = {"enable_review": False, "enable_autofix": False}
             inputs |= {**off, "marker_secret": secrets.token_hex()}
         given = {name: value for name, value in inputs.items() if value is not None}
-        try:
-            return Settings(_env_file=None, **given)
-        except ValidationError as error:
-            raise InvalidConfiguration(describe(error, spelling=str.upper)) from None
+        return Settings.load(_env_file=None, **given)
 
     def policy_layers(self, settings: Settings) -> PolicyLayers:
         file, workspace = settings.policy_file, self.github_workspace

@@ -4,13 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from controller.cli.action_job import Job
+from controller.cli.one_pass import allows_merge, headline
 from controller.cli.output import say
 from controller.domain.budget import in_dollars
-from controller.domain.check import VALIDATE_CHECK, Check, Conclusion, read_marker
+from controller.domain.check import VALIDATE_CHECK, Check, read_marker
 from controller.domain.markdown import code, paragraphs, printable, quoted
 from controller.reconcile.review.state import ReviewState
-
-_PASSING = (Conclusion.SUCCESS, Conclusion.NEUTRAL)
 
 
 @dataclass
@@ -22,7 +21,7 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        return all(check.conclusion in _PASSING for check in self.checks)
+        return all(map(allows_merge, self.checks))
 
     @property
     def verdict(self) -> str:
@@ -30,7 +29,7 @@ class Report:
             return "error"
         if not self.checks:
             return "skipped"
-        if any(check.conclusion not in _PASSING and not _is_held(check) for check in self.checks):
+        if any(not allows_merge(check) and not _is_held(check) for check in self.checks):
             return "fail"
         return "held" if any(map(_is_held, self.checks)) else "pass"
 
@@ -38,7 +37,7 @@ class Report:
         for warning in self.warnings:
             say(f"::warning title=pullwarden::{warning}")
         for check in self.checks:
-            say(_inert(f"Check {check.name}: {check.conclusion or 'running'}: {check.title}"))
+            say(_inert(f"Check {headline(check)}"))
         say(f"Verdict: {self.verdict}. This run cost {in_dollars(self.cost)}.")
         _append(job.github_step_summary, self._summary())
         _append(

@@ -39,15 +39,21 @@ def main(
 ) -> None:
     """A controller for GitHub pull requests.
 
-    Settings come from the environment and a .env file.
+    Start with `pullwarden setup`. Settings come from the environment and a .env file.
     Exit status: 0 for a pass, 1 for a failed check, 2 for anything else.
     """
+
+
+app.command()(setup_command.setup)
 
 
 @app.command()
 @errors_as_messages()
 def serve() -> None:
-    """Run the controller."""
+    """Run the controller: take events, sweep open pull requests, and keep their checks true.
+
+    It needs a GitHub App. `pullwarden setup` makes one, and `pullwarden doctor` checks it.
+    """
     from controller.cli import serve
 
     serve.run()
@@ -68,7 +74,7 @@ def validate(
 ) -> None:
     """Validate a title and description. Needs no account.
 
-    In a checkout, its .github/pullwarden.yaml applies.
+    At the root of a checkout, its .github/pullwarden.yaml applies.
     """
     from controller.cli import validate
 
@@ -84,7 +90,10 @@ def reconcile(
     ] = False,
     output: FormatOption = Format.TEXT,
 ) -> None:
-    """Make one pass over one pull request."""
+    """Make one pass over one pull request, and print its checks.
+
+    It needs the App's credentials. With --dry-run, a personal GITHUB_TOKEN will do.
+    """
     from controller.cli import reconcile
 
     raise exit_with(reconcile.run(pull, dry_run, output))
@@ -99,7 +108,8 @@ def review(
         typer.Option(metavar="REF", help="What to compare with, if not the main branch."),
     ] = None,
     skill: Annotated[
-        list[str] | None, typer.Option(help="Run this skill in place of the policy's. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Run this skill in place of the policy's. Repeatable."),
     ] = None,
     repository: RepositoryOption = None,
     output: Annotated[
@@ -129,13 +139,15 @@ def doctor(output: FormatOption = Format.TEXT) -> None:
 @app.command()
 @errors_as_messages()
 def action() -> None:
-    """Make one pass as a GitHub Actions job, with no server and no database."""
+    """Make one pass as a GitHub Actions job, with no server and no database.
+
+    action.yml runs this. Anywhere else, use `pullwarden reconcile`.
+    """
     from controller.cli import action
 
     raise exit_with(action.run())
 
 
-app.command()(setup_command.setup)
 app.command()(backtest_command.backtest)
 app.add_typer(operator_commands.commands)
 app.add_typer(evaluate.commands, name="eval")

@@ -24,6 +24,7 @@ from controller.store.audit import AuditTrail
 Level = Literal["ok", "warning", "error"]
 Note = tuple[Level, str]
 _MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "error": ("✗", "red")}
+_FOR_COMMANDS = app.Rights({"issues": "read"}, frozenset({"issue_comment"}))
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,12 @@ def _diagnose(
 
 def _policy(settings: Settings) -> Iterator[Note]:
     names = [policy.metadata.name for policy in settings.policy_layers().policies]
-    yield "ok", f"loaded {', '.join(names)}" if names else "the defaults apply"
+    if names:
+        yield "ok", f"loaded {', '.join(names)}"
+    if namespace := settings.policy_namespace:
+        yield "ok", f"`serve` watches the cluster's; see `kubectl -n {namespace} get prp`"
+    elif not names:
+        yield "ok", "the defaults apply"
 
 
 def _store(settings: Settings) -> Iterator[Note]:
@@ -137,8 +143,14 @@ def _github(settings: Settings) -> Iterator[Note]:
     if missing := str(rights.lacking(needed)):
         yield "error", f"in the App's settings, add: {missing}"
     if for_queues := str(rights.lacking(app.MERGE_QUEUE_RIGHTS)):
-        yield "warning", f"merge queues will wait for ever unless you add: {for_queues}"
-    installations = app.installations(credentials)
+        yield "warning", f"if you use a merge queue, add: {for_queues}"
+    if settings.enable_autofix and rights.events and (deaf := str(rights.lacking(_FOR_COMMANDS))):
+        yield "warning", f"for `@pullwarden undo` to be heard, add: {deaf}"
+    # An owner cannot approve what the App does not yet ask for.
+    yield from _installed(app.installations(credentials), None if missing else needed)
+
+
+def _installed(installations: list[app.Installation], needed: app.Rights | None) -> Iterator[Note]:
     if not installations:
         yield "error", "the App is installed nowhere; install it from its settings page"
         return
@@ -146,7 +158,7 @@ def _github(settings: Settings) -> Iterator[Note]:
     for installation in installations:
         if installation.suspended:
             yield "warning", f"{installation.account} has suspended the App"
-        elif not missing and (unapproved := str(installation.rights.lacking(needed))):
+        elif needed and (unapproved := str(installation.rights.lacking(needed))):
             yield "error", f"an owner of {installation.account} has to approve: {unapproved}"
 
 

@@ -62,10 +62,8 @@ def status(output: Format) -> bool:
 
 def list_queue(output: Format) -> None:
     with closing(wiring.open_database(Settings.load())) as database:
-        dead, poison = (
-            Overview(database).dead_letters(),
-            Overview(database).set_aside(_SET_ASIDE_SHOWN),
-        )
+        overview = Overview(database)
+        dead, poison = overview.dead_letters(), overview.set_aside(_SET_ASIDE_SHOWN)
     if output is Format.JSON:
         say_json({"dead_letters": list(map(asdict, dead)), "set_aside": list(map(asdict, poison))})
         return

@@ -16,13 +16,16 @@ PullArgument = Annotated[
 @commands.command()
 @errors_as_messages()
 def status(output: FormatOption = Format.TEXT) -> None:
-    """Show the queue, today's spend and anything that needs attention."""
+    """Show the queue, today's spend and anything that needs attention.
+
+    It fails on a dead letter or a missing model.
+    """
     from controller.cli import operations
 
     raise exit_with(operations.status(output))
 
 
-queue = typer.Typer(help="List and retry dead letters.")
+queue = typer.Typer(help="List and retry dead letters: work that failed for good.")
 commands.add_typer(queue, name="queue")
 
 
@@ -102,7 +105,8 @@ def show(item: HeldArgument, output: FormatOption = Format.TEXT) -> None:
 def publish(
     item: HeldArgument,
     finding: Annotated[
-        list[str] | None, typer.Option(help="Publish this one, and dismiss the rest. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="ID", help="Publish this one, and dismiss the rest. Repeatable."),
     ] = None,
     reason: Annotated[str, typer.Option(help="For the audit trail.")] = "",
 ) -> None:

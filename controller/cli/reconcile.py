@@ -5,17 +5,14 @@ from dataclasses import replace
 
 from controller.cli import logs, wiring
 from controller.cli.arguments import pull_key
+from controller.cli.one_pass import allows_merge, headline, read_pull
 from controller.cli.output import Format, say, say_json, say_markdown
 from controller.cli.settings import Settings
-from controller.domain.check import Check, Conclusion
-from controller.domain.errors import Gone
-from controller.github import pulls
+from controller.domain.check import Check
 from controller.reconcile.validate import step as validate
 from controller.runtime.once import run_once
 from controller.store.database import Database
 from controller.telemetry import traces
-
-_PASSING = (Conclusion.SUCCESS, Conclusion.NEUTRAL)
 
 
 def run(pull: str, dry_run: bool, output: Format) -> bool:
@@ -27,11 +24,7 @@ def run(pull: str, dry_run: bool, output: Format) -> bool:
     traces.export_if_asked()
     with closing(Database(settings.database())) as database:
         world = wiring.build_world(settings, database)
-        session = world.github.session(key.repository)
-        try:
-            live = pulls.read(session, key.number)
-        except Gone:
-            raise Gone(f"{key} does not exist, or these credentials cannot see it") from None
+        live = read_pull(world.github.session(key.repository), key)
         key = replace(key, repository=live.repository)
         if dry_run:
             shown = [validate.preview(world, key)]
@@ -48,11 +41,10 @@ def run(pull: str, dry_run: bool, output: Format) -> bool:
             _print(check)
         if dry_run or not live.is_open:
             say("Dry run: nothing was written." if dry_run else f"{key} is closed.")
-    return all(check.conclusion in _PASSING for check in shown)
+    return all(map(allows_merge, shown))
 
 
 def _print(check: Check) -> None:
-    colour = "green" if check.conclusion in _PASSING else "red"
-    say(f"{check.name}: {check.conclusion or 'running'}: {check.title}\n", colour)
+    say(f"{headline(check)}\n", "green" if allows_merge(check) else "red")
     say_markdown(check.summary)
     say()

@@ -212,13 +212,15 @@ class Settings(BaseSettings):
         return {name: value for name, value in trimmed.items() if value != ""}
 
     @classmethod
-    def load(cls) -> Self:
+    def load(cls, **overrides: Any) -> Self:
         try:
-            return cls()
+            return cls(**overrides)
         except ValidationError as error:
             raise InvalidConfiguration(describe(error, spelling=str.upper)) from None
         except UnicodeError:
             raise InvalidConfiguration(".env is not UTF-8; save it in that encoding") from None
+        except OSError as error:  # `setup` writes it for its own user alone.
+            raise InvalidConfiguration(f"cannot read .env: {error.strerror}") from None
 
     @property
     def uses_agents(self) -> bool:

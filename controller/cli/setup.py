@@ -5,6 +5,7 @@ import shlex
 import threading
 import time
 import webbrowser
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -115,25 +116,35 @@ def _await_installation(plan: Plan, api_url: str, app: CreatedApp, seconds: int)
 
 
 def _next_steps(plan: Plan, api_url: str, app: CreatedApp, path: Path) -> str:
-    quoted = shlex.quote(str(path))
-    if plan.kubernetes:
-        values = f"github.appId={app.id},github.existingSecret={setup_file.SECRET_NAME}"
-        values += f",github.apiUrl={api_url}" * (api_url != _CLOUD_API)
-        values += ",autofix.enabled=true" * plan.blueprint.autofix
-        values += ",review.enabled=true" * plan.blueprint.review
-        steps = [
-            f"Keep {quoted} out of git. Next: kubectl create -f {quoted}",
-            f"Then install the chart with --set {values}",
-        ]
-    else:
-        is_read = path.absolute() == Path(".env").absolute()
-        steps = ["Next: pullwarden serve" if is_read else f"Next: move {quoted} to .env"]
-        for name, value in _variables(plan.blueprint, api_url, app).items():
-            if os.environ.get(name, value).rstrip("/") != value or f"{name}_FILE" in os.environ:
-                steps.append(f"Unset {name} (or {name}_FILE) in your shell: it overrides the file.")
+    advice = _in_a_cluster if plan.kubernetes else _on_this_machine
+    steps = [f"Keep {path} out of git.", *advice(plan.blueprint, api_url, app, path)]
     if plan.blueprint.apply:
         steps.append("To turn apply on, set review.allowApply in a policy.")
     return "\n".join(steps)
+
+
+def _in_a_cluster(blueprint: Blueprint, api_url: str, app: CreatedApp, path: Path) -> Iterator[str]:
+    values = f"github.appId={app.id},github.existingSecret={setup_file.SECRET_NAME}"
+    values += f",github.apiUrl={api_url}" * (api_url != _CLOUD_API)
+    values += ",autofix.enabled=true" * blueprint.autofix
+    values += ",review.enabled=true" * blueprint.review
+    needs_model = blueprint.autofix or blueprint.review
+    values += ",model.name=none" * needs_model  # The chart refuses a model that it cannot reach.
+    yield f"Next: kubectl create -f {shlex.quote(str(path))}"
+    yield f"Then: helm install pw charts/pullwarden --set {values}"
+    yield "Add image.repository, unless the nodes already hold your build of the image."
+    if needs_model:
+        yield "For a model on Vertex AI, put vertex.project=PROJECT in place of model.name=none."
+
+
+def _on_this_machine(
+    blueprint: Blueprint, api_url: str, app: CreatedApp, path: Path
+) -> Iterator[str]:
+    is_read = path.absolute() == Path(".env").absolute()
+    yield "Next: pullwarden serve" if is_read else f"Next: move {shlex.quote(str(path))} to .env"
+    for name, value in _variables(blueprint, api_url, app).items():
+        if os.environ.get(name, value).rstrip("/") != value or f"{name}_FILE" in os.environ:
+            yield f"Unset {name} (or {name}_FILE) in your shell: it overrides the file."
 
 
 def _settings(plan: Plan, api_url: str, app: CreatedApp) -> Settings:

@@ -15,9 +15,13 @@ _COMMAND = re.compile(
 _FINDING_ID = re.compile(r"`?([0-9a-f]{6})\b")
 
 
+def mentions_us(comment: str) -> bool:
+    return _MENTION in comment.casefold()
+
+
 def parse(comment: str) -> tuple[Wish, str] | None:
     """The first command, and the finding that it names. Quoting a command does not give it."""
-    if _MENTION not in comment.casefold():
+    if not mentions_us(comment):
         return None
     for token in _BLOCKS.parse(comment[:MAX_BODY_LENGTH]):
         if token.type == "inline" and token.level == 1:

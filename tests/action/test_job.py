@@ -66,6 +66,30 @@ def test_a_comment_with_no_command_costs_no_request(runner, github, pr):
     assert (job.status, job.outputs["verdict"], github.requests) == (0, "skipped", [])
 
 
+@pytest.mark.parametrize(
+    ("name", "subject"),
+    [("issue_comment", "issue"), ("pull_request_review_comment", "pull_request")],
+)
+def test_a_mere_mention_does_the_work_of_the_run_that_it_displaced(runner, pr, name, subject):
+    pr.comment("Thanks, @PullWarden!")
+    payload = runner.event()[1]
+    payload[subject] = payload.pop("issue")
+    job = runner.run((name, payload), **REVIEWING)
+    assert (job.outputs.get("validate"), len(pr.reviews)) == ("success", 1)
+
+
+def test_a_mention_on_an_issue_costs_no_request(runner, github):
+    payload = {
+        "action": "created",
+        "repository": {"full_name": "acme/api"},
+        "sender": {"login": "alice"},
+        "issue": {"number": 1},
+        "comment": {"body": "@pullwarden review"},
+    }
+    job = runner.run(("issue_comment", payload), **REVIEWING)
+    assert (job.outputs["verdict"], github.requests) == ("skipped", [])
+
+
 def test_a_passing_fault_is_retried_and_a_daily_cap_is_warned_of(runner, github, pr):
     github.fail("POST", "/check-runs", after_effect=True)
     job = runner.run(policy="budget: {perDayUsd: 3}")

@@ -10,6 +10,7 @@ from tests.harness.scripts import (
     INJECTABLE,
     MENDED,
     finding,
+    proposing,
     reporting,
     skill_of,
     verifying,
@@ -103,3 +104,16 @@ def test_apply_needs_an_apps_token(runner, github, models, pr, bot, commits):
     pr.comment("@pullwarden apply")
     job = runner.run(**options)
     assert (len(pr.commits), "only an App's pushes" in job.summary) == (commits, commits == 1)
+    assert (job.outputs["verdict"], "Committed 1" in job.summary) == ("pass", commits == 2)
+
+
+def test_a_later_job_undoes_a_repair_and_none_repeats_it(runner, repo, models):
+    models.script = proposing()
+    pr = repo.open_pull("stuff", "Fixes #9", labels=["pullwarden/autofix"])
+    assert runner.run(autofix="true").outputs["verdict"] == "pass"
+    pr.push({"b.txt": "more\n"})
+    pr.comment("@pullwarden undo")
+    assert runner.run(autofix="true").outputs["verdict"] == "fail"
+    pr.push({"c.txt": "yet more\n"})
+    runner.run(autofix="true")
+    assert (pr.title, pr.body) == ("stuff", "Fixes #9")

@@ -47,6 +47,15 @@ def test_it_tells_what_would_fail_change_and_be_repaired(backtest, repo):
     assert "`docs` is not an allowed type" in text and "How that is estimated" in text
 
 
+def test_a_terminal_gets_a_progress_bar_and_the_limit_takes_the_newest(backtest, repo):
+    for title in ("older", "newer"):
+        repo.open_pull(title, BODY)
+    terminal = {"TTY_COMPATIBLE": "1", "TERM": "xterm"}
+    result = backtest("acme/api", "--limit", "1", "--format", "json", **terminal)
+    assert numbers(result_of(result)["failing"]) == [2]
+    assert "Judging pull requests" in result.stderr
+
+
 def test_the_repositorys_own_file_still_applies(backtest, github):
     own = {".github/pullwarden.yaml": "validation: {types: [docs]}"}
     github.repo("acme/api", own).open_pull("docs: explain export", BODY)

@@ -27,3 +27,16 @@ def test_each_fault_is_named_with_its_remedy(cli, variables, github, models, tmp
 def test_a_wrong_app_id_is_named(cli, variables):
     result = cli("doctor", "--format", "json", env=variables(GITHUB_APP_ID=1))
     assert "check GITHUB_APP_ID" in errors(result)["github"]
+
+
+def test_it_warns_that_undo_would_go_unheard(cli, variables, github):
+    env = variables(ENABLE_AUTOFIX=True)
+    github.events = ["pull_request"]
+    assert "event issue_comment" in cli("doctor", env=env).stdout
+    github.events.append("issue_comment")
+    assert "undo" not in cli("doctor", env=env).stdout
+
+
+def test_in_a_cluster_it_does_not_claim_that_the_defaults_apply(cli, variables):
+    said = cli("doctor", env=variables(POLICY_NAMESPACE="ci")).stdout
+    assert ("kubectl -n ci get prp" in said, "defaults apply" in said) == (True, False)

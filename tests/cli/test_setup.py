@@ -3,6 +3,7 @@ import json
 import queue
 import re
 import stat
+import subprocess
 import webbrowser
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,6 +13,8 @@ import requests
 from ruamel.yaml import YAML
 
 from tests.harness.environment import policy_file
+from tests.harness.process import bare_environment
+from tests.harness.requirements import ROOT, program
 from tests.standins.github import GitHub
 from tests.standins.github.manifests import ManifestFlow
 from tests.standins.openapi import disagreements
@@ -96,6 +99,19 @@ def test_enterprise_server_and_a_kubernetes_secret(setup, tmp_path):
     keys = YAML(typ="safe").load(Path("github-secret.yaml"))["stringData"]
     assert (keys["app-id"], keys["private-key"]) == ("4242", server.private_key)
     assert keys["webhook-secret"] and is_private("github-secret.yaml")
+
+
+@pytest.mark.parametrize("features", [(), ("--autofix", "--review")])
+def test_the_chart_accepts_the_values_that_it_prints(setup, tmp_path, features):
+    arguments = re.search(r"helm install (.*)", setup("--kubernetes", *features).stdout)[1].split()
+    rendered = subprocess.run(
+        [program("helm"), "template", *arguments],
+        cwd=ROOT,
+        env=bare_environment(tmp_path, {}),
+        capture_output=True,
+        text=True,
+    )
+    assert rendered.returncode == 0, rendered.stderr
 
 
 @pytest.mark.parametrize(

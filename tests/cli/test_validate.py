@@ -68,6 +68,16 @@ def test_a_dotenv_file_as_people_save_it(text):
     )
 
 
+def test_someone_elses_dotenv_file_is_named(cli, monkeypatch):
+    def refuse(*_, **__):  # A file's mode would not stop a test that runs as root.
+        raise PermissionError(13, "Permission denied")
+
+    Path(".env").touch()
+    monkeypatch.setattr("dotenv.main.open", refuse, raising=False)
+    result = cli("validate", "--title", "fix: x")
+    assert (result.exit_code, "cannot read .env: Permission denied" in result.stderr) == (2, True)
+
+
 def test_a_secret_can_come_from_a_file(monkeypatch):
     Path("secret").write_bytes("\ufeffhunter22\r\n".encode())
     monkeypatch.setenv("GITHUB_WEBHOOK_SECRET_FILE", "secret")
