@@ -25,9 +25,14 @@ class Label(BaseModel, frozen=True):
 class Classification:
     label: Label
     focus: tuple[str, ...]
-    # The author writes the title and body, so only a category that the diff alone gives may
-    # reduce a review: by its skip areas, or by leaving skills out.
+    # The author writes the title and body, so they have no say in this one. Its skills always run.
     proven: Category
+    # Only if the label is the proven category may it leave skills out, or have areas skipped.
+    may_reduce: bool
+
+    @property
+    def skip(self) -> tuple[str, ...]:
+        return self.proven.skip if self.may_reduce else ()
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ def classify(categories: Sequence[Category], change: Change, said: Discussion) -
     reason = " and ".join(reasons[:2]) or "no other category fits"
     focus = tuple(dict.fromkeys((*category.focus, *proven.focus)))
     return Classification(
-        Label(name=category.name, reason=reason), focus, proven if proven is category else GENERAL
+        Label(name=category.name, reason=reason), focus, proven, proven is category
     )
 
 

@@ -10,7 +10,14 @@ from controller.domain.budget import Meter, OverBudget, Usage
 from controller.domain.model_name import NO_MODEL, ModelName
 from controller.llm.access import ModelAccess
 from controller.llm.breaker import Breaker
-from controller.llm.failures import Declined, Misconfigured, ModelFailure, ReplyLost, Unpriced
+from controller.llm.failures import (
+    Declined,
+    Misconfigured,
+    ModelFailure,
+    ReplyLost,
+    Unpriced,
+    Unsuited,
+)
 from controller.llm.tools import Brief
 from controller.telemetry import metrics
 
@@ -67,7 +74,7 @@ class Models:
             run = self._run_on(model, brief(model), meter)
             self.breaker.record(model, failed=isinstance(run.failure, Declined | ReplyLost))
             self.count(run)
-            if run.paid or not isinstance(run.failure, Declined | Unpriced):
+            if run.paid or not isinstance(run.failure, Declined | Unsuited):
                 return run
             refusals.append(run.failure)
         reasons = " ".join(map(str, refusals))

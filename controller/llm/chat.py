@@ -2,28 +2,23 @@
 
 import asyncio
 import json
-import ssl
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import astuple
+from typing import Any
 
-import httpx2
 import structlog
-from google.auth.exceptions import GoogleAuthError
-from google.auth.exceptions import TransportError as GoogleTransportError
 from pydantic_ai import messages
 from pydantic_ai.direct import model_request
-from pydantic_ai.exceptions import ModelHTTPError
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from controller.domain.budget import Usage
-from controller.domain.markdown import code
 from controller.domain.model_name import ModelName
-from controller.llm import failures
 from controller.llm.access import ModelAccess
 from controller.llm.providers import build_model
 from controller.llm.tools import Brief, Reply, ToolCall, ToolResult
+from controller.llm.wire import Wire
 
 log = structlog.get_logger()
 
@@ -39,12 +34,8 @@ class Chat:
         self._settings = _settings(brief)
         self._model: Model | None = None
         self._runner = asyncio.Runner()
-        self._requests_sent = 0
-        self._http = httpx2.AsyncClient(
-            verify=_trusted_certificates(),
-            timeout=httpx2.Timeout(access.timeout, connect=10),
-            event_hooks={"request": [self._allow_one_request]},
-        )
+        self._wire = Wire(model)
+        self._http = self._wire.async_client(access.timeout)
         schemas = [tool.arguments.model_json_schema() for tool in brief.tools]
         self._tools = [
             ToolDefinition(
@@ -70,26 +61,17 @@ class Chat:
         )
 
     def send(self, max_output_tokens: int, seconds: float) -> Reply:
-        self._requests_sent = 0
+        self._wire.allow_another()
         try:
             response = self._runner.run(self._request(max_output_tokens, seconds))
-        # Three SDKs raise whatever their parsers meet, and the ledger needs a verdict on each.
-        except Exception as error:  # noqa: BLE001
+        except Exception as error:  # noqa: BLE001 (the wire has a verdict for each)
             log.warning("model request failed", model=str(self._name), error=str(error)[:1_000])
-            raise self._sorted(error) from None
+            raise self._wire.failure(error) from None
         self._history.append(response)
-        usage = Usage(**{name: getattr(response.usage, name) for name in Usage.model_fields})
-        measured = usage.input_tokens or self.input_bound
-        self.input_bound = measured + (usage.output_tokens or max_output_tokens)
-        return Reply(
-            text=(response.text or "").strip(),
-            calls=tuple(
-                ToolCall(call.tool_call_id, call.tool_name, call.args_as_dict())
-                for call in response.tool_calls
-            ),
-            usage=usage,
-            whole=response.finish_reason in ("stop", "tool_call"),
-        )
+        reply = _reply(response)
+        measured = reply.usage.input_tokens or self.input_bound
+        self.input_bound = measured + (reply.usage.output_tokens or max_output_tokens)
+        return reply
 
     def answer(self, results: Sequence[ToolResult]) -> None:
         parts = [
@@ -121,25 +103,26 @@ class Chat:
             model_request_parameters=ModelRequestParameters(function_tools=self._tools),
         )
 
-    async def _allow_one_request(self, _request: httpx2.Request) -> None:
-        """Only one was reserved. This stops Gemini's continuations, which no setting reaches."""
-        self._requests_sent += 1
-        if self._requests_sent > 1:
-            raise RuntimeError("the SDK tried to send a second, unreserved request")
 
-    def _sorted(self, error: Exception) -> failures.ModelFailure:
-        name = code(str(self._name))
-        if isinstance(error, ModelHTTPError):
-            return failures.for_status(self._name, error.status_code, error.retry_after)
-        if failures.caused_by(
-            error, httpx2.ConnectError, httpx2.ConnectTimeout, GoogleTransportError
-        ):
-            return failures.Unreachable(self._name)
-        if failures.caused_by(error, GoogleAuthError):
-            return failures.NoGoogleCredentials(self._name)
-        if not self._requests_sent:
-            return failures.Misconfigured(f"No request to {name} could be made; the log says why.")
-        return failures.ReplyLost(f"{name} timed out, or its reply was broken.")
+def _reply(response: messages.ModelResponse) -> Reply:
+    usage = Usage(**{name: getattr(response.usage, name) for name in Usage.model_fields})
+    if usage.cache_read_tokens + usage.cache_write_tokens > usage.input_tokens:
+        usage = Usage()  # A count that cannot be true is no count, and has no price.
+    text = (response.text or "").strip()
+    calls = [ToolCall(it.tool_call_id, it.tool_name, _arguments(it)) for it in response.tool_calls]
+    try:
+        json.dumps([text, *map(astuple, calls)], ensure_ascii=False).encode()
+    except UnicodeError:  # JSON can spell half a character, which can be neither stored nor sent.
+        return Reply("", (), usage, whole=False)
+    return Reply(text, tuple(calls), usage, whole=response.finish_reason in ("stop", "tool_call"))
+
+
+def _arguments(call: messages.ToolCallPart) -> dict[str, Any] | str:
+    """By default pydantic-ai wraps broken JSON in a dict, which optional arguments would accept."""
+    try:
+        return call.args_as_dict(raise_if_invalid=True)
+    except (ValueError, AssertionError):
+        return str(call.args)
 
 
 def _settings(brief: Brief) -> ModelSettings:
@@ -149,11 +132,6 @@ def _settings(brief: Brief) -> ModelSettings:
     if brief.service_tier != "default":
         settings["service_tier"] = brief.service_tier
     return settings
-
-
-@cache
-def _trusted_certificates() -> ssl.SSLContext:
-    return httpx2.create_ssl_context()
 
 
 def _size(*texts: str) -> int:

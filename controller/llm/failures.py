@@ -24,6 +24,12 @@ class NotResumed(Declined):
     """The provider no longer has the sandbox or conversation that a request named."""
 
 
+class OutOfQuota(Declined):
+    def __init__(self, model: ModelName, status: int, retry_after: float | None) -> None:
+        reason = f"{code(str(model))} answered {status}: its quota or credit is used up for now."
+        super().__init__(reason, retry_after or 0)
+
+
 class Unreachable(Declined):
     def __init__(self, model: ModelName) -> None:
         super().__init__(f"{code(str(model))} could not be reached.")
@@ -41,7 +47,19 @@ class NoGoogleCredentials(Misconfigured):
         )
 
 
-class Unpriced(Misconfigured):
+class Unsuited(Misconfigured):
+    """The fault lies with this one model, so a fallback may do."""
+
+
+class TooLong(Unsuited):
+    def __init__(self, model: ModelName) -> None:
+        super().__init__(
+            f"The prompt does not fit the context window of {code(str(model))}."
+            " Whoever runs pullwarden can name a larger model in `FALLBACK_MODELS`."
+        )
+
+
+class Unpriced(Unsuited):
     def __init__(self, model: ModelName) -> None:
         super().__init__(
             f"{code(str(model))} has no known price, so no budget could hold it."
@@ -51,6 +69,9 @@ class Unpriced(Misconfigured):
 
 class ReplyLost(ModelFailure):
     """The request may have been served and billed, but no usable reply arrived."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} timed out, or its reply was broken.")
 
 
 class Unfinished(ModelFailure):
@@ -67,8 +88,8 @@ def for_status(model: ModelName, status: int, retry_after: float | None) -> Mode
     if status == 404:
         where = "`GCP_REGION` and Model Garden" if model.on_vertex else "the provider's list"
         return NoSuchModel(f"{answered}: no such model. Check its name against {where}.")
-    if status == 429:
-        return Declined(f"{answered}: its quota is used up for now.", retry_after or 0)
+    if status in (402, 429):
+        return OutOfQuota(model, status, retry_after)
     if status >= 500 or status in (408, 409):
         return Declined(f"{answered}: the provider is in trouble.", retry_after or 0)
     if status in (401, 403):
@@ -80,9 +101,3 @@ def for_status(model: ModelName, status: int, retry_after: float | None) -> Mode
         f"{answered}: it rejects the request. Whoever runs pullwarden should read the provider's"
         " reason in the log, and run `pullwarden doctor`."
     )
-
-
-def caused_by(error: BaseException | None, *kinds: type[Exception]) -> bool:
-    while error is not None and not isinstance(error, kinds):
-        error = error.__cause__
-    return error is not None

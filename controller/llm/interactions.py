@@ -1,13 +1,9 @@
 """One errand for a Gemini managed agent, which is exactly one HTTP request."""
 
 import logging
-from dataclasses import dataclass
 from typing import Any
 
-import httpx2
 import structlog
-from google.auth.exceptions import GoogleAuthError
-from google.auth.exceptions import TransportError as GoogleTransportError
 
 from controller.domain.budget import Usage
 from controller.domain.markdown import code
@@ -16,36 +12,20 @@ from controller.llm import failures
 from controller.llm.access import ModelAccess
 from controller.llm.errand import Errand, Interaction
 from controller.llm.providers import gemini_client
+from controller.llm.wire import Wire
 
 log = structlog.get_logger()
 
 MAX_SECONDS = 900
 _NOT_RESUMABLE = (400, 403, 404, 409, 410)
 _MAY_HAVE_RUN = (408, 500, 502, 504)  # These can come after minutes of billed work.
-
-
-@dataclass
-class _Wire:
-    """What was really sent and answered. The SDK's errors for this API are private classes."""
-
-    requests: int = 0
-    response: httpx2.Response | None = None
-
-    def allow_one(self, _request: httpx2.Request) -> None:
-        self.requests += 1
-        if self.requests > 1:
-            raise RuntimeError("the SDK tried to send a second, unreserved request")
-
-    def note(self, response: httpx2.Response) -> None:
-        self.response = response
+_STILL_RUNNING = ("queued", "in_progress")
 
 
 def create(model: ModelName, access: ModelAccess, errand: Errand, max_tokens: int) -> Interaction:
-    wire, masked = _Wire(), errand.workspace.masked
+    wire, masked = Wire(model), errand.workspace.masked
     try:
-        with httpx2.Client(
-            event_hooks={"request": [wire.allow_one], "response": [wire.note]}
-        ) as http:
+        with wire.client(MAX_SECONDS) as http:
             client = gemini_client(model, access, http)
             api: Any = client.interactions
             # The client's own retry options leave this API one retry at the least.
@@ -62,10 +42,10 @@ def create(model: ModelName, access: ModelAccess, errand: Errand, max_tokens: in
             environment=reply.environment_id or "",
             status=str(reply.status),
             text=masked(reply.output_text or ""),
-            usage=_usage(reply.usage),
+            # A run that is still going on has not reported all that it will be billed for.
+            usage=Usage() if reply.status in _STILL_RUNNING else _usage(reply.usage),
         )
-    # The SDK raises whatever its parser meets, and the ledger needs a verdict on each.
-    except Exception as error:  # noqa: BLE001
+    except Exception as error:  # noqa: BLE001 (its errors for this API are private classes)
         log.warning("managed agent failed", agent=errand.agent, error=masked(str(error))[:1_000])
         raise _sorted(error, wire, model, errand) from None
 
@@ -113,7 +93,7 @@ def _environment(errand: Errand) -> dict[str, Any]:
 
 def _usage(reported: object) -> Usage:
     def total(kind: str) -> int:
-        return getattr(reported, f"total_{kind}_tokens", None) or 0
+        return max(0, getattr(reported, f"total_{kind}_tokens", None) or 0)
 
     return Usage(
         input_tokens=total("input") + total("tool_use"),
@@ -123,23 +103,16 @@ def _usage(reported: object) -> Usage:
 
 
 def _sorted(
-    error: Exception, wire: _Wire, model: ModelName, errand: Errand
+    error: Exception, wire: Wire, model: ModelName, errand: Errand
 ) -> failures.ModelFailure:
-    name, response = code(errand.agent), wire.response
-    if response is not None and response.is_error and response.status_code not in _MAY_HAVE_RUN:
-        status, wait = response.status_code, response.headers.get("retry-after", "")
-        if errand.after_interaction and status in _NOT_RESUMABLE:
-            return failures.NotResumed(f"{name} answered {status}, and did not resume.")
-        if status == 404:
-            return failures.Misconfigured(
-                f"{name} on {code(str(model))} answered 404. Whoever runs pullwarden should check"
-                " `review.managedAgent` and the review's model."
-            )
-        return failures.for_status(model, status, int(wait) if wait.isdecimal() else None)
-    if failures.caused_by(error, httpx2.ConnectError, httpx2.ConnectTimeout, GoogleTransportError):
-        return failures.Unreachable(model)
-    if failures.caused_by(error, GoogleAuthError):
-        return failures.NoGoogleCredentials(model)
-    if not wire.requests:
-        return failures.Misconfigured(f"No request to {name} could be made; the log says why.")
-    return failures.ReplyLost(f"{name} timed out, or its reply was broken.")
+    name = code(errand.agent)
+    if wire.status in _MAY_HAVE_RUN:
+        return failures.ReplyLost(name)
+    if errand.after_interaction and wire.status in _NOT_RESUMABLE:
+        return failures.NotResumed(f"{name} answered {wire.status}, and did not resume.")
+    if wire.status == 404:
+        return failures.Misconfigured(
+            f"{name} on {code(str(model))} answered 404. Whoever runs pullwarden should check"
+            " `review.managedAgent` and the review's model."
+        )
+    return wire.failure(error)

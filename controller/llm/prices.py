@@ -14,6 +14,8 @@ from controller.llm.failures import Unpriced
 _REGIONAL_CLAUDE = 1.1
 # It has few tiers' prices. So priority is charged at a cautious multiple, and flex at full price.
 _PRIORITY = 2.0
+# Prompts are cached, and a price given by hand names no rate for that. This is Claude's.
+_CACHE_WRITE = 1.25
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,24 @@ class Tariff:
     service_tier: str = "default"
 
     def cost(self, usage: Usage) -> int:
+        premium = _PRIORITY if self.service_tier == "priority" else 1
         if price := self.access.prices.get(self.model):
-            per_million = usage.input_tokens * price.input + usage.output_tokens * price.output
-            return micros(per_million / 1_000_000)
+            read = usage.input_tokens + usage.cache_write_tokens * (_CACHE_WRITE - 1)
+            per_million = read * price.input + usage.output_tokens * price.output
+            return micros(per_million / 1_000_000 * premium)
+        return micros(self._listed(usage) * premium)
+
+    def worst_case(self, input_tokens: int, output_tokens: int) -> int:
+        """Writing a prompt to the provider's cache can cost more than just reading it."""
+        plain = Usage(input_tokens=input_tokens, output_tokens=output_tokens)
+        return max(self.cost(plain), self.cost(plain + Usage(cache_write_tokens=input_tokens)))
+
+    def affordable_output(self, input_tokens: int, output_tokens: int, amount: int) -> int:
+        """How many of `output_tokens` fit in `amount`, once the input is paid for."""
+        floor, ceiling = (self.worst_case(input_tokens, tokens) for tokens in (0, output_tokens))
+        return max(0, (amount - floor - 1) * output_tokens // max(1, ceiling - floor))
+
+    def _listed(self, usage: Usage) -> float:
         provider = self.model.provider
         try:
             listed = genai_prices.calc_price(
@@ -38,15 +55,4 @@ class Tariff:
         except LookupError:
             raise Unpriced(self.model) from None
         regional = provider is Provider.VERTEX_CLAUDE and self.access.region != "global"
-        premium = _PRIORITY if self.service_tier == "priority" else 1
-        return micros(float(listed.total_price) * premium * (_REGIONAL_CLAUDE if regional else 1))
-
-    def worst_case(self, input_tokens: int, output_tokens: int) -> int:
-        """Writing a prompt to the provider's cache can cost more than just reading it."""
-        plain = Usage(input_tokens=input_tokens, output_tokens=output_tokens)
-        return max(self.cost(plain), self.cost(plain + Usage(cache_write_tokens=input_tokens)))
-
-    def affordable_output(self, input_tokens: int, output_tokens: int, amount: int) -> int:
-        """How many of `output_tokens` fit in `amount`, once the input is paid for."""
-        floor, ceiling = (self.worst_case(input_tokens, tokens) for tokens in (0, output_tokens))
-        return max(0, (amount - floor - 1) * output_tokens // max(1, ceiling - floor))
+        return float(listed.total_price) * (_REGIONAL_CLAUDE if regional else 1)

@@ -77,6 +77,7 @@ def _gemini(model: ModelName, access: ModelAccess, http: httpx2.AsyncClient) -> 
 def _claude(model: ModelName, access: ModelAccess, http: httpx2.AsyncClient) -> Model:
     from anthropic import AsyncAnthropic, AsyncAnthropicVertex
     from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.profiles.anthropic import AnthropicModelProfile
     from pydantic_ai.providers.anthropic import AnthropicProvider
 
     client: AsyncAnthropic | AsyncAnthropicVertex
@@ -96,7 +97,10 @@ def _claude(model: ModelName, access: ModelAccess, http: httpx2.AsyncClient) -> 
             http_client=http,
             max_retries=0,
         )
-    return AnthropicModel(model.name, provider=AnthropicProvider(anthropic_client=client))
+    # Claude rejects a thinking budget past `max_tokens`. On Vertex, pydantic-ai would send one.
+    profile = AnthropicModelProfile(anthropic_fits_thinking_budget_to_max_tokens=True)
+    provider = AnthropicProvider(anthropic_client=client)
+    return AnthropicModel(model.name, provider=provider, profile=profile)
 
 
 def _openai(model: ModelName, access: ModelAccess, http: httpx2.AsyncClient) -> Model:

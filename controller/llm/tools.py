@@ -26,7 +26,7 @@ class Tool(Generic[_Arguments]):
     arguments: type[_Arguments]
     run: Callable[[_Arguments], str]
 
-    def call(self, arguments: dict[str, Any]) -> str:
+    def call(self, arguments: dict[str, Any] | str) -> str:
         try:
             parsed = self.arguments.model_validate(arguments)
         except ValidationError as error:
@@ -57,7 +57,7 @@ class Brief:
 class ToolCall:
     id: str
     name: str
-    arguments: dict[str, Any]
+    arguments: dict[str, Any] | str  # As the model wrote them, if they are no JSON object.
 
 
 @dataclass(frozen=True)

@@ -5,28 +5,31 @@ Embedding a whole repository would make its first review slow or dear.
 
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from controller.domain.diff import FileDiff, numbered, split_lines
 from controller.domain.pull_request import digest
 from controller.domain.secrets import mask
-from controller.llm.embeddings import BATCH, Embedder
+from controller.llm.embeddings import Embedder
 from controller.llm.failures import OutOfTime
 from controller.retrieval.index import Index
 from controller.retrieval.leads import Lead, best_first
 from controller.retrieval.outline import Document
 
+SecretsIn = Callable[[set[str]], frozenset[str]]  # Those of the change, and of these files.
+
 _PASSAGES, _QUERIES = 60, 4
 _CHARACTERS = 1_000
+_SECONDS = 30
 
 
 def rank_by_meaning(
     scope: Sequence[FileDiff],
     candidates: Sequence[Lead],
     documents: Mapping[str, Document],
+    secrets_in: SecretsIn,
     embedder: Embedder,
     index: Index,
-    deadline: float,
 ) -> list[Lead]:
     firsts: dict[tuple[str, range], Lead] = {}
     for lead in candidates:
@@ -34,12 +37,15 @@ def rank_by_meaning(
     leads = list(firsts.values())[:_PASSAGES]
     if not leads:
         return []
+    paths = {it.path for it in leads}
+    secrets = secrets_in(paths)
     # Whole files are masked, since a private key is known by a header that a passage may lack.
-    masked = {path: split_lines(mask(documents[path].text)) for path in {it.path for it in leads}}
+    masked = {path: split_lines(mask(documents[path].text, secrets)) for path in paths}
     passages = ["\n".join(masked[it.path][it.passage[0] - 1 : it.passage[-1]]) for it in leads]
     largest = sorted(scope, key=lambda it: -it.size)[:_QUERIES]
-    queries = [mask(numbered([file])) for file in largest]
-    vectors = _vectors([*queries, *passages], embedder, index, deadline)
+    queries = [mask(numbered([file]), secrets) for file in largest]
+    deadline = time.monotonic() + _SECONDS
+    vectors = [_vector(text, embedder, index, deadline) for text in (*queries, *passages)]
     asked, found = vectors[: len(queries)], vectors[len(queries) :]
     return best_first(
         lead._replace(score=max(_cosine(query, vector) for query in asked))
@@ -47,20 +53,15 @@ def rank_by_meaning(
     )
 
 
-def _vectors(
-    texts: Sequence[str], embedder: Embedder, index: Index, deadline: float
-) -> list[Sequence[float]]:
-    texts = [" ".join(text.split())[:_CHARACTERS] or "empty" for text in texts]
-    keys = {text: digest(embedder.name, text) for text in texts}
-    missing = [text for text, key in keys.items() if index.vector(key) is None]
-    for start in range(0, len(missing), BATCH):
-        if (seconds := deadline - time.monotonic()) <= 0:
-            raise OutOfTime
-        batch = missing[start : start + BATCH]
-        vectors = embedder.embed(batch, seconds)
-        # Saved at once, so that a failure later on does not buy these again.
-        index.add_vectors({keys[text]: it for text, it in zip(batch, vectors, strict=True)})
-    return [index.vector(keys[text]) or () for text in texts]
+def _vector(text: str, embedder: Embedder, index: Index, deadline: float) -> Sequence[float]:
+    text = " ".join(text.split())[:_CHARACTERS] or "empty"
+    key = digest(embedder.name, text)
+    if (kept := index.vector(key)) is not None:
+        return kept
+    if (seconds := deadline - time.monotonic()) <= 0:
+        raise OutOfTime
+    # Saved at once, so that a failure later on does not buy it again.
+    return index.add_vector(key, embedder.embed(text, seconds))
 
 
 def _cosine(one: Sequence[float], other: Sequence[float]) -> float:

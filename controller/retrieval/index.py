@@ -2,7 +2,7 @@
 
 import sqlite3
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from controller.retrieval.outline import Outline
@@ -64,7 +64,11 @@ class Index:
         row = self._database.execute("SELECT vector FROM vectors WHERE key = ?", (key,)).fetchone()
         return array("f", row[0]) if row else None
 
-    def add_vectors(self, vectors: Mapping[str, Sequence[float]]) -> None:
-        rows = [(key, array("f", vector).tobytes()) for key, vector in vectors.items()]
+    def add_vector(self, key: str, vector: Sequence[float]) -> Sequence[float]:
+        """Returns it as it is kept, so that a later review ranks as this one does."""
+        kept = array("f", vector)
         with self._database:
-            self._database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+            self._database.execute(
+                "INSERT OR IGNORE INTO vectors VALUES (?, ?)", (key, bytes(kept))
+            )
+        return kept

@@ -18,6 +18,7 @@ from controller.retrieval.outline import Outline
 
 _CPU_SECONDS = 3
 _MEMORY_BYTES = 2**29
+_OUTLINE, _CHECK = b"outline", b"check"
 
 
 class _Child:
@@ -32,9 +33,9 @@ class _Child:
             start_new_session=True,
         )
 
-    def ask(self, suffix: str, content: bytes) -> bytes | None:
+    def ask(self, job: bytes, suffix: str, content: bytes) -> bytes | None:
         with suppress(BrokenPipeError):
-            _send(cast(IO[bytes], self.process.stdin), suffix.encode(), content)
+            _send(cast(IO[bytes], self.process.stdin), job, suffix.encode(), content)
         return _receive(cast(IO[bytes], self.process.stdout))
 
     def close(self) -> int:
@@ -48,15 +49,23 @@ os.register_at_fork(after_in_child=_idle.clear)
 
 def outline_of(path: str, content: bytes) -> Outline:
     """Empty for a file that is too much for its parser, which leaves it to the text search."""
-    if language_of(path) is None:
-        return Outline()
+    packed = _ask(_OUTLINE, path, content) if language_of(path) else None
+    return Outline.unpacked(packed) if packed else Outline()
+
+
+def parses(path: str, content: bytes) -> bool:
+    """True where there is no parser, and false for a file that is too much for its own."""
+    return language_of(path) is None or _ask(_CHECK, path, content) == b"yes"
+
+
+def _ask(job: bytes, path: str, content: bytes) -> bytes | None:
     child = _idle_child() or _Child()
-    if packed := child.ask(path[path.rindex(".") :], content):
+    if answer := child.ask(job, path[path.rindex(".") :], content):
         _idle.append(child)
-        return Outline.unpacked(packed)
+        return answer
     if (status := child.close()) >= 0:  # Not a limit, so the install is broken.
         raise RuntimeError(f"the parser for {path!r} exited with status {status}")
-    return Outline()
+    return None
 
 
 def _idle_child() -> _Child | None:
@@ -86,16 +95,20 @@ def _receive(stream: IO[bytes]) -> bytes | None:
 
 
 def _serve() -> None:
-    from controller.retrieval.parsing import parse
+    from controller.retrieval.parsing import is_well_formed, parse
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError, OSError):  # macOS has no such limit.
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_BYTES, _MEMORY_BYTES))
-    while suffix := _receive(sys.stdin.buffer):
+    while job := _receive(sys.stdin.buffer):
+        suffix = (_receive(sys.stdin.buffer) or b"").decode()
         content = _receive(sys.stdin.buffer) or b""
         signal.setitimer(signal.ITIMER_PROF, _CPU_SECONDS)  # Its signal ends the process.
         try:
-            _send(sys.stdout.buffer, parse(suffix.decode(), content).packed())
+            if job == _CHECK:
+                _send(sys.stdout.buffer, b"yes" if is_well_formed(suffix, content) else b"no")
+            else:
+                _send(sys.stdout.buffer, parse(suffix, content).packed())
         except MemoryError:
             os.abort()
 

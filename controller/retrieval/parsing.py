@@ -38,6 +38,14 @@ def parse(path: str, content: bytes) -> Outline:
     return Outline(_with_owners(list(definitions.values())), tuple(uses))
 
 
+def is_well_formed(path: str, content: bytes) -> bool:
+    language = language_of(path)
+    if language is None:
+        return True
+    grammar, _ = _load(language)
+    return not tree_sitter.Parser(grammar).parse(content).root_node.has_error
+
+
 def _with_owners(definitions: list[Definition]) -> tuple[Definition, ...]:
     owned: list[Definition] = []
     enclosing: list[Definition] = []

@@ -13,7 +13,7 @@ from controller.git.repository import Repository
 from controller.llm.access import ModelAccess
 from controller.llm.embeddings import Embedder, choose_embedder
 from controller.llm.failures import ModelFailure
-from controller.retrieval.by_meaning import rank_by_meaning
+from controller.retrieval.by_meaning import SecretsIn, rank_by_meaning
 from controller.retrieval.by_symbol import rank_by_symbol
 from controller.retrieval.by_text import rank_by_text
 from controller.retrieval.cache import UNUSABLE, IndexCache, in_memory
@@ -25,7 +25,7 @@ from controller.retrieval.packing import Page, Piece, pack
 
 __all__ = ["Context", "Piece", "Retriever", "Weights"]
 
-_INDEXING_SECONDS, _EMBEDDING_SECONDS = 90, 30
+_INDEXING_SECONDS = 90
 _FILES_IN_FOCUS = 100
 
 
@@ -61,13 +61,14 @@ class Retriever:
         *,
         exclusions: Exclusions,
         meter: Meter,
+        secrets_in: SecretsIn = lambda _: frozenset(),
         tokens: int = 8_000,
     ) -> Context:
         if not scope or tokens <= 0:
             return Context()
         cache = IndexCache(self.directory, self.max_bytes)
         embedder = choose_embedder(self.embeddings, self.access or ModelAccess(), meter)
-        search = partial(self._search, repository, change, scope, exclusions, tokens)
+        search = partial(self._search, repository, change, scope, exclusions, secrets_in, tokens)
         try:
             with cache.open(repository) as index:
                 context = search(index, embedder)
@@ -87,6 +88,7 @@ class Retriever:
         change: Change,
         scope: Sequence[FileDiff],
         exclusions: Exclusions,
+        secrets_in: SecretsIn,
         tokens: int,
         index: Index,
         embedder: Embedder | None,
@@ -109,9 +111,8 @@ class Retriever:
         leads = fuse(rankings)
         documents = {it.path: it for it in corpus.documents({lead.path for lead in leads})}
         if embedder and self.weights.meaning:
-            deadline = time.monotonic() + _EMBEDDING_SECONDS
             try:
-                similar = rank_by_meaning(scope, leads, documents, embedder, index, deadline)
+                similar = rank_by_meaning(scope, leads, documents, secrets_in, embedder, index)
                 leads = fuse([*rankings, (self.weights.meaning, similar)])
             except (ModelFailure, OverBudget) as failure:
                 notes.append(f"Embeddings were not used. {failure}")

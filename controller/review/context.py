@@ -25,10 +25,16 @@ class Surroundings:
         return rows
 
 
-def retrieve(subject: Subject, retriever: Retriever, meter: Meter) -> Surroundings:
+def retrieve(
+    subject: Subject, retriever: Retriever, meter: Meter, known_secrets: frozenset[str]
+) -> Surroundings:
     reader, change, tokens = subject.reader, subject.change, subject.policy.context_tokens
     if not tokens:
         return Surroundings()
+
+    def secrets_in(paths: set[str]) -> frozenset[str]:
+        return known_secrets | evidence.secrets_in(reader.repository, change.head, paths)
+
     tab = Tab(meter)
     found = retriever.retrieve(
         reader.repository,
@@ -36,7 +42,8 @@ def retrieve(subject: Subject, retriever: Retriever, meter: Meter) -> Surroundin
         subject.scope,
         exclusions=reader.exclusions,
         meter=tab,
+        secrets_in=secrets_in,
         tokens=tokens,
     )
-    secrets = evidence.secrets_in(reader.repository, change.head, {it.path for it in found.pieces})
+    secrets = secrets_in({it.path for it in found.pieces})
     return Surroundings(found.pieces, found.notes, secrets, tab.total)

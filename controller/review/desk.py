@@ -83,6 +83,8 @@ class Desk:
     def report(self, skill: Skill, report: Report) -> str:
         finding = self._checked(skill, report)
         with self._lock:
+            if any(it.id == finding.id for it in self.review.refuted):
+                raise Refusal("This was reported in an earlier try, and refuted.")
             if earlier := self._said_before(finding):
                 if earlier.fate is not Fate.FIXED:
                     self.verified.add(earlier.id)

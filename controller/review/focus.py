@@ -17,12 +17,12 @@ def classification(subject: Subject) -> Classification:
     return classify((*own, *shipped), subject.change, subject.discussion)
 
 
-def select_skills(subject: Subject, category: Category) -> skill.Selection:
-    policy, reader = subject.policy, subject.reader
+def select_skills(subject: Subject, kind: Classification) -> skill.Selection:
+    policy, reader, category = subject.policy, subject.reader, kind.proven
     # Our categories only ever save money. A policy's may also call for a skill of its own.
     extra = category.skills if category in policy.categories else ()
     selection = skill.select(policy, reader.repository, reader.base, extra)
-    if not category.skills or not policy.categories_choose_skills:
+    if not (category.skills and kind.may_reduce and policy.categories_choose_skills):
         return selection
     spared = (
         () if extra else [it.name for it in selection.skills if it.name not in skill.built_in()]

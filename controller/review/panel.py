@@ -12,7 +12,7 @@ from controller.domain.finding import Fate, Finding
 from controller.domain.policy import MAX_SKILLS
 from controller.domain.review import Spend
 from controller.llm.agent import Models, Run
-from controller.llm.failures import Declined, ReplyLost, Unfinished
+from controller.llm.failures import Declined, ReplyLost, Unfinished, Unsuited
 from controller.llm.sharing import SharedMeter
 from controller.review.briefing import Briefing
 from controller.review.browsing import Browser
@@ -118,4 +118,4 @@ def _side_by_side(work: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> list
 
 def _another_model_may_do(run: Run) -> bool:
     """A refusal before anything was paid has been through the whole chain already."""
-    return run.paid and isinstance(run.failure, Unfinished | ReplyLost | Declined)
+    return run.paid and isinstance(run.failure, Unfinished | ReplyLost | Declined | Unsuited)

@@ -59,9 +59,9 @@ def run(
     needs_model = bool(models.access.chain and subject.scope and not refusal)
     kind = focus.classification(subject)
     analysis = evidence.gather(subject) if subject.scope else Analysis()
-    around = (
-        context.retrieve(subject, equipment.retriever, meter) if needs_model else Surroundings()
-    )
+    around = Surroundings()
+    if needs_model:
+        around = context.retrieve(subject, equipment.retriever, meter, analysis.secrets)
     source = Source(subject.reader.repository, analysis.secrets | around.secrets)
     desk = Desk(
         subject,
@@ -83,7 +83,7 @@ def run(
         briefing = brief(subject, source, analysis, kind, around, in_sandbox=site is not None)
         panel = Panel(subject, briefing, Browser(source, subject.change), desk, models)
         sit = partial(_delegate, panel, site, remarks) if site else panel.sit
-        _convene(sit, subject, focus.select_skills(subject, kind.proven), meter, remarks)
+        _convene(sit, subject, focus.select_skills(subject, kind), meter, remarks)
     else:  # The analysers are the whole review, so one that failed leaves a gap in it.
         evidence.report_defects(subject, source, analysis, desk)
         remarks.gaps += (code(it) for it in analysis.failures if not it.startswith(analysis.ran))

@@ -15,6 +15,7 @@ from controller.domain.errors import InvalidConfiguration
 from controller.domain.finding import Finding
 from controller.domain.suggestions import applied, obstacle
 from controller.git.repository import Repository
+from controller.retrieval import parser_process
 
 _FILE_MODES = ("100644", "100755")
 _DATA_PARSERS: dict[str, Callable[[str], object]] = {
@@ -83,10 +84,8 @@ class Patch:
 
 def _parses(path: str, text: str) -> bool:
     """True where we have no parser."""
-    from controller.retrieval.syntax import has_errors
-
     if (load := _DATA_PARSERS.get(PurePosixPath(path).suffix.casefold())) is None:
-        return not has_errors(path, text.encode())
+        return parser_process.parses(path, text.encode())
     try:
         load(text)
     except (ValueError, RecursionError, InvalidConfiguration):

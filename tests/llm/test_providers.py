@@ -60,8 +60,9 @@ def test_a_refusal_is_one_request_costs_nothing_and_resumes(warden, models, pr, 
         Say("Half", "length"),
         Say("", "safety"),
         Say("Half", "continuation"),
+        Say("Half a character: \ud83d"),
     ],
-    ids=repr,
+    ids=ascii,
 )
 def test_a_useless_reply_is_one_paid_request_and_no_edit(warden, models, pr, model, reply):
     warden.restart(AGENT_MODEL=model)
@@ -111,7 +112,28 @@ def test_a_rejected_request_stops_at_once_with_the_remedy(warden, models, pr, st
     assert pr.title == GOOD_TITLE
 
 
-def test_the_providers_own_delay_is_honoured(warden, models, pr):
+@pytest.mark.parametrize(
+    ("model", "status", "message"),
+    [
+        (GEMINI, 400, "The input token count (9) exceeds the maximum"),
+        (CLAUDE, 400, "prompt is too long: 9 tokens > 8 maximum"),
+        ("openai:gpt-4.1", 400, "This model's maximum context length is 8"),
+        (f"anthropic:{CLAUDE}", 400, "Your credit balance is too low"),
+        (f"anthropic:{CLAUDE}", 402, "Payment is required"),
+    ],
+)
+def test_what_only_one_model_cannot_take_goes_to_the_next(
+    warden, models, pr, model, status, message
+):
+    warden.restart(AGENT_MODEL=model, FALLBACK_MODELS="openai:gpt-4o")
+    models.script = lambda turn: Refuse(401 if turn.model == "gpt-4o" else status, message=message)
+    warden.settle()
+    assert (asked(models)[1:], warden.spent()) == (["gpt-4o"], 0)
+
+
+@pytest.mark.parametrize("model", [GEMINI, CLAUDE])
+def test_the_providers_own_delay_is_honoured(warden, models, pr, model):
+    warden.restart(AGENT_MODEL=model)
     models.script = lambda turn: Refuse(429, retry_after=90)
     warden.settle()
     pr.push({"a": "b"})
@@ -152,6 +174,24 @@ def test_cost_is_settled_on_reported_usage_at_the_list_price(warden, models, pr)
     models.script, models.usage = proposing(), (2_000, 100, 1_000)
     warden.settle()
     assert warden.spent() == pytest.approx(2 * (1_000 * 2 + 1_000 * 0.1 + 100 * 10) / 1e6)
+
+
+@pytest.mark.filterwarnings("ignore:Failed to extract usage")
+@pytest.mark.parametrize("usage", [(10, 5, 1_000), (10, -5)])
+def test_usage_that_cannot_be_true_keeps_the_reservation(warden, models, pr, usage):
+    warden.restart(AGENT_MODEL="openai:gpt-4.1")
+    models.script, models.usage = proposing(), usage
+    warden.settle()
+    assert (pr.title, len(models.requests)) == (GOOD_TITLE, 2)
+    assert warden.spent() > 2 * 4_000 * 8 / 1e6
+
+
+@every_model
+def test_half_a_character_in_an_argument_is_never_used(warden, models, pr, model):
+    warden.restart(AGENT_MODEL=model)
+    models.script = proposing(title="fix: half \ud83d", description="Half a character: \ud83d.")
+    warden.assert_at_rest()
+    assert (pr.edits, "fell short" in pr.check().summary) == ([], True)
 
 
 def test_no_request_is_sent_that_the_budget_cannot_cover(warden, models, pr):

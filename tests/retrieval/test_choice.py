@@ -1,5 +1,6 @@
 import pytest
 
+from controller.retrieval.parser_process import parses
 from tests.retrieval.conftest import REPORT, STATS, reasons
 
 # A definition whose body holds OLD, and a caller.
@@ -111,3 +112,8 @@ def test_ignored_generated_linked_binary_and_huge_files_are_never_shown(project)
 def test_a_file_that_overwhelms_its_parser_costs_only_its_own_outline(project):
     project.break_mean({"A.java": "a<\n" * 20_000})
     assert ("report.py", "calls mean") in reasons(project.context())
+
+
+def test_a_syntax_check_has_the_same_limits():
+    sources = (b"class A {}\n", b"class A {\n", b"a<\n" * 20_000)
+    assert [parses("A.java", source) for source in sources] == [True, False, False]

@@ -36,7 +36,8 @@ def test_texts_are_masked_and_paid_for_once(project, vertex, retriever):
     first = project.context(retriever, meter=meter)
     assert first.notes == ()
     assert project.context(retriever, meter=meter) == first
-    (texts,) = vertex.requests
+    texts = vertex.requests
+    assert len(texts) == len(set(texts))
     assert any("mean('" in text for text in texts)
     assert not any(token in text for text in texts)
     assert LIMIT - meter.left() == vertex.tokens

@@ -6,7 +6,7 @@ import pytest
 from controller.domain.errors import InvalidConfiguration
 from controller.review import skill
 from tests.harness.scripts import FAULTY, finding, reporting, skill_of
-from tests.standins.models import Call, Drop, Garbage, Refuse, Say
+from tests.standins.models import BrokenCall, Call, Drop, Garbage, Refuse, Say
 
 from .conftest import CHECK, last_results, reviews_run
 
@@ -156,6 +156,38 @@ def test_a_fallback_takes_over_from_a_model_that_gives_nothing_usable(warden, pr
     models.script = lambda turn: Say("") if "gemini" in turn.model else Say("Clean.")
     warden.settle()
     assert pr.check(CHECK).conclusion == "success"
+
+
+def test_a_fallback_takes_over_when_the_conversation_outgrows_a_model(warden, pr, models):
+    def script(turn):
+        if "gemini" not in turn.model:
+            return Say("Clean.")
+        too_long = Refuse(400, message="The input token count (9) exceeds the maximum")
+        return too_long if turn.results else Call("list_files")
+
+    warden.restart(FALLBACK_MODELS="claude-sonnet-5-5")
+    models.script = script
+    warden.settle()
+    assert pr.check(CHECK).conclusion == "success"
+
+
+def test_a_conclusion_in_broken_json_is_no_all_clear(warden, pr, models):
+    doubt = {"complete": False, "reason": "Too hard."}
+    warden.restart(AGENT_MODEL="openai:gpt-4.1")
+    models.script = lambda turn: (Call if turn.results else BrokenCall)("final_result", **doubt)
+    warden.settle()
+    assert "Bad arguments" in last_results(models)[0][1]
+    assert "Too hard." in pr.check(CHECK).summary
+
+
+@pytest.mark.parametrize("model", ["claude-haiku-4-5@20251001", "anthropic:claude-haiku-4-5"])
+def test_a_thinking_budget_fits_the_output_allowance(warden, pr, models, model):
+    warden.restart("review: {effort: high}", AGENT_MODEL=model)
+    warden.settle()
+    assert {(it.max_tokens, it.body["thinking"]["type"]) for it in models.requests} == {
+        (16_000, "enabled")
+    }
+    assert len(pr.threads) == 1
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def test_its_findings_pass_the_hosts_checks(warden, pr, models, prefix, api):
 
 def test_the_run_is_reserved_first_and_bounded_by_that(warden, pr, models):
     warden.restart(MODEL_PRICES='{"gemini-3.8-flash": {"input": 1, "output": 4}}')
-    reserved, models.usage = [], (50_000, 1_000, 0)
+    reserved, models.usage = [], (50_000, 1_000, 0, 600)
     models.script = lambda turn: reserved.append(warden.spent()) or answering()(turn)
     warden.settle()
     assert 1 <= reserved[0] < 1.01
@@ -232,6 +232,7 @@ def test_it_is_refused_without_a_call(warden, pr, models, spec, remedy, conclusi
         (lambda _: Garbage(), "reply was broken", True),
         (lambda _: Say("Looks good!"), "could not be read", False),
         (answering(finish="continuation"), "requires_continuation", False),
+        (answering(finish="running"), "in_progress", True),
         (answering(finish="length"), "stopped short", False),
         (answering(commit="0" * 40), "commit checked out", False),
     ],

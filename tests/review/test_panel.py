@@ -2,10 +2,11 @@ import threading
 
 import pytest
 
-from tests.harness.scripts import BASE, GOOD_BODY, finding, reporting, skill_of
+from controller.llm.local_embeddings import LocalEmbedder
+from tests.harness.scripts import BASE, FAULTY, GOOD_BODY, finding, reporting, skill_of
 from tests.standins.models import Call, Refuse, Say
 
-from .conftest import CHECK, LABEL
+from .conftest import CHECK, LABEL, reviews_run
 
 CLAUDE = "claude-sonnet-5-5"
 BOTH = ["correctness", "security-review"]
@@ -62,6 +63,17 @@ def test_a_policys_category_chooses_skills_only_on_the_diffs_evidence(
     assert pr.reviews[0].body.startswith("**Cart**")
 
 
+def test_a_title_cannot_switch_off_a_skill_that_the_diff_calls_for(warden, repo, models):
+    category = "name: cart, rules: [{paths: [cart.py], weight: 1.5}], skills: [tests]"
+    warden.restart(f"review: {{categories: [{{{category}, skip: [names]}}]}}")
+    models.script = reporting()
+    pr = repo.open_pull("fix: x", GOOD_BODY, {"cart.py": FAULTY}, labels=[LABEL])
+    warden.settle()
+    assert pr.check(CHECK).summary.startswith("**Bug fix**")
+    assert skills_run(models) == [*BOTH, "tests"]
+    assert "alone: names" not in models.requests[0].prompt
+
+
 def test_each_prompt_carries_the_callers_less_ignored_files_and_secrets(
     warden, repo, open_pull, models
 ):
@@ -77,6 +89,18 @@ def test_each_prompt_carries_the_callers_less_ignored_files_and_secrets(
     for prompt in (turn.prompt for turn in models.requests):
         assert ("bill.py:" in prompt, "cart.total(items)" in prompt) == (True, True)
         assert ("vendor/" in prompt, secret in prompt) == (False, False)
+
+
+def test_what_is_embedded_is_masked_as_a_prompt_is(warden, repo, open_pull, models, monkeypatch):
+    old, new, embedded = "x9Fq2LmZ" + "7vTb4Kw8Rj", "p4Hs8NcY" + "3rGd6Jx2Vm", []
+    monkeypatch.setattr(LocalEmbedder, "embed", lambda _, text, __: embedded.append(text) or [1.0])
+    repo.commit({"bill.py": f'def bill(items):\n    password = "{old}"\n    return total(items)\n'})
+    warden.restart(EMBEDDINGS="local")
+    models.script = reporting()
+    open_pull({"cart.py": BASE.replace("    return", f'    password = "{new}"\n    return')})
+    warden.settle()
+    assert sum('password = "[masked]"' in text for text in embedded) >= 2
+    assert not any(old in text or new in text for text in embedded)
 
 
 def test_skills_run_side_by_side_each_on_its_model(warden, pr, models):
@@ -139,3 +163,20 @@ def test_the_second_pass_drops_a_finding_only_on_true_evidence(warden, pr, model
     models.script = lambda turn: ruling if "refute one finding" in turn.prompt else script(turn)
     warden.settle()
     assert len(pr.reviews) == posted
+
+
+def test_a_refuted_finding_does_not_return_when_its_skill_is_tried_again(warden, pr, models):
+    ruling = {"refuted": True, "reason": "Never empty.", "path": "cart.py", "quote": "def total"}
+    script, is_refusing = models.script, True
+
+    def interrupted(turn):
+        if "refute one finding" in turn.prompt:
+            return Call("final_result", **ruling)
+        return Refuse(429, retry_after=600) if turn.results and is_refusing else script(turn)
+
+    warden.restart("review: {refute: true, skills: [correctness]}")
+    models.script = interrupted
+    warden.settle()
+    is_refusing = False
+    warden.wait(600)
+    assert (reviews_run(models), pr.threads, pr.check(CHECK).conclusion) == (2, [], "success")

@@ -11,7 +11,7 @@ _PREDICT = re.compile(r"/v1beta1/projects/.+/publishers/google/models/gemini-emb
 
 class Embeddings:
     def __init__(self):
-        self.requests = []  # The texts of each.
+        self.requests = []  # The text of each.
         self.tokens = 0
         self.fault = None  # A status, "drop" or "garbage".
 
@@ -27,15 +27,17 @@ class Embeddings:
     def _respond(self, request):
         assert _PREDICT.fullmatch(request.path), request.path
         assert request.headers["Authorization"].startswith("Bearer ")
-        texts = [instance["content"] for instance in json.loads(request.content)["instances"]]
-        self.requests.append(texts)
+        instances = json.loads(request.content)["instances"]
+        assert len(instances) == 1, "gemini-embedding-001 takes one text a request"
+        text = instances[0]["content"]
+        self.requests.append(text)
         if self.fault == "drop":
             return None
         if self.fault == "garbage":
             return Response(200, {"predictions": []})
         if self.fault:
             return Response(self.fault, {"error": {"code": self.fault, "message": "No."}})
-        return Response(200, {"predictions": [{"embeddings": self._embed(it)} for it in texts]})
+        return Response(200, {"predictions": [{"embeddings": self._embed(text)}]})
 
     def _embed(self, text):
         words, values = re.findall(r"\w+", text), [0.0] * 64

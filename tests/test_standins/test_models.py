@@ -97,7 +97,7 @@ def resend(models, turn, body, headers=None):
 
 
 async def test_a_real_client_completes_a_tool_loop(models, model, api):
-    models.usage = (1000, 50, 400)
+    models.usage = (1000, 50, 400, 30)
     result = await run_tool_loop(models, model)
 
     assert (result.output, models.violations) == ("All read.", [])
@@ -136,8 +136,9 @@ async def test_endings_and_refusals_reach_the_client(models, model):
         assert (await ask(model)).finish_reason == reason
 
     models.script = lambda turn: Refuse(429, retry_after=7)
-    with pytest.raises(ModelHTTPError, match="429"):
+    with pytest.raises(ModelHTTPError, match="429") as refusal:
         await ask(model)
+    assert refusal.value.retry_after == 7
     models.unknown.add(model.model_name)
     with pytest.raises(ModelHTTPError, match="404"):
         await ask(model)

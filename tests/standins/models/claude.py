@@ -12,6 +12,7 @@ STOP_REASONS = {
 ERROR_TYPES = {
     400: "invalid_request_error",
     401: "authentication_error",
+    402: "billing_error",
     403: "permission_error",
     404: "not_found_error",
     413: "request_too_large",
@@ -29,6 +30,8 @@ def read(api, model, body, headers):
     messages = body.get("messages")
     demand(messages, "messages must not be empty")
     demand(body.get("max_tokens"), "max_tokens must be set")
+    if (budget := body.get("thinking", {}).get("budget_tokens")) is not None:
+        demand(1_024 <= budget < body["max_tokens"], "thinking must fit within max_tokens")
     tools = body.get("tools", [])
     demand(all("input_schema" in tool for tool in tools), "a tool needs an input_schema")
     return Turn(

@@ -38,12 +38,19 @@ class Call:
         return f"Call({self.tool!r}, **{self.arguments!r})"
 
 
+class BrokenCall(Call):
+    """Call a tool with JSON that breaks off. Only OpenAI's arguments travel as text."""
+
+
 @dataclass
 class Say:
-    """Answer in words. Only Gemini has continuations; elsewhere one is a cut-off reply."""
+    """Answer in words. Only Gemini has continuations; elsewhere one is a cut-off reply.
+
+    Only a managed agent can answer while it is still running.
+    """
 
     text: str
-    finish: Literal["stop", "length", "safety", "continuation"] = "stop"
+    finish: Literal["stop", "length", "safety", "continuation", "running"] = "stop"
 
 
 @dataclass
@@ -74,6 +81,7 @@ class Usage(NamedTuple):
     input_tokens: int  # Includes the cached ones.
     output_tokens: int
     cached_tokens: int = 0
+    thinking_tokens: int = 0  # Among the output tokens.
 
 
 class Violation(Exception):

@@ -70,7 +70,9 @@ def write(turn, say, calls, usage):
         "usageMetadata": {
             "promptTokenCount": usage.input_tokens,
             "cachedContentTokenCount": usage.cached_tokens,
-            "candidatesTokenCount": usage.output_tokens,
+            # Unlike the others, Gemini counts thinking apart from the output.
+            "candidatesTokenCount": usage.output_tokens - usage.thinking_tokens,
+            "thoughtsTokenCount": usage.thinking_tokens,
             "totalTokenCount": usage.input_tokens + usage.output_tokens,
         },
     }
@@ -79,6 +81,11 @@ def write(turn, say, calls, usage):
 def error(status, message):
     name = STATUS_NAMES.get(status, "INTERNAL")
     return {"error": {"code": status, "message": message, "status": name}}
+
+
+def retry_info(seconds):
+    """Gemini asks for a wait in the error's details, and sends no Retry-After header."""
+    return {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": f"{seconds:g}s"}
 
 
 def _results(model, contents):

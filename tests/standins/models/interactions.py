@@ -9,6 +9,7 @@ STATUSES = {
     "length": "budget_exceeded",
     "safety": "failed",
     "continuation": "requires_continuation",
+    "running": "in_progress",
 }
 SOURCE_FIELDS = {"repository": {"source"}, "inline": {"content"}}
 
@@ -62,7 +63,8 @@ class Interactions:
             "steps": [{"type": "model_output", "content": [{"type": "text", "text": say.text}]}],
             "usage": {
                 "total_input_tokens": usage.input_tokens,
-                "total_output_tokens": usage.output_tokens,
+                "total_output_tokens": usage.output_tokens - usage.thinking_tokens,
+                "total_thought_tokens": usage.thinking_tokens,
                 "total_cached_tokens": usage.cached_tokens,
             },
             **({"continuation_token": "more"} if say.finish == "continuation" else {}),

@@ -2,7 +2,7 @@
 
 import json
 
-from .conversation import Turn, call_id, demand, text_of
+from .conversation import BrokenCall, Turn, call_id, demand, text_of
 
 FINISH_REASONS = {
     "stop": "stop",
@@ -44,7 +44,7 @@ def write(turn, say, calls, usage):
             {
                 "id": call_id(turn, index),
                 "type": "function",
-                "function": {"name": call.tool, "arguments": json.dumps(call.arguments)},
+                "function": {"name": call.tool, "arguments": _arguments(call)},
             }
             for index, call in enumerate(calls)
         ]
@@ -59,6 +59,7 @@ def write(turn, say, calls, usage):
             "prompt_tokens": usage.input_tokens,
             "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
             "completion_tokens": usage.output_tokens,
+            "completion_tokens_details": {"reasoning_tokens": usage.thinking_tokens},
             "total_tokens": usage.input_tokens + usage.output_tokens,
         },
     }
@@ -68,6 +69,11 @@ def error(status, message):
     kind = "server_error" if status >= 500 else "invalid_request_error"
     code = ERROR_CODES.get(status)
     return {"error": {"message": message, "type": kind, "param": None, "code": code}}
+
+
+def _arguments(call):
+    text = json.dumps(call.arguments)
+    return text[:-1] if isinstance(call, BrokenCall) else text
 
 
 def _results(messages):

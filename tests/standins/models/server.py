@@ -43,7 +43,7 @@ class Models:
 
     def __init__(self):
         self.script = lambda turn: Say("Done.")
-        self.usage = None  # (input, output, cached) tokens to report in place of an estimate.
+        self.usage = None  # The fields of a `Usage`, to report in place of an estimate.
         self.unknown = set()
         self.requests = []
         self.interactions = Interactions()
@@ -144,8 +144,12 @@ def _endpoint(request):
 
 
 def _refusal(dialect, refuse):
-    headers = {} if refuse.retry_after is None else {"retry-after": f"{refuse.retry_after:g}"}
-    return Response(refuse.status, dialect.error(refuse.status, refuse.message), headers)
+    body, headers = dialect.error(refuse.status, refuse.message), {}
+    if refuse.retry_after is not None and dialect is gemini:
+        body["error"]["details"] = [gemini.retry_info(refuse.retry_after)]
+    elif refuse.retry_after is not None:
+        headers["retry-after"] = f"{refuse.retry_after:g}"
+    return Response(refuse.status, body, headers)
 
 
 def _no_such_model(model):
