@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from controller.github import paging
 from controller.github.credentials import AppCredentials
 
 _LEVELS = ("none", "read", "write", "admin")
@@ -64,13 +65,7 @@ def describe_app(credentials: AppCredentials) -> tuple[str, Rights]:
 
 
 def installations(credentials: AppCredentials) -> list[Installation]:
-    found: list[Installation] = []
-    page: str | None = "/app/installations?per_page=100"
-    while page:
-        response = credentials.as_app("GET", page)
-        found += map(_installation, response.data)
-        page = response.next_page
-    return found
+    return list(map(_installation, paging.items(credentials.as_app, "/app/installations")))
 
 
 def _installation(data: dict[str, Any]) -> Installation:

@@ -20,6 +20,7 @@ from controller.github.session import Session
 FRESH_SECONDS = 300
 _TEMPLATE = "pull_request_template"
 _MAX_TEMPLATES = 20
+_EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # GitHub answers 404 for it.
 
 
 @dataclass(frozen=True)
@@ -66,10 +67,14 @@ class BaseBranches:
         try:
             return self.read_afresh(session, pull.base_ref)
         except Gone:
-            return self.read_afresh(session, pull.base_sha)
+            tree = session.get(f"/git/commits/{pull.base_sha}")["tree"]["sha"]
+            return self._parse(session, [] if tree == _EMPTY_TREE else self._folder(session, tree))
 
-    def read_afresh(self, session: Session, ref: str) -> BaseBranch:
-        root = _list_tree(session, quote(ref, safe=""))
+    def read_afresh(self, session: Session, branch: str) -> BaseBranch:
+        # A bare name could also mean a tag, which branch protection does not cover.
+        return self._parse(session, _list_tree(session, f"refs/heads/{quote(branch)}"))
+
+    def _parse(self, session: Session, root: list[_Entry]) -> BaseBranch:
         dot_github, docs = (self._within(session, root, name) for name in (".github", "docs"))
         found = [entry for at in (dot_github, root, docs) for entry in self._templates(session, at)]
         small = [entry for entry in found if entry.size <= MAX_BODY_LENGTH][:_MAX_TEMPLATES]

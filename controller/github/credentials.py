@@ -19,6 +19,7 @@ from controller.github.transport import Forbidden, Response, Transport
 log = structlog.get_logger()
 
 _RENEW_EARLY_SECONDS = 600  # A token must outlast the fetch or review that it is handed to.
+_NOBODY = "(unknown)"
 
 
 @dataclass(frozen=True)
@@ -171,10 +172,15 @@ class TokenCredentials:
         """REST will not tell an installation token who it is; GraphQL will."""
         url, query = self._transport.graphql_url, {"query": "{ viewer { login } }"}
         try:
-            data = self._transport.send("POST", url, self._token(), body=query).data.get("data")
+            reply = self._transport.send("POST", url, self._token(), body=query).data
         except Permanent:
-            data = None
-        return str(data["viewer"]["login"]) if data else "(unknown)"
+            return _NOBODY
+        if reply.get("data"):
+            return str(reply["data"]["viewer"]["login"])
+        if any(error.get("type") == "FORBIDDEN" for error in reply.get("errors", ())):
+            return _NOBODY
+        # Guessing would disown our earlier writes, and so repeat them.
+        raise Transient("GitHub's GraphQL API did not say whose token this is")
 
 
 @lru_cache(maxsize=2)

@@ -9,7 +9,7 @@ from typing import Any
 
 from controller.domain.errors import Gone, RateLimited, Transient
 from controller.domain.pull_request import PullRequest
-from controller.github import app, pulls
+from controller.github import app, paging, pulls
 from controller.github.credentials import AppCredentials
 from controller.github.session import GitHub, Session
 from controller.github.transport import Forbidden, Response, Unauthorized
@@ -53,15 +53,15 @@ def installation_of(github: GitHub, owner: str) -> int:
 def repositories_of(session: Session, owner: str) -> list[str]:
     """Those that the token can see, less the archived ones."""
     try:
-        found = list(_everything(session, f"/orgs/{owner}/repos"))
+        found = list(paging.items(session.send_to, f"/orgs/{owner}/repos"))
     except Gone:
         # A person's list holds only public repositories; the rest are on the token's own list.
-        found = list(_everything(session, f"/users/{owner}/repos"))
+        found = list(paging.items(session.send_to, f"/users/{owner}/repos"))
         try:
-            found += _everything(session, "/user/repos")
+            found += paging.items(session.send_to, "/user/repos")
         except Forbidden:
             with suppress(Forbidden):
-                found += _everything(session, "/installation/repositories", "repositories")
+                found += paging.items(session.send_to, "/installation/repositories", "repositories")
     names = {it["full_name"].casefold() for it in found if not it.get("archived")}
     return sorted(name for name in names if name.startswith(f"{owner}/"))
 
@@ -74,11 +74,3 @@ def recent_pulls(session: Session, limit: int) -> Iterator[PullRequest]:
         if data["number"] not in seen:
             seen.add(data["number"])
             yield pulls.parse(data)
-
-
-def _everything(session: Session, path: str, within: str = "") -> Iterator[Any]:
-    page: str | None = f"{path}?per_page=100"
-    while page:
-        response = session.send_to("GET", page)
-        yield from response.data[within] if within else response.data
-        page = response.next_page

@@ -6,7 +6,7 @@ from typing import Any
 
 from controller.domain.errors import Gone
 from controller.github.session import Session
-from controller.github.transport import Forbidden
+from controller.github.transport import Forbidden, Unprocessable
 
 _THREADS = """
 query($owner: String!, $name: String!, $number: Int!, $after: String) {
@@ -55,7 +55,12 @@ def post(
         "body": session.seal(body, f"#{number}"),
         "comments": comments,
     }
-    session.send("POST", f"/pulls/{number}/reviews", body=review)
+    try:
+        session.send("POST", f"/pulls/{number}/reviews", body=review)
+    except Unprocessable as error:
+        if "submitted too quickly" in str(error):  # A limit on new content, worded as a refusal.
+            raise session.github.transport.rate_limited({}, session.grant.installation) from None
+        raise
 
 
 def our_bodies(session: Session, number: int) -> Iterator[str]:
@@ -115,6 +120,9 @@ def issue_text(session: Session, number: int) -> str | None:
     try:
         issue = session.get(f"/issues/{number}")
     except (Gone, Forbidden):
+        return None
+    # GitHub redirects to a transferred issue, which this repository's readers may not see.
+    if not issue["repository_url"].casefold().endswith(f"/repos/{session.repository.casefold()}"):
         return None
     return f"#{number} {issue['title']}\n{issue['body'] or ''}"
 

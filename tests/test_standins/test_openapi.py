@@ -63,6 +63,7 @@ def test_every_route_agrees_with_githubs_description(gh, api, repo, pr):
         ~/pulls?state=all ~/pulls/1 ~/pulls/1/files ~/pulls/1/commits ~/pulls/1/reviews
         ~/pulls/1/comments ~/issues/1 ~/issues/1/comments ~/issues/1/reactions
         ~/contents/src ~/contents/out ~/contents/lib ~/git/trees/main?recursive=1 ~/git/blobs/{blob}
+        ~/git/commits/{pr.head_sha}
         ~/check-runs/{run} ~/commits/{pr.head_sha}/check-runs?filter=all&app_id=4242"""
     for path in reads.split():
         api("GET", path)

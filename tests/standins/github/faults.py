@@ -42,5 +42,7 @@ class Fault(Trap):
         if self.status is None:
             return None
         response = Refusal(self.status, self.message).response
+        if self.status == 200:  # How GraphQL fails. The message serves as the error's type too.
+            response.body = {"errors": [{"type": self.message, "message": self.message}]}
         response.headers.update({name.lower(): value for name, value in self.headers.items()})
         return response

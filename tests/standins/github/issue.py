@@ -21,6 +21,7 @@ class Issue:
         self.closed_at = None
         self.comments = []
         self.reactions = []
+        self.transferred_to = None
 
     def __repr__(self):
         return f"<{self.repo.full_name}#{self.number} {self.title!r}>"
@@ -67,6 +68,11 @@ class Issue:
     def reopen(self, by=None):
         self.state, self.closed_at = "open", None
         self.announce("reopened", by)
+
+    @atomic
+    def transfer(self, repo):
+        self.transferred_to = repo.issue(self.title, self.body, self.author)
+        return self.transferred_to
 
     @atomic
     def comment(self, text, by="alice"):

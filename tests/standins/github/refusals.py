@@ -16,6 +16,12 @@ def not_found():
     return Refusal(404, "Not Found")
 
 
+def moved_to(url, status=301):
+    response = Refusal(status, "Moved Permanently", url=url).response
+    response.headers["location"] = url
+    return response
+
+
 def validation_failed(resource, field, message):
     error = {"resource": resource, "code": "custom", "field": field, "message": message}
     return Refusal(422, "Validation Failed", errors=[error])

@@ -9,6 +9,7 @@ from ..refusals import Refusal, not_found
 from .routing import route
 
 INLINE_BYTES = 1024 * 1024
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # GitHub does not find it.
 SYMLINK = "120000"
 KINDS = {"040000": "dir", SYMLINK: "symlink", "160000": "submodule"}
 
@@ -47,7 +48,7 @@ def get_contents(call, path):
 def get_tree(call, ref):
     repo = call.repo
     sha = repo.git.resolve(ref)
-    if sha is None or repo.git.resolve(f"{sha}^{{tree}}") is None:
+    if sha is None or repo.git.resolve(f"{sha}^{{tree}}") in (None, EMPTY_TREE):
         raise not_found()
     # Any value turns recursion on, even "0" or "false".
     entries = repo.git.entries(sha, recursive="recursive" in call.query)

@@ -3,7 +3,7 @@
 from ...loopback import Response
 from .. import shapes
 from ..bare import git
-from ..refusals import Refusal
+from ..refusals import Refusal, not_found
 from .contents import get_tree
 from .routing import route
 
@@ -30,16 +30,25 @@ def create_commit(call):
     sha = repo.git.commit(
         body["parents"], {}, body["message"], call.caller.login, start_from=body["tree"]
     )
+    return Response(201, get_commit(call, sha))
+
+
+@route("GET", "~/git/commits/([0-9a-f]{40})", "contents:read")
+def get_commit(call, sha):
+    repo = call.repo
+    if repo.git.describe(sha) != (sha, "commit"):
+        raise not_found()
+    [commit] = repo.git.log(f"{sha}^!")
     url, page = f"{repo.url}/git/commits/{sha}", f"{repo.html_url}/commit/{sha}"
     person = {
-        "name": call.caller.login,
+        "name": commit.author,
         "email": "bot@example.com",
         "date": shapes.timestamp(call.hub.clock()),
     }
     unsigned = {"verified": False, "reason": "unsigned"} | dict.fromkeys(
         ("signature", "payload", "verified_at")
     )
-    commit = {
+    return {
         "sha": sha,
         "node_id": f"C_{sha}",
         "url": url,
@@ -47,11 +56,10 @@ def create_commit(call):
         "author": person,
         "committer": person,
         "verification": unsigned,
-        "message": body["message"],
-        "tree": {"sha": body["tree"], "url": f"{repo.url}/git/trees/{body['tree']}"},
-        "parents": [{"sha": it, "url": url, "html_url": page} for it in body["parents"]],
+        "message": commit.message,
+        "tree": {"sha": commit.tree, "url": f"{repo.url}/git/trees/{commit.tree}"},
+        "parents": [{"sha": it, "url": url, "html_url": page} for it in commit.parents],
     }
-    return Response(201, commit)
 
 
 @route("PATCH", "~/git/refs/heads/(.+)", "contents:write")

@@ -3,7 +3,7 @@
 from ...loopback import Response
 from .. import shapes
 from ..records import Reaction
-from ..refusals import Refusal, check_fields, not_found
+from ..refusals import Refusal, check_fields, moved_to, not_found
 from .routing import route
 
 REACTIONS = ("+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes")
@@ -11,27 +11,32 @@ REACTIONS = ("+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes
 
 @route("GET", r"~/issues/(\d+)")
 def get_issue(call, number):
-    return shapes.issue(_readable(call, number))
+    moved = call.issue(number).transferred_to
+    if moved is None:
+        return shapes.issue(_permitted(call, number, "read"))
+    if not call.caller.reaches(moved.repo):
+        raise not_found()
+    return moved_to(moved.url)
 
 
 @route("GET", r"~/issues/(\d+)/comments")
 def list_comments(call, number):
-    issue = _readable(call, number)
+    issue = _permitted(call, number, "read")
     since = call.query.get("since", "")
     comments = [it for it in issue.comments if shapes.timestamp(it.created_at) >= since]
     return call.page(comments, lambda comment: shapes.comment(issue, comment))
 
 
-@route("GET", r"~/issues/(\d+)/reactions", "issues:read")
+@route("GET", r"~/issues/(\d+)/reactions")
 def list_reactions(call, number):
-    content = call.query.get("content")
-    reactions = [it for it in call.issue(number).reactions if content in (None, it.content)]
+    issue, content = _permitted(call, number, "read"), call.query.get("content")
+    reactions = [it for it in issue.reactions if content in (None, it.content)]
     return call.page(reactions, lambda reaction: shapes.reaction(call.hub, reaction))
 
 
-@route("POST", r"~/issues/(\d+)/reactions", "issues:write")
+@route("POST", r"~/issues/(\d+)/reactions")
 def create_reaction(call, number):
-    hub, reactions = call.hub, call.issue(number).reactions
+    hub, reactions = call.hub, _permitted(call, number, "write").reactions
     check_fields(call.body, {"content": REACTIONS}, required=["content"])
     author, content = call.caller.login, call.body["content"]
     for reaction in reactions:
@@ -41,9 +46,9 @@ def create_reaction(call, number):
     return Response(201, shapes.reaction(hub, reactions[-1]))
 
 
-@route("DELETE", r"~/issues/(\d+)/reactions/(\d+)", "issues:write")
+@route("DELETE", r"~/issues/(\d+)/reactions/(\d+)")
 def delete_reaction(call, number, reaction_id):
-    reactions = call.issue(number).reactions
+    reactions = _permitted(call, number, "write").reactions
     reaction = next((it for it in reactions if it.id == int(reaction_id)), None)
     if reaction is None:
         raise not_found()
@@ -53,8 +58,8 @@ def delete_reaction(call, number, reaction_id):
     return Response(204)
 
 
-def _readable(call, number):
+def _permitted(call, number, level):
+    """GitHub goes by what the number names, though the path says "issues"."""
     issue = call.issue(number)
-    needs = ["issues:read", "pull_requests:read"] if issue.is_pull else ["issues:read"]
-    call.caller.require(call.repo, *needs)
+    call.caller.require(call.repo, f"{'pull_requests' if issue.is_pull else 'issues'}:{level}")
     return issue

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 
 from ...loopback import Request, Response
 from ..auth import Caller
-from ..refusals import Refusal, not_found
+from ..refusals import Refusal, moved_to, not_found
 
 API_VERSION = "2022-11-28"
 REPOSITORY_PATH = re.compile(r"/(?:repos/(?P<name>[^/]+/[^/]+)|repositories/(?P<id>\d+))(/.*)?")
@@ -125,7 +125,4 @@ def _repository(hub, caller, address):
 def _redirect(call, rest):
     url = f"{call.hub.url}/repositories/{call.repo.id}{quote(rest)}"
     url += f"?{urlencode(call.query)}" if call.query else ""
-    status = 301 if call.request.method == "GET" else 307
-    response = Refusal(status, "Moved Permanently", url=url).response
-    response.headers["location"] = url
-    return response
+    return moved_to(url, 301 if call.request.method == "GET" else 307)

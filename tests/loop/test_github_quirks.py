@@ -1,0 +1,73 @@
+"""Replies of GitHub's that are easy to misread."""
+
+import pytest
+
+from controller.domain.errors import Transient
+from controller.github import app, reviews
+from controller.github.credentials import TokenCredentials
+from tests.harness.scripts import BASE, FAULTY, GOOD_BODY, finding, reporting
+
+
+@pytest.fixture
+def reviewed(warden, github, models):
+    warden.restart(ENABLE_REVIEW=True)
+    models.script = reporting(finding())
+    repo = github.repo("acme/api", {"cart.py": BASE})
+    return repo.open_pull("fix: x", GOOD_BODY, {"cart.py": FAULTY}, labels=["pullwarden/review"])
+
+
+def test_a_tag_named_like_the_base_branch_does_not_supply_the_policy(warden, github):
+    repo = github.repo("acme/api", {".github/pullwarden.yaml": "validation: {types: [feat]}"})
+    pr = repo.open_pull("fix: x", GOOD_BODY)
+    repo.git.set_ref("refs/tags/main", repo.git.commit([], {"a": "b"}, "No policy", "alice"))
+    warden.settle()
+    assert pr.check().conclusion == "failure"
+
+
+def test_a_base_branch_with_no_files_has_no_tree_to_list(warden, github):
+    pr = github.repo("acme/api", {}).open_pull("feat: begin", GOOD_BODY)
+    warden.settle()
+    assert pr.check().conclusion == "success"
+
+
+def test_a_passing_404_is_not_taken_for_a_branch_with_no_policy(warden, github):
+    repo = github.repo("acme/api", {".github/pullwarden.yaml": "validation: {types: [feat]}"})
+    pr = repo.open_pull("fix: x", GOOD_BODY)
+    github.fail("GET", "/git/trees/", 404, times=2)
+    warden.settle()
+    assert pr.check() is None
+    warden.wait(2)
+    assert pr.check().conclusion == "failure"
+
+
+def test_a_transferred_issue_is_not_followed_to_another_repository(warden, github, repo):
+    issue = repo.issue("Tokens leak", "Here is how.")
+    session = warden.world.github.session("acme/api")
+    assert reviews.issue_text(session, issue.number) == "#1 Tokens leak\nHere is how."
+    issue.transfer(github.repo("acme/security", private=True))
+    assert reviews.issue_text(session, issue.number) is None
+
+
+def test_a_review_refused_as_too_quick_waits_and_keeps_its_comments(warden, github, reviewed):
+    github.fail("POST", "/reviews", 422, message="was submitted too quickly")
+    warden.settle()
+    assert reviewed.reviews == []
+    warden.wait(60)
+    assert (len(reviewed.reviews), len(reviewed.threads)) == (1, 1)
+
+
+def test_the_rights_that_setup_asks_for_suffice_for_a_review(warden, github, reviewed):
+    needed = app.needed_rights(autofix=False, review=True)
+    github.permissions = {"metadata": "read", **needed.permissions}
+    warden.settle()
+    assert [reaction.content for reaction in reviewed.reactions] == ["rocket"]
+    assert 403 not in {exchange.status for exchange in github.requests}
+
+
+@pytest.mark.parametrize("error", ["RATE_LIMIT", "RATE_LIMITED", "SERVICE_UNAVAILABLE"])
+def test_a_token_does_not_disown_its_writes_when_graphql_fails(warden, github, repo, error):
+    credentials = TokenCredentials(warden.world.github.transport, github.installation_token, None)
+    github.fail("POST", "/graphql", 200, message=error)
+    with pytest.raises(Transient):
+        credentials.writes_as(github.bot)
+    assert credentials.writes_as(github.bot)
