@@ -6,10 +6,11 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from cloudevents.core.base import BaseCloudEvent
-from cloudevents.core.bindings.http import HTTPMessage, from_http_event
+from cloudevents.core.bindings.http import HTTPMessage, from_binary, from_structured
 from cloudevents.core.exceptions import BaseCloudEventException
+from cloudevents.core.formats.json import JSONFormat
 from cloudevents.core.v1.event import CloudEvent
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 TYPE_PREFIX = "dev.pullwarden.github."
 _EVENTARC = "google.cloud.pubsub.topic.v1.messagePublished"
@@ -54,29 +55,40 @@ def _github_event(name: str, delivery: str, payload: object) -> CloudEvent:
     return CloudEvent({"type": TYPE_PREFIX + name, "source": "github", "id": delivery}, payload)
 
 
+class _DataUnread(JSONFormat):
+    """Leaves a binary event's data to `_json_object`, which is stricter than the SDK's parser."""
+
+    def read_data(self, body: bytes, datacontenttype: str | None) -> bytes:
+        return body
+
+
 def _cloud_event(headers: Mapping[str, str], body: bytes, *, unwrap: bool = True) -> BaseCloudEvent:
-    # Chainguard's broker sends an empty `ce-subject`, which the SDK refuses.
-    attributes = {name.lower(): value for name, value in headers.items() if value}
-    if any(name.startswith("ce-") for name in attributes):
-        event_id = attributes.get("ce-id")
+    headers = _without_unset({name.lower(): value for name, value in headers.items()})
+    if _is_binary(headers):
+        event_id, read = headers.get("ce-id"), from_binary
     else:
-        structured = _json_object(body)
+        structured = _without_unset(_json_object(body))
         if unwrap and "message" in structured and "specversion" not in structured:
             return _pubsub_message(structured)
-        event_id = structured.get("id")
+        event_id, read, body = structured.get("id"), from_structured, to_json(structured)
     # The SDK would invent one, and a redelivery could then not be told from a new request.
     if not event_id:
         raise Malformed("a CloudEvent needs an id")
     try:
-        return from_http_event(HTTPMessage(attributes, body))
-    except (
-        BaseCloudEventException,
-        ValueError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-    ) as error:
+        return read(HTTPMessage(headers, body), _DataUnread())
+    except (BaseCloudEventException, ValueError, TypeError, AttributeError, OverflowError) as error:
         raise Malformed(f"not a CloudEvent ({type(error).__name__})") from None
+
+
+def _is_binary(headers: Mapping[str, str]) -> bool:
+    """A structured event may repeat its attributes as headers, which would mislead the SDK."""
+    declared = headers.get("content-type", "").lower().startswith("application/cloudevents")
+    return not declared and any(name.startswith("ce-") for name in headers)
+
+
+def _without_unset(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """The SDK refuses the null that the JSON format allows, and Chainguard's empty subject."""
+    return {name: value for name, value in attributes.items() if value not in (None, "")}
 
 
 def _pubsub_message(push: dict[str, Any]) -> BaseCloudEvent:
@@ -91,7 +103,7 @@ def _pubsub_message(push: dict[str, Any]) -> BaseCloudEvent:
 
 def _data(event: BaseCloudEvent) -> dict[str, Any]:
     data = event.get_data()
-    if isinstance(data, str | bytes):  # From `data_base64`, or JSON that the SDK could not read.
+    if isinstance(data, str | bytes):  # A binary event's body, or `data_base64`.
         return _json_object(data)
     if not isinstance(data, dict):
         raise Malformed("the event's data is not a JSON object")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import nats
 import structlog
 from nats.aio.msg import Msg
+from nats.js import JetStreamContext
 from nats.js.api import ConsumerConfig
 
 from controller.domain.errors import Permanent, Transient
@@ -18,6 +19,7 @@ from controller.store.poison import PoisonShelf
 log = structlog.get_logger()
 
 _BATCH = 64
+_FETCH_SECONDS = 2
 _RETRY_SECONDS = 2
 
 
@@ -31,7 +33,7 @@ class JetStreamConsumer:
 
     async def run(self) -> None:
         """Until cancelled, through outages of the broker."""
-        while True:
+        while not _is_cancelled():
             try:
                 await self._consume()
             except (nats.errors.Error, OSError, Permanent) as error:
@@ -52,9 +54,8 @@ class JetStreamConsumer:
                 "", self.name, self.stream, ConsumerConfig(ack_wait=30)
             )
             log.info("consuming", stream=self.stream)
-            while True:
-                with suppress(TimeoutError):
-                    await asyncio.gather(*map(self._take, await subscription.fetch(_BATCH, 2)))
+            while not _is_cancelled():
+                await asyncio.gather(*map(self._take, await _fetch(subscription)))
         finally:
             await client.close()
 
@@ -72,6 +73,21 @@ class JetStreamConsumer:
                 await message.ack()
         except Transient:
             await message.nak(delay=_RETRY_SECONDS)
+
+
+async def _fetch(subscription: JetStreamContext.PullSubscription) -> list[Msg]:
+    with suppress(TimeoutError):
+        if messages := await subscription.fetch(_BATCH, _FETCH_SECONDS):
+            return messages
+    # A deleted consumer or a dead connection is as silent as an idle stream. This raises for both.
+    await subscription.consumer_info()
+    return []
+
+
+def _is_cancelled() -> bool:
+    """The client can swallow a cancellation that comes together with a message."""
+    task = asyncio.current_task()
+    return task is not None and task.cancelling() > 0
 
 
 async def _note(error: Exception) -> None:

@@ -63,13 +63,10 @@ class Router:
             origin = payloads.Event.model_validate(payload)
         except ValidationError as error:
             raise Malformed(describe(error)) from None
-        delivery, installation = (
-            event.get_id(),
-            origin.installation.id if origin.installation else 0,
-        )
-        stamp = {"delivery": delivery, "by": origin.sender.login}
-        intents = (asked.intent.changed(**stamp),) if asked.intent else ()
-        sender = f" from {origin.sender.login}" if origin.sender.login else ""
+        delivery, login = event.get_id(), origin.sender.login
+        installation = origin.installation.id if origin.installation else 0
+        intents = (asked.intent.changed(delivery=delivery, by=login),) if asked.intent else ()
+        sender = f" from {login}" if login else ""
         causes = (f"{delivery}\t{name}.{payload['action']}{sender}",)
         return [Work(key, installation, delivery, intents, causes=causes) for key in asked.keys]
 

@@ -22,6 +22,10 @@ def structured(kind, **data):
     return {"content-type": "application/cloudevents+json"}, json.dumps(attributes(kind) | data)
 
 
+def also_in_headers(headers, body):
+    return binary(json.loads(body)["type"], None)[0] | headers, body
+
+
 def encoded(text):
     return base64.b64encode(text.encode()).decode()
 
@@ -38,6 +42,10 @@ def wrapped(payload):
 ENVELOPES = {
     "chainguard binary": lambda it: binary(CHAINGUARD, wrapped(it), subject=""),
     "chainguard structured": lambda it: structured(CHAINGUARD, data=wrapped(it)),
+    "structured with nulls": lambda it: structured(
+        KNATIVE, data=it, **dict.fromkeys(["subject", "time", "data_base64", "extension"])
+    ),
+    "structured with headers too": lambda it: also_in_headers(*structured(KNATIVE, data=it)),
     "knative binary": lambda it: binary(KNATIVE, it, subject="1"),
     "knative base64": lambda it: structured(KNATIVE, data_base64=encoded(json.dumps(it))),
     "pubsub binary": lambda it: ({}, json.dumps(pubsub(*binary(CHAINGUARD, wrapped(it))))),
@@ -78,6 +86,9 @@ async def test_an_event_about_something_else_is_acknowledged(client, warden):
         (binary(KNATIVE, {})[0], "[" * 100_000),
         binary(KNATIVE, {}, id=""),
         binary(KNATIVE, {}, time="noon"),
+        binary(KNATIVE, {}, time="9999-12-31T24:00:00Z"),
+        binary(KNATIVE, {"a": json.loads("[" * 300 + "]" * 300)}),
+        binary(KNATIVE, {"a": "\ud800"}),
         binary(CHAINGUARD, {"body": 7}),
         structured(7),
         structured(KNATIVE, specversion=[]),
@@ -85,7 +96,7 @@ async def test_an_event_about_something_else_is_acknowledged(client, warden):
         ({}, '{"message": 7}'),
         ({}, '{"message": {"data": "a"}}'),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 async def test_a_malformed_event_gets_400(client, message):
     assert await post(client, *message) == 400
