@@ -80,7 +80,8 @@ def _settings() -> kopf.OperatorSettings:
     settings = kopf.OperatorSettings()
     settings.scanning.disabled = True  # It needs rights across the cluster.
     settings.posting.enabled = False  # Every replica would post each Event.
-    settings.networking.error_backoffs = ()  # The caller backs off.
+    # The caller backs off, but kopf reopens a refused watch with no other pause than this one.
+    settings.networking.error_backoffs = (1,)
     settings.networking.connect_timeout = 10
     settings.watching.reconnect_backoff = 1
     settings.process.ultimate_exiting_timeout = None  # It would SIGKILL the whole process.

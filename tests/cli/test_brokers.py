@@ -10,7 +10,8 @@ import requests
 from tests.harness.process import Server, eventually
 from tests.harness.scripts import GOOD_BODY
 from tests.harness.servers import Nats
-from tests.ingress.test_cloudevents import ENVELOPES
+from tests.harness.traffic import Traffic
+from tests.ingress.test_cloudevents import ENVELOPES, KNATIVE, binary
 from tests.standins.issuers import Issuer
 
 
@@ -53,11 +54,9 @@ def test_a_push_with_an_oidc_token(tmp_path, variables, github, repo, envelope, 
 
 def on_jetstream(broker, action):
     async def run():
-        client = await nats.connect(broker.url)
-        try:
-            return await action(client.jetstream())
-        finally:
-            await client.close()
+        impatient = {"max_reconnect_attempts": 1, "reconnect_time_wait": 0}
+        async with await nats.connect(broker.url, allow_reconnect=False, **impatient) as client:
+            return await action(client.jetstream(timeout=2))
 
     return asyncio.run(run())
 
@@ -83,6 +82,33 @@ def test_jetstream_with_a_poison_message_and_a_restart(tmp_path, cli, variables,
             broker.start()
     [poison] = json.loads(cli("queue", "--format", "json", env=variables()).stdout)["set_aside"]
     assert (poison["source"], poison["reason"][:8]) == ("GITHUB:1", "not JSON")
+
+
+def test_nats_restarts_while_events_are_published(tmp_path, variables, github, repo):
+    async def prepare(streams):
+        await streams.add_stream(name="GITHUB", subjects=["github"])
+        # What was in flight comes again after this wait, which is otherwise half a minute.
+        await streams.add_consumer("GITHUB", durable_name="pullwarden", ack_wait=1)
+
+    def publish(delivery):
+        headers, body = binary(KNATIVE, delivery.payload, id=delivery.id)
+        try:
+            on_jetstream(broker, lambda it: it.publish("github", body.encode(), headers=headers))
+        except (nats.errors.Error, OSError):
+            return False
+        return True
+
+    with Nats() as broker:
+        on_jetstream(broker, prepare)
+        with Server(tmp_path, variables(NATS_URL=broker.url)) as server:
+            swept(server)
+            with Traffic(github, repo, publish) as traffic:
+                traffic.wait_for(10)
+                broker.stop()
+                eventually(lambda: traffic.refused)
+                broker.start()
+                traffic.wait_for(10)
+            traffic.assert_each_is_checked_once()
 
 
 def test_a_rotated_secret_file_is_picked_up_and_metrics_are_served(

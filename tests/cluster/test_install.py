@@ -10,6 +10,7 @@ import requests
 from tests.harness.process import Server, bare_environment, eventually
 from tests.harness.requirements import program
 from tests.harness.scripts import GOOD_BODY
+from tests.harness.traffic import Traffic
 from tools.manifests import CHART
 
 POLICY = """
@@ -107,6 +108,27 @@ def test_a_policy_changes_a_verdict_and_deleting_it_changes_it_back(release, git
 
         release.kubectl("delete", "prp/features-only")
         eventually(lambda: verdict() == "success")
+
+
+def test_the_api_server_restarts_while_webhooks_arrive(cluster, release, github, repo):
+    def verdicts():
+        return {pr.check().conclusion for pr in traffic.acknowledged}
+
+    with Server(release.directory, release.environment()) as server:
+        eventually(lambda: len(server.logged("reconciled")) >= 2)  # No sweep can hide a loss.
+        eventually(lambda: server.logged("policies in force"))
+        with Traffic(github, repo, lambda it: server.send(it).status_code == 202) as traffic:
+            traffic.wait_for(5)
+            with cluster.api_server_down():
+                traffic.wait_for(5)
+                eventually(traffic.acknowledged[-1].check)
+        assert traffic.refused == []
+        traffic.assert_each_is_checked_once()
+        assert verdicts() == {"success"}
+
+        release.kubectl("apply", "-f-", input=POLICY)
+        eventually(lambda: verdicts() == {"failure"})
+        release.kubectl("wait", "--for=condition=Ready", "prp/features-only")
 
 
 def test_the_service_account_can_do_no_more(release):

@@ -279,6 +279,26 @@ def test_it_outlives_refusals_and_outages_and_sees_what_it_missed(
             namespace.status(name, "Accepted")
 
 
+def test_a_watch_that_cannot_connect_pauses_between_tries(
+    cluster, namespace, start, monkeypatch, caplog
+):
+    def failures():
+        return [it.created for it in caplog.records if "watch=true" in it.getMessage()]
+
+    monkeypatch.setattr(watch, "REFRESH_SECONDS", 600)
+    monkeypatch.setattr(watch, "FIRST_RETRY_SECONDS", 600)
+    namespace.grant()
+    with relay(cluster.port) as port:
+        login = namespace.kubeconfig.read_text()
+        namespace.kubeconfig.write_text(login.replace(cluster.url, f"https://127.0.0.1:{port}"))
+        start()
+        for name in ("one", "two"):  # The first may come with kopf's list; the second is watched.
+            namespace.apply(name, repositories=[f"acme/{name}"])
+            namespace.status(name, "Accepted")
+    eventually(lambda: len(failures()) >= 3)
+    assert failures()[2] - failures()[0] >= 0.9
+
+
 def test_without_the_right_to_watch_edits_arrive_with_the_refresh(namespace, start):
     namespace.grant([{**RULES[0], "verbs": ["list"]}, *RULES[1:]])
     replica = start()

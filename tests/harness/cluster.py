@@ -4,7 +4,7 @@ import json
 import secrets
 import socket
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import requests
 from cryptography.hazmat.primitives import serialization
@@ -33,6 +33,15 @@ class Cluster:
 
     def __exit__(self, *_):
         self._kill()
+
+    @contextmanager
+    def api_server_down(self):
+        self._processes["kube-apiserver"].kill()
+        self._processes["kube-apiserver"].wait()
+        try:
+            yield
+        finally:
+            assert self._api_server_started(), self._logs()
 
     def kubectl(self, *arguments, input=None, check=True):  # noqa: A002 (as subprocess names it)
         result = subprocess.run(
@@ -87,9 +96,13 @@ class Cluster:
             f"--initial-advertise-peer-urls={peers}",
             f"--initial-cluster=default={peers}",
         )
+        self._etcd_url = clients
+        return self._api_server_started()
+
+    def _api_server_started(self):
         self._spawn(
             "kube-apiserver",
-            f"--etcd-servers={clients}",
+            f"--etcd-servers={self._etcd_url}",
             "--bind-address=127.0.0.1",
             "--advertise-address=127.0.0.1",
             "--endpoint-reconciler-type=none",
