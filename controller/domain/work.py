@@ -119,9 +119,7 @@ class Intent(Changeable, frozen=True):
     delivery: str = ""
     by: str = ""
     head: str = ""  # The commit that the person was looking at.
-    subject: str = (
-        ""  # The check, label or finding concerned. For a re-run, empty means every check.
-    )
+    subject: str = ""  # The check, label or finding. For a re-run, empty means every check.
     reply_to: int = 0  # The comment that began the thread.
     findings: tuple[str, ...] = ()  # Those of a held review to publish.
     note: str = ""

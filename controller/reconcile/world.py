@@ -27,9 +27,7 @@ class Deployment:
     """How a job in GitHub Actions differs from a server."""
 
     review_check: str = REVIEW_CHECK
-    stateless: bool = (
-        False  # The store ends with the job: nothing resumes, and no one sees a queue.
-    )
+    stateless: bool = False  # The store ends with the job: nothing resumes, no one sees a queue.
     can_push: bool = True  # A job's own token can, but its pushes start no workflow.
     earlier_head: str = ""  # The head before a force-push, whose markers are otherwise lost.
     sandbox_token: Callable[[], str] | None = None

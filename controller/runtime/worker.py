@@ -49,9 +49,7 @@ class Worker:
                 outcome = self._settle(lease)
             except LeaseLost:
                 outcome = self._leave(lease)
-            except (
-                Transient
-            ) as error:  # The store is down. The lease will lapse, and the key return.
+            except Transient as error:  # The store is down. The key returns when its lease lapses.
                 outcome = Outcome(Ending.RETRYING, str(error))
             if outcome.error:
                 log.warning("reconcile failed", ending=outcome.ending, error=outcome.error)

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Executable, delete, exc, func, insert, select, update
+from sqlalchemy import Connection, Executable, delete, exc, insert, select, update
 
 from controller.domain.audit import Entry, Kind
 from controller.domain.budget import SECONDS_PER_DAY
 from controller.domain.markdown import printable
 from controller.domain.pull_request import digest
 from controller.store.database import Database
-from controller.store.schema import audit, charges, transcripts
+from controller.store.ledger import SPENT_ON_PULL
+from controller.store.schema import audit, transcripts
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,14 @@ class Row:
     policy: str
 
 
-@dataclass(frozen=True)
 class AuditTrail:
-    database: Database
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._append = insert(audit).values(at=database.now())
+        keep = database.upsert(transcripts).values(at=database.now())
+        self._keep = keep.on_conflict_do_update(
+            index_elements=["digest"], set_={"at": keep.excluded.at}
+        )
 
     def append(self, origin: Origin, entries: Sequence[Entry]) -> None:
         if entries:
@@ -50,16 +56,13 @@ class AuditTrail:
     def append_within(
         self, connection: Connection, origin: Origin, entries: Sequence[Entry]
     ) -> None:
-        now, rows = self.database.now(), []
+        rows = []
         for entry in entries:
             details = dict(entry.details)
             if entry.transcript:
                 details["transcript"] = name = digest(entry.transcript)
-                kept = {"digest": name, "at": now, "content": printable(entry.transcript)}
-                keep = self.database.upsert(transcripts).values(kept)
-                connection.execute(
-                    keep.on_conflict_do_update(index_elements=["digest"], set_={"at": now})
-                )
+                kept = {"digest": name, "content": printable(entry.transcript)}
+                connection.execute(self._keep, kept)
             said = {
                 "text": printable(entry.text),
                 "details": json.dumps(details),
@@ -67,13 +70,12 @@ class AuditTrail:
             }
             rows.append({**vars(origin), "kind": entry.kind, **said})
         if rows:
-            connection.execute(insert(audit).values(at=now), rows)
+            connection.execute(self._append, rows)
 
     def repository_id(self, repository: str) -> int | None:
         """Of the repository that last had this name. Its story goes back through renames."""
         query = select(audit.c.repository_id).where(audit.c.repository == repository)
-        with self.database.read() as connection:
-            found: int | None = connection.scalar(query.order_by(audit.c.id.desc()).limit(1))
+        found: int | None = self.database.scalar(query.order_by(audit.c.id.desc()).limit(1))
         return found
 
     def story(self, repository_id: int, number: int) -> list[Row]:
@@ -87,16 +89,11 @@ class AuditTrail:
             ]
 
     def cost(self, repository_id: int, number: int) -> int:
-        """From the ledger, so that it counts reservations that a crash left unsettled."""
-        about = (charges.c.repository_id == repository_id) & (charges.c.number == number)
-        with self.database.read() as connection:
-            return int(connection.scalar(select(func.sum(charges.c.amount)).where(about)) or 0)
+        return int(self.database.scalar(SPENT_ON_PULL, {"of": repository_id, "pull": number}))
 
     def transcript(self, name: str) -> str | None:
-        with self.database.read() as connection:
-            content: str | None = connection.scalar(
-                select(transcripts.c.content).where(transcripts.c.digest == name)
-            )
+        query = select(transcripts.c.content).where(transcripts.c.digest == name)
+        content: str | None = self.database.scalar(query)
         return content
 
     def expire_transcripts(self, days: float) -> None:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from sqlalchemy import (
     Connection,
     Double,
     Engine,
+    Executable,
     Table,
     bindparam,
     cast,
@@ -47,6 +48,7 @@ class Database:
         self._engine = _sqlite(address) if self.is_sqlite else _postgresql(address)
         self._clock = clock or (time.time if self.is_sqlite else None)
         self._writer = threading.Lock()
+        self._replacing: dict[Table, Executable] = {}
 
     def now(self) -> ColumnElement[float]:
         if self._clock:
@@ -55,6 +57,16 @@ class Database:
 
     def upsert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
         return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+
+    def replacing(self, table: Table) -> Executable:
+        """Inserts a whole row, over any that has its primary key."""
+        if table not in self._replacing:
+            insert = self.upsert(table)
+            rest = {it.name: insert.excluded[it.name] for it in table.c if not it.primary_key}
+            self._replacing[table] = insert.on_conflict_do_update(
+                index_elements=table.primary_key, set_=rest
+            )
+        return self._replacing[table]
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -76,9 +88,12 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
-    def ping(self) -> None:
+    def scalar(self, query: Executable, values: Mapping[str, object] | None = None) -> Any:
         with self.read() as connection:
-            connection.execute(select(queue.c.key).limit(1))
+            return connection.scalar(query, values)
+
+    def ping(self) -> None:
+        self.scalar(select(queue.c.key).limit(1))
 
     def migrate(self) -> None:
         config = Config()

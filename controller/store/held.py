@@ -69,8 +69,7 @@ class HeldQueue:
 
     def count(self, reason: HoldReason | None = None, repository: str = "") -> int:
         query = select(func.count()).select_from(held).where(*_filters(reason, repository))
-        with self.database.read() as connection:
-            return connection.scalar(query) or 0
+        return int(self.database.scalar(query))
 
     def get(self, hold_id: str) -> HeldItem | None:
         with self.database.read() as connection:

@@ -3,15 +3,19 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import delete, select, union, update
+from sqlalchemy import bindparam, delete, select, union, update
 
 from controller.domain.pull_request import PullRequest
 from controller.domain.watch import Watch
 from controller.domain.work import Lease, PullKey, Work
 from controller.store.database import Database
 from controller.store.queue import Queue, fence
-from controller.store.records import about
+from controller.store.records import about, the
 from controller.store.schema import open_pulls, repositories
+
+_WATCH = select(open_pulls.c.watch).where(about(open_pulls))
+_HEAD = select(open_pulls.c.head_sha).where(about(open_pulls))
+_COVERED_SINCE = select(repositories.c.since).where(repositories.c.id == bindparam("of"))
 
 
 @dataclass(frozen=True)
@@ -20,8 +24,7 @@ class Inventory:
     queue: Queue
 
     def watch(self, pull: PullRequest) -> Watch | None:
-        with self.database.read() as connection:
-            payload = connection.scalar(select(open_pulls.c.watch).where(about(open_pulls, pull)))
+        payload = self.database.scalar(_WATCH, the(pull))
         return None if payload is None else Watch.model_validate_json(payload)
 
     def watches(self, repository_id: int) -> dict[int, Watch]:
@@ -31,15 +34,15 @@ class Inventory:
             return {number: Watch.model_validate_json(payload) for number, payload in rows}
 
     def predates_install(self, pull: PullRequest) -> bool:
-        query = select(repositories.c.since).where(repositories.c.id == pull.repository_id)
-        with self.database.read() as connection:
-            return pull.created_at < int(connection.scalar(query) or 0)
+        return pull.created_at < int(self.database.scalar(_COVERED_SINCE, the(pull)) or 0)
 
     def note_reported(
         self, lease: Lease, installation: int, pull: PullRequest, watch: Watch
     ) -> None:
         """Also wakes the pull requests on a commit that this one has left: its verdict went too."""
         row = {
+            "repository_id": pull.repository_id,
+            "number": pull.number,
             "repository": pull.repository,
             "installation": installation,
             "head_sha": pull.head_sha,
@@ -47,17 +50,11 @@ class Inventory:
         }
         with self.database.write() as connection:
             fence(connection, lease)
-            last_head = connection.scalar(
-                select(open_pulls.c.head_sha).where(about(open_pulls, pull))
-            )
+            last_head = connection.scalar(_HEAD, the(pull))
             if pull.is_open:
-                connection.execute(
-                    self.database.upsert(open_pulls)
-                    .values(repository_id=pull.repository_id, number=pull.number, **row)
-                    .on_conflict_do_update(index_elements=open_pulls.primary_key, set_=row)
-                )
+                connection.execute(self.database.replacing(open_pulls), row)
             else:
-                connection.execute(delete(open_pulls).where(about(open_pulls, pull)))
+                connection.execute(delete(open_pulls).where(about(open_pulls)), the(pull))
             if last_head and (last_head != pull.head_sha or not pull.is_open):
                 left_behind = select(open_pulls.c.number).where(
                     open_pulls.c.repository_id == pull.repository_id,

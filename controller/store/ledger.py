@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from controller.domain.budget import SECONDS_PER_DAY, Balance, Cap, OverBudget, Usage, micros
 from controller.domain.policy import BudgetPolicy
@@ -12,9 +12,20 @@ from controller.domain.pull_request import PullRequest
 from controller.domain.work import Lease
 from controller.store.database import Database
 from controller.store.queue import fence
-from controller.store.records import about
+from controller.store.records import about, the
 from controller.store.schema import charges, installations
 from controller.store.tallies import SPEND_BY_MODEL, SPEND_BY_REPOSITORY, Tallies
+
+# These count reservations that a crash left unsettled.
+_SPENT = select(func.coalesce(func.sum(charges.c.amount), 0))
+_SPENT_TODAY = _SPENT.where(charges.c.day == bindparam("day"))
+SPENT_ON_PULL = _SPENT.where(about(charges))
+_SPENT_UNDER = {
+    Cap.PULL_REQUEST: SPENT_ON_PULL,
+    Cap.REPOSITORY_DAY: _SPENT_TODAY.where(charges.c.repository_id == bindparam("of")),
+    Cap.INSTALLATION_DAY: _SPENT_TODAY.where(charges.c.installation == bindparam("installation")),
+    Cap.ATTEMPT: SPENT_ON_PULL.where(charges.c.attempt == bindparam("attempt")),
+}
 
 
 @dataclass(frozen=True)
@@ -23,16 +34,11 @@ class Ledger:
     clock: Callable[[], float]
 
     def spent_on(self, pull: PullRequest) -> int:
-        """It counts reservations that a crash left unsettled."""
-        with self.database.read() as connection:
-            return int(
-                connection.scalar(select(func.sum(charges.c.amount)).where(about(charges, pull)))
-                or 0
-            )
+        return int(self.database.scalar(SPENT_ON_PULL, the(pull)))
 
     def carry_over(self, lease: Lease, pull: PullRequest, spent: int) -> None:
         """Count what a marker says was spent before this store began. It falls on no day."""
-        known = select(func.count()).where(about(charges, pull), charges.c.day == 0)
+        known = select(func.count()).where(about(charges), charges.c.day == 0)
         place = {
             "repository_id": pull.repository_id,
             "repository": pull.repository,
@@ -40,7 +46,7 @@ class Ledger:
         }
         with self.database.write() as connection:
             fence(connection, lease)
-            if spent and not connection.scalar(known):
+            if spent and not connection.scalar(known, the(pull)):
                 earlier = {"day": 0, "installation": 0, "attempt": "", "model": "", "amount": spent}
                 connection.execute(insert(charges).values(**place, **earlier))
 
@@ -111,18 +117,16 @@ class AttemptMeter:
         )
 
     def _balances(self, connection: Connection, day: int) -> list[Balance]:
-        def balance(cap: Cap, dollars: float, *scope: ColumnElement[bool]) -> Balance:
-            spent = connection.scalar(select(func.sum(charges.c.amount)).where(*scope))
-            return Balance(cap, micros(dollars), int(spent or 0))
-
-        caps, this_pull, today = self.caps, about(charges, self.pull), charges.c.day == day
-        this_repository = charges.c.repository_id == self.pull.repository_id
-        this_installation = charges.c.installation == self.installation
+        dollars = {
+            Cap.PULL_REQUEST: self.caps.per_pull_request_usd,
+            Cap.REPOSITORY_DAY: self.caps.per_day_usd,
+            Cap.INSTALLATION_DAY: self.caps.per_installation_day_usd,
+            Cap.ATTEMPT: self.caps.per_attempt_usd,
+        }
+        scope = {"day": day, "installation": self.installation, "attempt": self.attempt}
         return [
-            balance(Cap.PULL_REQUEST, caps.per_pull_request_usd, this_pull),
-            balance(Cap.REPOSITORY_DAY, caps.per_day_usd, today, this_repository),
-            balance(Cap.INSTALLATION_DAY, caps.per_installation_day_usd, today, this_installation),
-            balance(
-                Cap.ATTEMPT, caps.per_attempt_usd, this_pull, charges.c.attempt == self.attempt
-            ),
+            Balance(
+                cap, micros(dollars[cap]), int(connection.scalar(spent, scope | the(self.pull)))
+            )
+            for cap, spent in _SPENT_UNDER.items()
         ]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import delete, select
+from sqlalchemy import bindparam, delete, select
 
 from controller.store.database import Database
 from controller.store.schema import notes
@@ -11,16 +11,15 @@ CREATED = "created_at"
 SWEPT = "swept:"
 MISSING_MODEL = "missing-model:"
 
+_GET = select(notes.c.value).where(notes.c.name == bindparam("name"))
+
 
 @dataclass(frozen=True)
 class Notes:
     database: Database
 
     def get(self, name: str) -> float | None:
-        with self.database.read() as connection:
-            value: float | None = connection.scalar(
-                select(notes.c.value).where(notes.c.name == name)
-            )
+        value: float | None = self.database.scalar(_GET, {"name": name})
         return value
 
     def under(self, prefix: str) -> dict[str, float]:
@@ -29,13 +28,8 @@ class Notes:
             return {name.removeprefix(prefix): value for name, value in rows}
 
     def put(self, name: str, value: float) -> None:
-        insert = self.database.upsert(notes).values(name=name, value=value)
         with self.database.write() as connection:
-            connection.execute(
-                insert.on_conflict_do_update(
-                    index_elements=notes.primary_key, set_={"value": value}
-                )
-            )
+            connection.execute(self.database.replacing(notes), {"name": name, "value": value})
 
     def drop(self, name: str) -> None:
         if self.get(name) is not None:

@@ -77,8 +77,7 @@ class Overview:
             return dict(connection.execute(select(installations.c.id, left).where(left > 0)).all())
 
     def open_pull_count(self) -> int:
-        with self.database.read() as connection:
-            return connection.scalar(select(func.count()).select_from(open_pulls)) or 0
+        return int(self.database.scalar(select(func.count()).select_from(open_pulls)))
 
     def spend_by_repository(self, now: float) -> dict[str, int]:
         """On the UTC day of `now`."""

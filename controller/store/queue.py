@@ -67,9 +67,8 @@ class Queue:
 
         Background keys wait until no other is due.
         """
-        with self._database.read() as connection:
-            if connection.scalar(self._sql.any_claimable, {"step": step}) is None:
-                return None
+        if self._database.scalar(self._sql.any_claimable, {"step": step}) is None:
+            return None
         with self._database.write() as connection:
             for background, after in product((False, True), (self._last_served[step], -1)):
                 turn = {"step": step, "background": background, "after": after}
@@ -89,8 +88,7 @@ class Queue:
             return self._lease(connection, found) if found else None
 
     def is_leased(self, key: Key) -> bool:
-        with self._database.read() as connection:
-            return bool(connection.scalar(select(queue.c.token).where(queue.c.key == str(key))))
+        return bool(self._database.scalar(select(queue.c.token).where(queue.c.key == str(key))))
 
     def renew(self, leases: Iterable[Lease]) -> None:
         in_order = sorted(leases, key=lambda lease: str(lease.work.key))
@@ -132,8 +130,7 @@ class Queue:
 
     def paused_for(self, installation: int) -> float:
         left = select(installations.c.paused_until - self._database.now())
-        with self._database.read() as connection:
-            return max(0.0, connection.scalar(left.where(installations.c.id == installation)) or 0)
+        return max(0.0, self._database.scalar(left.where(installations.c.id == installation)) or 0)
 
     def forget_old_intents(self) -> None:
         is_old = intents.c.created_at < self._database.now() - _INTENT_RETENTION_SECONDS

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, Connection, Table, select
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, select
 
 from controller.domain.pull_request import PullRequest
 from controller.domain.work import Lease, Step, Work
@@ -17,9 +17,18 @@ from controller.store.schema import records
 _Record = TypeVar("_Record", bound=BaseModel)
 
 
-def about(table: Table, pull: PullRequest) -> ColumnElement[bool]:
+def about(table: Table) -> ColumnElement[bool]:
+    """The rows of the pull request that `the` names when the statement runs."""
     # The id, unlike the name, survives a rename or a transfer.
-    return (table.c.repository_id == pull.repository_id) & (table.c.number == pull.number)
+    return (table.c.repository_id == bindparam("of")) & (table.c.number == bindparam("pull"))
+
+
+def the(pull: PullRequest) -> dict[str, int]:
+    return {"of": pull.repository_id, "pull": pull.number}
+
+
+# Building a statement costs more than running it, so those of every reconcile are built once.
+_LOAD = select(records.c.payload).where(about(records), records.c.step == bindparam("step"))
 
 
 @dataclass(frozen=True)
@@ -28,9 +37,7 @@ class Records:
     queue: Queue
 
     def load(self, pull: PullRequest, step: Step, kind: type[_Record]) -> _Record | None:
-        with self.database.read() as connection:
-            query = select(records.c.payload).where(about(records, pull), records.c.step == step)
-            payload = connection.scalar(query)
+        payload = self.database.scalar(_LOAD, {**the(pull), "step": step})
         return None if payload is None else kind.model_validate_json(payload)
 
     def save(self, lease: Lease, pull: PullRequest, record: BaseModel, *wake: Work) -> None:
@@ -42,21 +49,16 @@ class Records:
         self, lease: Lease, pull: PullRequest, record: BaseModel, wake: Sequence[Work]
     ) -> Iterator[Connection]:
         """The record, `wake` and whatever the block writes are committed together."""
-        payload = record.model_dump_json(exclude_defaults=True)
-        key = {
+        row = {
             "repository_id": pull.repository_id,
             "number": pull.number,
             "step": lease.work.key.step,
+            "payload": record.model_dump_json(exclude_defaults=True),
         }
-        insert = self.database.upsert(records).values(**key, payload=payload)
         with self.database.write() as connection:
             # In the order of their keys, as everywhere, so that PostgreSQL cannot deadlock.
             self.queue.enqueue_within(connection, wake)
             fence(connection, lease)
-            connection.execute(
-                insert.on_conflict_do_update(
-                    index_elements=records.primary_key, set_={"payload": payload}
-                )
-            )
+            connection.execute(self.database.replacing(records), row)
             yield connection
         self.queue.announce(work.key.step for work in wake)

@@ -6,13 +6,15 @@ from contextlib import contextmanager
 
 from opentelemetry import trace
 
+_TRACER = trace.get_tracer("pullwarden")  # A proxy, so it follows a provider that is set later.
+
 
 @contextmanager
 def span(name: str, attributes: dict[str, str | int]) -> Iterator[trace.Span]:
-    tracer = trace.get_tracer("pullwarden")
     # An exception's message can quote a provider, and so a credential.
-    quiet = {"record_exception": False, "set_status_on_exception": False}
-    with tracer.start_as_current_span(name, attributes=attributes, **quiet) as current:  # type: ignore[arg-type]
+    with _TRACER.start_as_current_span(
+        name, attributes=attributes, record_exception=False, set_status_on_exception=False
+    ) as current:
         try:
             yield current
         except Exception as error:

@@ -7,13 +7,16 @@ from contextlib import closing
 from types import SimpleNamespace
 
 from controller.domain.work import Step
+from controller.runtime.worker import Ending
 from tests.harness.clock import Clock
 from tests.harness.scripts import GOOD_BODY, finding, proposing
 from tests.harness.warden import Warden
 from tests.standins.github import GitHub
 from tests.standins.models import Call, Drop, Refuse
 
-CAP_USD = 0.3
+from .analysers import without_analysers
+
+CAP_USD, USD_A_REPLY = 0.3, 0.05
 POLICY = f"""
   review: {{trigger: automatic, mode: blocking, skills: [correctness], contextTokens: 0}},
   budget: {{perPullRequestUsd: {CAP_USD}}}
@@ -29,9 +32,11 @@ REVIEW, AUTOFIX = "pullwarden/review", "pullwarden/autofix"
 
 
 def simulate(seed, steps, models, directory):
-    """Returns how many events GitHub sent. A failure names its seed."""
+    """Returns a count of what happened. A failure names its seed."""
+    random.seed(seed)  # For the queue's jitter, and the deliveries' ids.
     clock = Clock()
     with (
+        without_analysers(),
         GitHub(directory, clock=clock) as github,
         closing(Warden(github, models, clock, directory, POLICY, **SETTINGS)) as warden,
     ):
@@ -43,29 +48,36 @@ def simulate(seed, steps, models, directory):
         except Exception as error:
             error.add_note(f"seed {seed}, {steps} steps")
             raise
-        return simulation.events
+        return simulation.counts + Counter(
+            reconciles=warden.endings.total(),
+            lost_leases=warden.endings[Ending.LEASE_LOST],
+            github_faults=sum(it.injected for it in github.requests),
+            model_requests=len(models.requests),
+        )
 
 
 class Simulation:
     def __init__(self, chance, warden):
         self.chance, self.warden, self.github = chance, warden, warden.github
         self.repo = self.github.repo("acme/api")
-        self.in_transit, self.events, self.serial = [], 0, 0
+        self.in_transit, self.counts, self.serial = [], Counter(), 0
         self.sentences = {}  # What people have written, by pull request.
-        self.has_lost_database = False
         self.has_faults = True
+        # On a calm day most events get a reconcile of their own. On a busy one they pile up.
+        self.longest_flurry = chance.choice([0, 10, 30, 60])
         warden.models.requests.clear()
         warden.models.script, warden.models.usage = self._answer, (100, 2_000)
 
     def play(self, steps):
         moves = {
             self._person: 30,
+            self._flurry: 30,
             self._network: 25,
             self._work: 35,
             self._pass_time: 5,
             self._fault: 8,
             self._stall: 2,
-            self._lose_database: 0.25,
+            self._lose_database: self.chance.choice([0, 0, 0.5]),
         }
         for move in self.chance.choices(list(moves), list(moves.values()), k=steps):
             move()
@@ -87,10 +99,12 @@ class Simulation:
             )
             if pr.state == "open":
                 self._check_verdicts(pr)
-            if not self.has_lost_database:  # docs/testing.md says what losing it costs.
+        if not self.counts["lost_databases"]:  # docs/testing.md says what losing one costs.
+            for pr in self.repo.pulls:
                 self._check_nothing_twice(pr)
-        if not self.has_lost_database:
             assert all(run.conclusion for run in self.repo.runs), "a check was left running"
+            served = round(self.counts["model_replies"] * USD_A_REPLY, 6)
+            assert self.warden.spent() >= served, "a reply was not charged"
         before = len(self.github.writes), len(self.warden.models.requests)
         self.warden.deliver([it for it in self.warden.delivered if it.action == "opened"])
         self.warden.sweep()
@@ -142,6 +156,19 @@ class Simulation:
         ]
         chance.choice(acts)()
 
+    def _flurry(self):
+        """Small changes in quick succession, such as a triage bot makes."""
+        if not self.repo.pulls:
+            return
+        pr = self.chance.choice(self.repo.pulls[-3:])
+        acts = [
+            lambda: pr.edit(title=self.chance.choice(TITLES).format(self.chance.randrange(100))),
+            lambda: (pr.unlabel if AUTOFIX in pr.labels else pr.label)(AUTOFIX),
+            lambda: (pr.unlabel if "triage" in pr.labels else pr.label)("triage"),
+        ]
+        for act in self.chance.choices(acts, k=self.chance.randint(0, self.longest_flurry)):
+            act()
+
     def _write(self, pr, sentence):
         self.sentences[pr.number].append(sentence)
         pr.edit(body=f"{pr.body}\n\n{sentence}")
@@ -152,7 +179,7 @@ class Simulation:
 
     def _network(self):
         sent = self.github.take_deliveries()
-        self.events += len(sent)
+        self.counts["events"] += len(sent)
         self.in_transit += [it for it in sent for _ in range(self.chance.choice([0, 1, 1, 1, 2]))]
         self.chance.shuffle(self.in_transit)
         late = self.chance.randint(0, len(self.in_transit) // 3)
@@ -186,12 +213,13 @@ class Simulation:
         self.github.before("GET", self.chance.choice(["/check-runs", r"/pulls/\d+$"]), meanwhile)
 
     def _lose_database(self):
-        self.has_lost_database = True
+        self.counts["lost_databases"] += 1
         self.warden.lose_database()
 
     def _answer(self, turn):
         if self.has_faults and self.chance.random() < 0.1:
             return self.chance.choice([Refuse(429), Drop()])
+        self.counts["model_replies"] += 1
         if "report_finding" not in turn.tools:
             return proposing()(turn)
         bugs = [] if turn.results else re.findall(r"\+BUG (\d+)", turn.prompt)

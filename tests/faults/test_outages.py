@@ -1,9 +1,12 @@
 """The real `serve`, while what it depends on fails under it."""
 
 import resource
+import signal
 import time
+from contextlib import suppress
 
 import pytest
+import requests
 
 from tests.harness.environment import environment
 from tests.harness.process import Server, eventually
@@ -59,7 +62,9 @@ def test_sigkill_at_an_edit_and_at_a_review(tmp_path, github, models, repo):
         with Server(tmp_path, variables) as server:
             github.before(method, path, server.process.kill)  # The write still lands.
             pr.label(f"pullwarden/{label}")
-            server.relay(github, until=server.process.poll)
+            with suppress(requests.ConnectionError):  # It may die with a webhook in hand.
+                server.relay(github, until=server.process.poll)
+            assert server.process.wait(30) == -signal.SIGKILL
     bought = len(models.requests)
     with Server(tmp_path, variables):
         eventually(lambda: (pr.check("pullwarden/review").title or "").startswith("1 open"))

@@ -5,4 +5,5 @@ from .simulation import simulate
 
 @pytest.mark.parametrize("seed", range(4))
 def test_once_faults_stop_every_check_is_true(seed, models, tmp_path):
-    assert simulate(seed, 300, models, tmp_path) > 50
+    counts = simulate(seed, 300, models, tmp_path)
+    assert counts["reconciles"] > 50 and counts["github_faults"] and counts["model_replies"]

@@ -1,5 +1,6 @@
 """The real controller in this process, with the test in place of its worker threads."""
 
+from collections import Counter
 from dataclasses import replace
 
 from sqlalchemy import func, select
@@ -23,6 +24,7 @@ class Warden:
         self.github, self.models, self.clock, self.directory = github, models, clock, directory
         self.variables = variables
         self.delivered = []
+        self.endings = Counter()
         self.database = None
         self.restart(policy)
 
@@ -53,16 +55,18 @@ class Warden:
             self.database.close()
 
     def deliver(self, deliveries=None):
-        for delivery in self.github.take_deliveries() if deliveries is None else list(deliveries):
-            self.delivered.append(delivery)
-            event = envelopes.from_webhook(delivery.headers, delivery.body)
-            self.world.queue.enqueue(self.router.route(event))
+        """In one commit, as the intake stores events that arrive together."""
+        deliveries = self.github.take_deliveries() if deliveries is None else list(deliveries)
+        self.delivered += deliveries
+        events = (envelopes.from_webhook(it.unsigned_headers, it.body) for it in deliveries)
+        self.world.queue.enqueue([work for event in events for work in self.router.route(event)])
 
     def work(self, *steps):
         """Run one due key, and return how it ended."""
         for step in steps or Step:
             if lease := self.world.queue.claim(step):
                 outcome = self.worker.process(lease)
+                self.endings[outcome.ending] += 1
                 assert not outcome.error.startswith("unexpected"), outcome.error
                 return outcome
         return None

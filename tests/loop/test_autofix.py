@@ -281,3 +281,14 @@ def test_a_revert_is_respected_even_if_the_edits_reply_was_lost(warden, github, 
     pr.edit(title="update stuff")
     warden.wait(2)
     assert (len(pr.edits), pr.title) == (1, "update stuff")
+
+
+def test_a_rules_fix_outlives_a_failed_edit_though_the_model_is_out_of_budget(warden, repo, github):
+    warden.restart("budget: {perPullRequestUsd: 0}")
+    github.fail("PATCH", "/pulls/")
+    pr = repo.open_pull("Fix:login", "Hi", labels=[LABEL])
+    warden.settle()
+    warden.wait(5)
+    assert pr.title == "fix: login"
+    assert "budget" in pr.check().summary and "working on this" not in pr.check().summary
+    warden.assert_at_rest()

@@ -92,7 +92,9 @@ class Repair:
 
     def _apply(self, proposal: Proposal) -> None:
         seen = self.seen
-        self._save(self.history.changed(proposal=proposal.changed(sent=True)))
+        self.history = self.history.changed(proposal=proposal.changed(sent=True))
+        # The model's setback is saved later, or it would keep a retry from applying a rule's fix.
+        self.world.records.save(seen.lease, seen.pull, self.history.changed(setback=None))
         # GitHub has no conditional PATCH, so nothing slow may come between this read and it.
         live = pulls.read(seen.session, seen.pull.number)
         if not live.is_open or not any_label(live.labels, seen.policy.autofix.labels):

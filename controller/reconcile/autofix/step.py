@@ -34,10 +34,12 @@ def run(world: World, seen: Observation) -> Result:
     if due:
         history = Repair(world, seen, history).carry_out()
     if due or history != (stored or FixHistory()):
-        world.records.save(seen.lease, seen.pull, history, seen.work_for(Step.VALIDATE))
+        world.records.save(seen.lease, seen.pull, history)
 
     waiting = standing_of(world, seen, history) is Standing.SET_BACK and history.setback
-    return Result(again_in=waiting.wait(world.clock()) if waiting else None)
+    # Even with nothing done: an interrupted try may have saved what the check does not yet show.
+    report = seen.work_for(Step.VALIDATE)
+    return Result(then=(report,), again_in=waiting.wait(world.clock()) if waiting else None)
 
 
 def give_up(world: World, seen: Observation) -> None:

@@ -57,6 +57,7 @@ class BareRepository:
     def __init__(self, path: Path):
         self.path = path
         self._commit_times = itertools.count(FIRST_COMMIT_TIME, 60)
+        self._made = set()  # Most requests name one of these commits, and git is slow to start.
         path.mkdir(parents=True)
         git(path, "init", "--bare", "--template=", "--initial-branch=main")
 
@@ -72,7 +73,8 @@ class BareRepository:
         script += [_file_command(path, content) for path, content in files.items()]
         # Resetting the scratch branch to nothing keeps it out of the repository's refs.
         script += [b"", b"get-mark :1", b"reset refs/scratch", b""]
-        return self._text("fast-import", "--quiet", stdin=b"\n".join(script))
+        self._made.add(sha := self._text("fast-import", "--quiet", stdin=b"\n".join(script)))
+        return sha
 
     def replay(self, commit, onto):
         """Apply one commit's patch to another parent, as a rebase does."""
@@ -88,7 +90,9 @@ class BareRepository:
         return self.commit([base, head], {}, message, "github-merge-queue[bot]", start_from=tree)
 
     def set_ref(self, ref, sha):
-        git(self.path, "update-ref", ref, sha)
+        (self.path / ref).parent.mkdir(parents=True, exist_ok=True)
+        (self.path / "next-ref").write_text(f"{sha}\n")
+        (self.path / "next-ref").replace(self.path / ref)
 
     def resolve(self, revision):
         """The SHA of the object that `revision` names, or None if there is none."""
@@ -96,6 +100,8 @@ class BareRepository:
 
     def describe(self, revision):
         """An object's SHA and type, or None."""
+        if (sha := revision.removesuffix("^{commit}")) in self._made:
+            return sha, "commit"
         answer = self._text("cat-file", "--batch-check", "-z", stdin=revision.encode() + b"\0")
         return tuple(answer.split()[:2]) if answer[-1:].isdigit() else None
 

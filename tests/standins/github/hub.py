@@ -1,6 +1,7 @@
 """The stand-in as tests see it: the App, its repositories, the logs and the faults."""
 
 import itertools
+import random
 import tempfile
 import threading
 import time
@@ -160,5 +161,5 @@ class GitHub:
 
     def deliver(self, event, by, payload):
         payload["sender"] = shapes.user(self, by)
-        delivery = webhooks.Delivery(str(uuid.uuid4()), event, payload, self.webhook_secret)
-        self._outbox.append(delivery)
+        name = uuid.UUID(int=random.getrandbits(128), version=4)  # So that a seed can repeat it.
+        self._outbox.append(webhooks.Delivery(str(name), event, payload, self.webhook_secret))

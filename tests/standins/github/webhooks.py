@@ -24,13 +24,16 @@ class Delivery:
         return json.dumps(self.payload, ensure_ascii=False, separators=(",", ":")).encode()
 
     @property
-    def headers(self):
-        signature = hmac.new(self.secret.encode(), self.body, hashlib.sha256).hexdigest()
+    def unsigned_headers(self):
         return {
             "Content-Type": "application/json",
             "User-Agent": "GitHub-Hookshot/0000000",
             "X-GitHub-Delivery": self.id,
             "X-GitHub-Event": self.event,
             "X-GitHub-Hook-ID": "1",
-            "X-Hub-Signature-256": f"sha256={signature}",
         }
+
+    @property
+    def headers(self):
+        signature = hmac.new(self.secret.encode(), self.body, hashlib.sha256).hexdigest()
+        return self.unsigned_headers | {"X-Hub-Signature-256": f"sha256={signature}"}
