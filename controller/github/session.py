@@ -7,6 +7,7 @@ from typing import Any
 
 from controller.domain.audit import Entry
 from controller.domain.errors import Gone, Transient
+from controller.github import paging
 from controller.github.credentials import Credentials, Grant
 from controller.github.seal import Seal
 from controller.github.transport import Forbidden, Response, Transport, Unauthorized
@@ -39,20 +40,14 @@ class Session:
     def get(self, path: str, **query: Any) -> Any:
         return self.send("GET", path, query=query).data
 
-    def pages(self, path: str, within: str | None = None, **query: Any) -> Iterator[Any]:
-        """Each item of a list. A page is fetched only when the one before is used up."""
-        response = self.send("GET", path, query={"per_page": 100, **query})
-        while True:
-            yield from response.data[within] if within else response.data
-            if response.next_page is None:
-                return
-            response = self.send_to("GET", response.next_page)
+    def pages(self, path: str, within: str = "", **query: Any) -> Iterator[Any]:
+        return paging.items(self.send_to, f"/repos/{self.repository}{path}", within, **query)
 
     def graphql(self, query: str, **variables: object) -> Any:
         transport, body = self.github.transport, {"query": query, "variables": variables}
         response = self.send_to("POST", transport.graphql_url, body=body)
         for error in response.data.get("errors") or ():  # These come with a 200.
-            if error.get("type") == "RATE_LIMITED":
+            if error.get("type") in ("RATE_LIMITED", "RATE_LIMIT"):
                 raise transport.rate_limited(response.headers, self.grant.installation)
             kind = {"FORBIDDEN": Forbidden, "NOT_FOUND": Gone}.get(error.get("type"), Transient)
             raise kind(f"GitHub's GraphQL API answered: {error.get('message')}")

@@ -1,13 +1,12 @@
 """One try at one review. The controller and the local command both run exactly this."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from controller.domain.budget import Meter
-from controller.domain.change import Change
 from controller.domain.diagnostic import Analysis
-from controller.domain.finding import Fate, Finding
+from controller.domain.finding import Fate
 from controller.domain.markdown import code
 from controller.domain.quotes import locate
 from controller.domain.review import Coverage, Review, Spend, Stage
@@ -140,26 +139,6 @@ def _coverage(subject: Subject, analysis: Analysis, remarks: _Remarks) -> Covera
         analysers=analysis.ran,
         verified=admission.UNVERIFIED not in notes,
     )
-
-
-def relocated(findings: Iterable[Finding], source: Source, change: Change) -> tuple[Finding, ...]:
-    """The findings at today's paths and lines. One whose code has changed stays where it was."""
-
-    def moved(finding: Finding) -> Finding:
-        path = finding.path
-        if path not in source.repository.tree(change.head) and source.repository.has(
-            finding.commit
-        ):
-            entries = source.repository.entries(finding.commit, change.head)
-            path = next((entry.path for entry in entries if entry.old_path == path), path)
-        lines = locate(source.lines(change.head, path) or [], finding.quote, finding.start_line)
-        if lines is None:
-            return finding.changed(path=path, in_diff=False)
-        file = change.by_path.get(path)
-        in_diff = file is not None and file.takes_comment(lines[0], lines[-1])
-        return finding.changed(path=path, start_line=lines[0], line=lines[-1], in_diff=in_diff)
-
-    return tuple(it if it.fate is Fate.FIXED else moved(it) for it in findings)
 
 
 def _close_withdrawn(subject: Subject, source: Source, desk: Desk) -> None:

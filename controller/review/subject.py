@@ -18,9 +18,7 @@ class Subject:
     scope: tuple[FileDiff, ...]  # What must be read: the change, or in a follow-up its new part.
     discussion: Discussion
     earlier: tuple[Finding, ...] = ()  # Already raised, at today's line numbers.
-    confidential: frozenset[str] = (
-        frozenset()
-    )  # The ids of those among them that were never posted.
+    confidential: frozenset[str] = frozenset()  # The ids of those that were never posted.
     since: str | None = None  # In a follow-up, the head that was last reviewed.
 
     @property

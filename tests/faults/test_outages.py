@@ -12,6 +12,7 @@ from tests.harness.environment import environment
 from tests.harness.process import Server, eventually
 from tests.harness.scripts import GOOD_BODY, GOOD_TITLE, finding, proposing, reporting
 from tests.harness.servers import Postgres
+from tests.harness.traffic import Traffic
 
 
 @pytest.fixture
@@ -21,16 +22,19 @@ def clock():
 
 def through_an_outage(server, github, repo, begin, end):
     eventually(lambda: len(server.logged("reconciled")) >= 2)  # So that no sweep can hide a loss.
-    acknowledged, statuses = [], set()
-    for index in range(45):
-        {15: begin, 30: end}.get(index, lambda: None)()
-        pr = repo.open_pull("fix: x", GOOD_BODY)
-        [opened] = [it for it in github.take_deliveries() if it.action == "opened"]
-        statuses.add(status := server.send(opened).status_code)
-        acknowledged += [pr] * (status == 202)
-    assert (statuses, status) == ({202, 503}, 202)
-    eventually(lambda: all(pr.check() for pr in acknowledged))
-    assert {len(repo.check_runs(pr.head_sha)) for pr in acknowledged} == {1}
+
+    def send(delivery):
+        status = server.send(delivery).status_code
+        assert status in (202, 503)
+        return status == 202
+
+    with Traffic(github, repo, send) as traffic:
+        traffic.wait_for(15)
+        begin()
+        eventually(lambda: len(traffic.refused) >= 15)
+        end()
+        traffic.wait_for(15)
+    traffic.assert_each_is_checked_once()
 
 
 def test_postgresql_crashes_and_comes_back(tmp_path, github, models, repo):

@@ -71,3 +71,12 @@ def test_a_token_does_not_disown_its_writes_when_graphql_fails(warden, github, r
     with pytest.raises(Transient):
         credentials.writes_as(github.bot)
     assert credentials.writes_as(github.bot)
+
+
+@pytest.mark.parametrize("error", ["RATE_LIMIT", "RATE_LIMITED"])
+def test_a_graphql_rate_limit_pauses_the_installation(warden, github, repo, error):
+    github.fail("POST", "/graphql", 200, message=error)
+    pr = repo.open_pull("fix: x", GOOD_BODY)
+    assert [outcome.ending for outcome in warden.settle()] == ["rate_limited"]
+    warden.wait(60)
+    assert pr.check().conclusion == "success"
