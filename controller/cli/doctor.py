@@ -24,7 +24,6 @@ from controller.store.audit import AuditTrail
 Level = Literal["ok", "warning", "error"]
 Note = tuple[Level, str]
 _MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "error": ("✗", "red")}
-_FOR_COMMANDS = app.Rights({"issues": "read"}, frozenset({"issue_comment"}))
 
 
 @dataclass(frozen=True)
@@ -144,8 +143,9 @@ def _github(settings: Settings) -> Iterator[Note]:
         yield "error", f"in the App's settings, add: {missing}"
     if for_queues := str(rights.lacking(app.MERGE_QUEUE_RIGHTS)):
         yield "warning", f"if you use a merge queue, add: {for_queues}"
-    if settings.enable_autofix and rights.events and (deaf := str(rights.lacking(_FOR_COMMANDS))):
-        yield "warning", f"for `@pullwarden undo` to be heard, add: {deaf}"
+    for_undo = str(rights.lacking(app.UNDO_RIGHTS))
+    if for_undo and settings.enable_autofix and rights.events:
+        yield "warning", f"for `@pullwarden undo` to be heard, add: {for_undo}"
     # An owner cannot approve what the App does not yet ask for.
     yield from _installed(app.installations(credentials), None if missing else needed)
 

@@ -16,7 +16,7 @@ from controller.domain.policy_layers import REPOSITORY_FILES, parse_repository_f
 from controller.domain.pull_request import Discussion
 from controller.domain.review import Review, Snapshot
 from controller.domain.text import counted
-from controller.git.local import Branch, open_branch
+from controller.git.local import Branch, is_tracked, open_branch
 from controller.review import skill, wording
 from controller.review.local import LocalChange, review_locally
 
@@ -24,7 +24,7 @@ from controller.review.local import LocalChange, review_locally
 def run(
     path: Path, base: str | None, skills: list[str], repository: str | None, output: ReviewFormat
 ) -> bool:
-    settings = Settings.load()
+    settings = _settings()
     logs.configure("warning", settings.secrets())
     with open_branch(path, base) as branch, Console(stderr=True).status("Reviewing") as progress:
 
@@ -44,6 +44,14 @@ def run(
     else:
         _print(review, has_commits=bool(branch.commits))
     return review.coverage.complete and not any(it.severity.blocks for it in review.findings)
+
+
+def _settings() -> Settings:
+    """A stranger's branch could bring a `.env` that sends the user's keys to another host."""
+    if is_tracked(Path(".env")):
+        Console(stderr=True).print("Ignoring .env, because git tracks it.")
+        return Settings.load(_env_file=None)
+    return Settings.load()
 
 
 def _policy(

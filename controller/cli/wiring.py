@@ -130,7 +130,8 @@ def build_github(settings: Settings, clock: Clock = time.time) -> GitHub:
     if token and not key:
         return GitHub(transport, TokenCredentials(transport, token, settings.github_app_id), seal)
     raise InvalidConfiguration(
-        "set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY (or, for one-shot commands, GITHUB_TOKEN)"
+        "run `pullwarden setup`, or set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY"
+        " (or, for one-shot commands, GITHUB_TOKEN)"
     )
 
 

@@ -47,6 +47,14 @@ def open_branch(path: Path, base: str | None, head: str = "HEAD") -> Iterator[Br
         yield Branch(repository, base_sha, merge_base, head_sha, commits)
 
 
+def is_tracked(file: Path) -> bool:
+    """Whether the file came with a checkout. Some file systems ignore letter case."""
+    try:
+        return file.exists() and bool(git(file.parent, "ls-files", "--", f":(icase){file.name}"))
+    except GitFailed:
+        return False
+
+
 @contextmanager
 def open_objects(path: Path) -> Iterator[Repository]:
     """An empty bare repository that borrows the objects of the one at `path`."""

@@ -46,6 +46,7 @@ class Installation:
 
 
 MERGE_QUEUE_RIGHTS = Rights({"merge_queues": "read"}, frozenset({"merge_group"}))
+UNDO_RIGHTS = Rights({"issues": "read"}, frozenset({"issue_comment"}))
 APPLY_RIGHTS = Rights({"contents": "write"}, frozenset())
 
 

@@ -39,6 +39,8 @@ class Blueprint:
     @property
     def rights(self) -> app.Rights:
         rights = app.needed_rights(autofix=self.autofix, review=self.review)
+        if self.autofix and self.webhook_url:
+            rights = rights.plus(app.UNDO_RIGHTS)
         if self.apply:
             rights = rights.plus(app.APPLY_RIGHTS)
         if self.merge_queue:

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -153,6 +153,12 @@ def _sqlite(address: URL) -> Engine:
         max_overflow=-1,
         hide_parameters=True,
     )
+
+    @event.listens_for(engine, "do_connect")
+    def create_privately(*_: object) -> None:
+        """It will hold undisclosed vulnerabilities. SQLite itself names any other trouble."""
+        with suppress(OSError):
+            file.touch(mode=0o600, exist_ok=False)
 
     @event.listens_for(engine, "connect")
     def make_durable(connection: Any, _record: object) -> None:

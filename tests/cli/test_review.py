@@ -1,5 +1,6 @@
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -75,3 +76,16 @@ def test_bad_usage_is_named(cli, checkout, arguments, message):
 
 def test_a_folder_that_is_no_repository_is_named(cli, tmp_path):
     assert "not a usable git repository" in cli("review", str(tmp_path / "absent")).stderr
+
+
+def test_a_branch_cannot_bring_its_own_settings(cli, checkout, monkeypatch, models):
+    monkeypatch.chdir(checkout)
+    monkeypatch.setenv("OPENAI_API_KEY", models.token)
+    models.script = reporting()
+    prices = 'MODEL_PRICES={"openai:any": {"input": 0, "output": 0}}'
+    Path(".env").write_text(f"AGENT_MODEL=openai:any\nOPENAI_BASE_URL={models.url}/v1\n{prices}\n")
+    cli("review")
+    assert models.requests
+    models.requests.clear()
+    subprocess.run(["git", "add", "--force", ".env"], check=True)
+    assert ("Ignoring .env" in cli("review").stderr, models.requests) == (True, [])

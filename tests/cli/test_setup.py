@@ -90,6 +90,11 @@ def test_features_add_their_rights_and_no_secret_is_printed(setup, flow, github)
         assert secret not in result.output
 
 
+def test_an_app_for_autofix_alone_hears_undo(setup, flow, github):
+    setup("--autofix", "--webhook-url", "https://pw.example")
+    assert (github.permissions["issues"], "issue_comment" in github.events) == ("read", True)
+
+
 def test_enterprise_server_and_a_kubernetes_secret(setup, tmp_path):
     with GitHub(tmp_path, api_prefix="/api/v3") as server:
         ManifestFlow(server)

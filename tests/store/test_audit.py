@@ -1,8 +1,11 @@
+from contextlib import closing
+
 import pytest
 from sqlalchemy import text
 
 from controller.domain.audit import Entry, Kind
 from controller.store.audit import AuditTrail, Origin
+from controller.store.database import Database
 
 ORIGIN = Origin(1, "acme/api", 1, "delivery", "policy")
 
@@ -36,3 +39,9 @@ def test_a_transcript_expires_and_its_digest_stays(trail, clock):
         clock.advance(days * 86_400)
         trail.expire_transcripts(30)
         assert trail.transcript(name) == expected
+
+
+def test_a_new_sqlite_file_is_private(tmp_path):
+    with closing(Database(f"sqlite:///{tmp_path}/new/p.db")) as database:
+        database.migrate()
+        assert {file.stat().st_mode & 0o777 for file in tmp_path.glob("new/*")} == {0o600}
