@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import signal
-import sys
 from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack, closing
 from dataclasses import replace
@@ -44,8 +43,6 @@ def run() -> None:
         if isinstance(world.github.credentials, TokenCredentials):
             raise InvalidConfiguration("serve needs a GitHub App's id and private key, or Octo STS")
         database.migrate()
-        # A commit gives up the GIL many times, and would wait five milliseconds for each return.
-        sys.setswitchinterval(0.0005)
         gc.freeze()  # What is loaded by now stays, so no collection need pause to look through it.
         asyncio.run(_serve(settings, world, database))
 

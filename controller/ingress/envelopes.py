@@ -112,7 +112,8 @@ def _data(event: BaseCloudEvent) -> dict[str, Any]:
 
 def _json_object(text: str | bytes) -> dict[str, Any]:
     try:
-        parsed = from_json(text, allow_inf_nan=False)  # Refuses nesting past 200 levels.
+        # It refuses nesting past 200 levels.
+        parsed = from_json(text, allow_inf_nan=False, cache_strings="keys")
     except (ValueError, TypeError) as error:
         raise Malformed(f"not JSON: {error}") from None
     if not isinstance(parsed, dict):

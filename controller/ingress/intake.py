@@ -1,6 +1,7 @@
 """The one path from a CloudEvent to the queue."""
 
 import asyncio
+from collections.abc import Awaitable
 from dataclasses import dataclass, field
 
 from cloudevents.core.v1.event import CloudEvent
@@ -9,7 +10,7 @@ from controller.domain.work import Work
 from controller.ingress.routing import Router
 from controller.store.queue import Queue
 
-_TURNS_TO_GATHER = 4
+_MOST_TURNS_TO_GATHER = 16
 
 
 @dataclass
@@ -25,23 +26,27 @@ class Intake:
         self._queue = queue
         self._router = router
         self._filling = _Batch()
+        self._last_size = 0
         self._committing = asyncio.Lock()
 
-    async def accept(self, event: CloudEvent) -> None:
-        """Returns once the event's work is on disk. Raises Malformed or StoreUnavailable."""
+    def accept(self, event: CloudEvent) -> Awaitable[None]:
+        """Done once the event's work is on disk. Raises Malformed or StoreUnavailable.
+
+        It is no coroutine, so that the payload is freed before the wait and not after it.
+        """
         work = self._router.route(event)
         if not work:
-            return
+            return asyncio.sleep(0)
         batch = self._filling
         batch.work += work
         batch.commit = batch.commit or asyncio.create_task(self._commit(batch))
         # One sender hanging up must not cancel the commit that others wait for.
-        await asyncio.shield(batch.commit)
+        return asyncio.shield(batch.commit)
 
     async def _commit(self, batch: _Batch) -> None:
         async with self._committing:
-            # Requests that have already been read off their sockets get to join this commit.
-            for _ in range(_TURNS_TO_GATHER):
+            # In a burst, requests that are on their way in get to join. A lone one does not wait.
+            for _ in range(min(self._last_size - 1, _MOST_TURNS_TO_GATHER)):
                 await asyncio.sleep(0)
-            self._filling = _Batch()
+            self._filling, self._last_size = _Batch(), len(batch.work)
             await asyncio.to_thread(self._queue.enqueue, batch.work)

@@ -1,14 +1,17 @@
 """Measures of the real `serve`. Each yields rows: what, the figure, the target, if it is met."""
 
+import gc
+import random
 import re
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.harness.environment import environment
+from tests.harness.environment import environment, policy_file
 from tests.harness.process import COMMAND, Server, eventually
 from tests.harness.scripts import GOOD_BODY
 from tests.harness.servers import free_port
@@ -40,15 +43,14 @@ def acknowledgements(directory):
     with serving(directory) as (github, _, server):
         github.repo("acme/api").open_pull("fix: x", GOOD_BODY)
         requests = list(load.webhooks(github.take_deliveries()[0], range(1, 2_001)))
-        github.fail(
-            "GET", "/pulls", 429, headers={"Retry-After": "3600"}, times=None
-        )  # Idle workers.
+        # This keeps the workers idle, so that intake alone is measured.
+        github.fail("GET", "/pulls", 429, headers={"Retry-After": "3600"}, times=None)
         port = free_port()
         command = [sys.executable, "-m", "tests.bench.bare", str(port), github.webhook_secret]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as bare:
             bare.stdout.readline()
             urls = server.url, f"http://127.0.0.1:{port}"
-            rounds = [[load.send(url, requests, 6_000) for url in urls] for _ in range(5)]
+            rounds = [[load.send(url, requests, 2_000) for url in urls] for _ in range(21)]
             bare.kill()
     ours, theirs = map(statistics.median, zip(*rounds, strict=True))
     figure = f"{ours / theirs:.0%} ({ours:,.0f} against {theirs:,.0f} a second)"
@@ -61,30 +63,39 @@ def acknowledgements(directory):
 
 
 def latency(directory):
-    with serving(directory, ENABLE_REVIEW=True) as (github, models, server):
-        models.script = lambda turn: time.sleep(2) or Call("list_files")
-        repo = github.repo("acme/api")
+    """Where reviews are on, each event also gets a review check, which is three more requests."""
+    for where, reviews_here in (("in another repository", False), ("everywhere", True)):
+        waits = _waits_for_checks(Path(tempfile.mkdtemp(dir=directory)), reviews_here)
+        median, slow = statistics.median(waits), statistics.quantiles(waits, n=100)[-1]
+        times = slow / (3 * LATENCY)
+        figure = f"{times:.2f}× ({slow * 1000:.0f} ms; median {median * 1000:.0f} ms)"
+        what = f"Event to check, p99, against its 3 round trips; reviews on {where}"
+        yield what, figure, "1.5× or less", times <= 1.5
+
+
+def _waits_for_checks(directory, reviews_here):
+    policy = policy_file(
+        directory, f"repositories: [acme/api], review: {{enabled: {reviews_here}}}"
+    )
+    with serving(directory, ENABLE_REVIEW=True, POLICY_FILE=policy) as (github, models, server):
+        chance = random.Random(0)
+        models.script = lambda turn: time.sleep(chance.uniform(1, 3)) or Call("list_files")
+        repo, reviewed = github.repo("acme/api"), github.repo("other/web", installation=2)
+        warm = repo.open_pull("fix: x", GOOD_BODY)
         for _ in range(3):
-            repo.open_pull("fix: x", GOOD_BODY, labels=["pullwarden/review"])
-        server.relay(github, until=lambda: len(models.requests) >= 6)
-        github.take_deliveries()
-        pulls = [repo.open_pull("fix: x", GOOD_BODY) for _ in range(300)]
+            reviewed.open_pull("fix: x", GOOD_BODY, labels=["pullwarden/review"])
+        server.relay(github, until=lambda: warm.check() and len(models.requests) >= 12)
+        pulls = [repo.open_pull("fix: x", GOOD_BODY) for _ in range(600)]
         opened = [it for it in github.take_deliveries() if it.action == "opened"]
-        github.latency, sent_at, start = LATENCY, [], time.time()
+        gc.freeze()  # A pause in this process would be counted against the controller.
+        github.latency, sent_at, start, asked = LATENCY, [], time.time(), len(models.requests)
         for index, delivery in enumerate(opened):
             time.sleep(max(0, start + index / 20 - time.time()))
             sent_at.append(time.time())
             server.send(delivery)
         eventually(lambda: all(pr.check() for pr in pulls))
-        waits = [pr.check().completed_at - sent for pr, sent in zip(pulls, sent_at, strict=True)]
-    median, slow = statistics.median(waits), statistics.quantiles(waits, n=100)[-1]
-    figure = f"{slow / (3 * LATENCY):.2f}× ({slow * 1000:.0f} ms; median {median * 1000:.0f} ms)"
-    yield (
-        "Event to check, p99, against its 3 round trips",
-        figure,
-        "1.5× or less",
-        slow <= 4.5 * LATENCY,
-    )
+        assert len(models.requests) - asked > 60, "the reviews did not keep running"
+        return [pr.check().completed_at - sent for pr, sent in zip(pulls, sent_at, strict=True)]
 
 
 def memory(directory):

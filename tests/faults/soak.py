@@ -1,5 +1,6 @@
 """`make soak`: the simulation, seed after seed on every core, until it has played enough events."""
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -19,6 +20,7 @@ MEMORY = Path("/dev/shm")  # A flush to disk would prove nothing here, since no 
 
 def play(seed):
     structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("critical"))
+    gc.set_threshold(50_000)  # The model SDKs make a large heap, which is slow to look through.
     with (
         Models() as models,
         tempfile.TemporaryDirectory(dir=MEMORY if MEMORY.is_dir() else None) as folder,
