@@ -23,7 +23,7 @@ class Repository(BaseModel):
 
 
 class Sender(BaseModel):
-    login: Annotated[str, Field(pattern=r"^[\w\[\]-]{0,100}$")] = ""
+    login: Annotated[str, Field(pattern=r"^[A-Za-z0-9_\[\]-]*$", max_length=100)] = ""
     type: str = ""
 
 
