@@ -36,7 +36,9 @@ class Job(BaseModel, frozen=True, alias_generator=str.upper):
     input_pr_number: Number | None = None
     input_model: str = ""
     input_skill: str = ""
-    input_check_name: Annotated[str, Field(pattern=r"^[\w ./:()-]+$", max_length=100)] = REVIEW_CHECK
+    input_check_name: Annotated[str, Field(pattern=r"^[\w ./:()-]+$", max_length=100)] = (
+        REVIEW_CHECK
+    )
     input_review: bool | None = None
     input_autofix: bool | None = None
     input_policy: str = ""

@@ -22,12 +22,12 @@ from controller.domain.errors import InvalidConfiguration
 from controller.domain.model_name import ModelName, canonical
 from controller.domain.policy import (
     LIFETIME_FIX_ATTEMPTS,
-    AnyCase,
     AutofixPolicy,
     Policy,
     ReviewPolicy,
 )
 from controller.domain.policy_layers import PolicyLayers, parse_policies
+from controller.domain.policy_values import AnyCase
 from controller.llm.access import Price
 
 

@@ -1,79 +1,28 @@
 """The policy model: the one source of the file format and the reference page."""
 
-from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    model_validator,
-)
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
-from pydantic_core import SchemaError, SchemaValidator, core_schema
 
-from controller.domain.model_name import canonical
+from controller.domain.policy_values import (
+    AnyCase,
+    Dollars,
+    FoldedName,
+    ModelChoice,
+    Name,
+    Paths,
+    Pattern,
+    Prefix,
+    Repositories,
+    Slug,
+    prefix_matcher,
+)
 from controller.domain.pull_request import MAX_TITLE_LENGTH, digest
 
 LIFETIME_FIX_ATTEMPTS = 6
 MAX_SKILLS = 10
 _TRIGGER_FIELDS = {"enabled", "trigger", "labels", "forks", "max_automatic"}
-_NOT_A_PATTERN = "not a usable regular expression (look-around is not supported)"
-_EMOJI = r"(?:\p{Extended_Pictographic}[\p{Emoji_Modifier}\x{FE0F}\x{200D}]*|:[\w+-]+:)+"
-
-
-def _folded(value: object) -> object:
-    return value.strip().casefold() if isinstance(value, str) else value
-
-
-@lru_cache(maxsize=256)
-def _prefix_matcher(prefix: str) -> SchemaValidator:
-    # pydantic's regex engine runs in linear time, so no repository's pattern can stall a worker.
-    pattern = _EMOJI if prefix.casefold() == "emoji" else prefix
-    return SchemaValidator(core_schema.str_schema(pattern=f"^(?:{pattern}) ?$"))
-
-
-def _usable_prefix(prefix: str) -> str:
-    try:
-        _prefix_matcher(prefix)
-    except SchemaError:
-        raise ValueError(_NOT_A_PATTERN) from None
-    return prefix
-
-
-def _usable_paths(patterns: tuple[str, ...]) -> tuple[str, ...]:
-    from controller.domain.paths import matcher  # Slow to import, and seldom needed.
-
-    matcher(patterns)
-    return patterns
-
-
-def _usable_pattern(pattern: str) -> str:
-    import re2  # It runs in linear time, whatever the pattern.
-
-    quiet = re2.Options()
-    quiet.log_errors = False
-    try:
-        re2.compile(pattern, quiet)
-    except re2.error:
-        raise ValueError(_NOT_A_PATTERN) from None
-    return pattern
-
-
-def _usable_model(name: str) -> str:
-    return name and canonical(name)
-
-
-AnyCase = BeforeValidator(_folded)
-Name = Annotated[str, Field(min_length=1, max_length=200)]
-FoldedName = Annotated[Name, AnyCase]
-Slug = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=64)]
-Paths = Annotated[tuple[Name, ...], Field(max_length=500), AfterValidator(_usable_paths)]
-ModelChoice = Annotated[str, Field(max_length=200), AfterValidator(_usable_model)]
-Pattern = Annotated[str, Field(max_length=500), AfterValidator(_usable_pattern)]
-Dollars = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False)]
 
 
 class Section(BaseModel):
@@ -115,7 +64,7 @@ class ValidationPolicy(Section):
     """Whether a title must have a scope."""
     max_title_length: int = Field(default=0, ge=0, le=MAX_TITLE_LENGTH)
     """The longest title, in characters. 0 sets no limit."""
-    prefix: Annotated[str, Field(max_length=200), AfterValidator(_usable_prefix)] = ""
+    prefix: Prefix = ""
     """What may stand before the type: `emoji`, or a regular expression."""
     require_prefix: bool = False
     """Whether a title must have that prefix, if one is set."""
@@ -133,7 +82,7 @@ class ValidationPolicy(Section):
     """Labels that mark a release PR."""
 
     def allows_prefix(self, text: str) -> bool:
-        matcher = _prefix_matcher(self.prefix)
+        matcher = prefix_matcher(self.prefix)
         return any(matcher.isinstance_python(form) for form in (text, f"{text} "))
 
 
@@ -327,9 +276,7 @@ def _openable(name: str) -> str:
 
 
 class PolicySpec(Policy):
-    repositories: tuple[Annotated[str, Field(pattern=r"^(\*|[^/\s]+/[^/\s]+)$"), AnyCase], ...] = (
-        Field(default=("*",), min_length=1)
-    )
+    repositories: tuple[Repositories, ...] = Field(default=("*",), min_length=1)
     """`owner/name` patterns, with `*` as a wildcard. The most specific match wins."""
     repository_overrides: tuple[Annotated[Name, AfterValidator(_openable)], ...] = (
         "validation",

@@ -18,7 +18,7 @@ from controller.domain.finding import (
     squeezed,
 )
 from controller.domain.markdown import printable
-from controller.domain.policy import AnyCase
+from controller.domain.policy_values import AnyCase
 from controller.domain.quotes import is_quoted, locate
 from controller.domain.review import Review
 from controller.domain.secrets import MASK

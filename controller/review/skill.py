@@ -12,7 +12,8 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from controller.domain.documents import load_documents, validated
 from controller.domain.errors import InvalidConfiguration
-from controller.domain.policy import MAX_SKILLS, AnyCase, ReviewPolicy, Slug
+from controller.domain.policy import MAX_SKILLS, ReviewPolicy
+from controller.domain.policy_values import AnyCase, Slug
 from controller.git.repository import Repository
 
 MAX_SKILL_BYTES = 50_000

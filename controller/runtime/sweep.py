@@ -39,6 +39,7 @@ class Sweeper:
     transcript_days: float
     _listings: Listings = field(default_factory=Listings)
     _bases: dict[int, tuple[str, str]] = field(default_factory=dict)  # When pushed; its digest.
+    _swept_at: dict[int, float] = field(default_factory=dict)
 
     def run(self, lease: Lease, key: SweepKey) -> Result:
         if key.scope:
@@ -80,9 +81,11 @@ class Sweeper:
         since = world.notes.get(f"{notes.SWEPT}{scope}") or 0
         world.inventory.cover(installation, {it.id: it.name for it in active}, since)
         world.notes.put(f"{notes.SWEPT}{scope}", started)
-        for repository in active:
+        # Longest unswept first, or a quota that runs out each time would strand the last ones.
+        for repository in sorted(active, key=lambda it: self._swept_at.get(it.id, 0)):
             if wait := world.github.transport.quotas.background_wait(installation):
                 return Result(again_in=wait)
+            self._swept_at[repository.id] = started
             try:
                 stale = self._stale(world.github.session(repository.name, installation), repository)
             except (Transient, Permanent) as error:

@@ -9,7 +9,8 @@ from ruamel.yaml import YAML
 
 from controller.domain.documents import validated
 from controller.domain.errors import InvalidConfiguration
-from controller.domain.policy import PolicySpec, Section, Slug
+from controller.domain.policy import PolicySpec, Section
+from controller.domain.policy_values import Slug
 from tools import crd
 
 GOOD = {

@@ -126,6 +126,18 @@ def test_the_sweep_leaves_the_last_of_the_quota_to_events(warden, github, repo, 
     assert all(pr.check() for pr in pulls)
 
 
+def test_a_quota_too_small_for_one_sweep_still_reaches_every_repository(
+    warden, github, monkeypatch
+):
+    monkeypatch.setattr("tests.standins.github.gateway.HOURLY_QUOTA", 10)
+    repositories = [github.repo(f"acme/r{index}") for index in range(15)]
+    warden.sweep()
+    for _ in range(3):
+        warden.wait(3_600)
+    listed = {exchange.path for exchange in github.requests}
+    assert [it for it in repositories if f"/repos/{it.full_name}/pulls" not in listed] == []
+
+
 def test_installations_come_pause_and_go(warden, github, repo):
     warden.sweep()
     other = github.repo("other/web", installation=2).open_pull("fix: x", GOOD_BODY)
