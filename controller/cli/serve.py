@@ -43,7 +43,9 @@ def run() -> None:
         if isinstance(world.github.credentials, TokenCredentials):
             raise InvalidConfiguration("serve needs a GitHub App's id and private key, or Octo STS")
         database.migrate()
-        gc.freeze()  # What is loaded by now stays, so no collection need pause to look through it.
+        # A full collection stops every worker. These make it short, and rare.
+        gc.freeze()
+        gc.set_threshold(10_000)
         asyncio.run(_serve(settings, world, database))
 
 

@@ -87,13 +87,16 @@ def _waits_for_checks(directory, reviews_here):
         server.relay(github, until=lambda: warm.check() and len(models.requests) >= 12)
         pulls = [repo.open_pull("fix: x", GOOD_BODY) for _ in range(600)]
         opened = [it for it in github.take_deliveries() if it.action == "opened"]
-        gc.freeze()  # A pause in this process would be counted against the controller.
+        # A pause in this process, where the stand-ins run, would count against the controller.
+        gc.disable()
+        sys.setswitchinterval(0.0005)
         github.latency, sent_at, start, asked = LATENCY, [], time.time(), len(models.requests)
         for index, delivery in enumerate(opened):
             time.sleep(max(0, start + index / 20 - time.time()))
             sent_at.append(time.time())
             server.send(delivery)
         eventually(lambda: all(pr.check() for pr in pulls))
+        gc.enable()
         assert len(models.requests) - asked > 60, "the reviews did not keep running"
         return [pr.check().completed_at - sent for pr, sent in zip(pulls, sent_at, strict=True)]
 
