@@ -1,12 +1,13 @@
 """What a page is given and what it answers. Pages are plain functions, run off the event loop."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from http import HTTPStatus
 
 from yarl import URL
 
-from controller.domain.budget import SECONDS_PER_DAY
+from controller.domain.budget import day_of
 from controller.reconcile.world import World
 from controller.store.figures import Figures
 from controller.store.overview import Overview
@@ -30,7 +31,7 @@ class Site:
     token: Callable[[], str]
 
     def today(self) -> int:
-        return int(self.world.clock() // SECONDS_PER_DAY)
+        return day_of(self.world.clock())
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Paging:
 
     @property
     def last(self) -> int:
-        return max(1, -(-self.total // self.size))
+        return max(1, math.ceil(self.total / self.size))
 
     @property
     def offset(self) -> int:

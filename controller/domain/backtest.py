@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from controller.domain.policy import Policy
 from controller.domain.policy_layers import PolicyLayers, RepositoryFile, ResolvedPolicy
 from controller.domain.pull_request import PullRequest
-from controller.domain.review import ReviewRecord, gate
+from controller.domain.review import ReviewRecord, reason_to_wait
 from controller.domain.validation import Field, Validator, Verdict
 
 
@@ -30,7 +30,7 @@ class Trial:
     def triggers_review(self) -> bool:
         """Going by the labels that it has now, and with no command given."""
         labelled = ReviewRecord(labelled_head=self.pull.head_sha)
-        return self.is_reviewable and gate(self.pull, self.policy.review, labelled) is None
+        return self.is_reviewable and not reason_to_wait(self.pull, self.policy.review, labelled)
 
 
 def try_policy(

@@ -15,11 +15,17 @@ def micros(dollars: float) -> int:
 
 
 def in_dollars(amount: int) -> str:
-    return f"${amount / 1_000_000:,.{4 if 0 < amount < 10_000 else 2}f}"
+    places = 4 if 0 < amount < 10_000 else 2  # Less than a cent must not read as nothing.
+    return f"${amount / 1_000_000:,.{places}f}"
+
+
+def day_of(now: float) -> int:
+    """The UTC day, counted from the epoch."""
+    return int(now // SECONDS_PER_DAY)
 
 
 def next_day(now: float) -> float:
-    return (now // SECONDS_PER_DAY + 1) * SECONDS_PER_DAY
+    return (day_of(now) + 1) * SECONDS_PER_DAY
 
 
 class Cap(StrEnum):

@@ -93,7 +93,7 @@ def _count_files(rule: Rule, change: Change) -> tuple[int, int]:
         for file in change.files
         if on_path(file.path)
         and on_path(file.old_path)
-        and file.status in (rule.kinds or (file.status,))
+        and (not rule.kinds or file.status in rule.kinds)
     ]
     matched = sum(pattern is None or bool(pattern.search(file.edits)) for file in files)
     unread = (*change.excluded, *change.uncovered)

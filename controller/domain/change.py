@@ -50,13 +50,11 @@ def since(
 
     `between` gives the hunks from the old head's file to the new head's.
     """
-    if before is not None and fingerprint(before) == fingerprint(now):
+    if before is None:
+        return now
+    if fingerprint(before) == fingerprint(now):
         return None
-    if (
-        before is None
-        or not (now.hunks and before.hunks)
-        or "deleted" in (now.status, before.status)
-    ):
+    if not (now.hunks and before.hunks) or "deleted" in (now.status, before.status):
         return now
 
     def is_authors(hunk: Hunk) -> bool:

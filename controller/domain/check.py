@@ -66,14 +66,12 @@ class Check:
     def carrying(self, state: BaseModel) -> Self:
         """This check cut to GitHub's limits, ending in a marker that no cut can reach."""
         marker = f"\n\n{write_marker(state)}"
+        text = fit_bytes(self.text, MAX_OUTPUT_BYTES - len(marker) - _ROOM_FOR_A_SEAL, _CUT_NOTICE)
         return replace(
             self,
             title=fit_bytes(self.title, _MAX_TITLE_BYTES),
             summary=fit_bytes(self.summary, MAX_OUTPUT_BYTES, _CUT_NOTICE),
-            text=(
-                fit_bytes(self.text, MAX_OUTPUT_BYTES - len(marker) - _ROOM_FOR_A_SEAL, _CUT_NOTICE)
-                + marker
-            ).strip(),
+            text=f"{text}{marker}".strip(),
         )
 
 

@@ -98,8 +98,10 @@ def parse_hunks(patch: str) -> tuple[Hunk, ...]:
 
 def whole_file(text: str, sign: Literal["+", "-"]) -> tuple[Hunk, ...]:
     """The hunk of a file that was added or deleted."""
-    numbered = enumerate(split_lines(text), start=1)
-    lines = tuple(Line(sign, it, *((1, n) if sign == "+" else (n, 1))) for n, it in numbered)
+    lines = tuple(
+        Line(sign, line, old=1, new=number) if sign == "+" else Line(sign, line, old=number, new=1)
+        for number, line in enumerate(split_lines(text), start=1)
+    )
     return (Hunk(lines),) if lines else ()
 
 
@@ -109,12 +111,15 @@ def numbered(files: Iterable[FileDiff]) -> str:
     for file in files:
         rows.append(f"=== {file.heading}")
         for index, hunk in enumerate(file.hunks):
-            rows += ["..."] * bool(index)
-            for sign, text, _, number in hunk.lines:
-                rows.append(
-                    f"{'' if sign == '-' else number:>5} {sign}{text.removesuffix(chr(13))}"
-                )
+            if index > 0:
+                rows.append("...")
+            rows += map(_numbered_line, hunk.lines)
     return "\n".join(rows)
+
+
+def _numbered_line(line: Line) -> str:
+    number = "" if line.sign == "-" else line.new
+    return f"{number:>5} {line.sign}{line.text}".removesuffix("\r")
 
 
 def paged(text: str, size: int) -> list[str]:

@@ -1,6 +1,7 @@
 """A fault that a review reports, and when two reports are of the same fault."""
 
 import re
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from enum import StrEnum
 from itertools import product
@@ -90,6 +91,11 @@ class Finding(Changeable, frozen=True):
         return self.changed(id=digest(self.place, self.quote, self.title)[:6])
 
 
+def still_open(findings: Iterable[Finding]) -> list[Finding]:
+    """The weightiest first."""
+    return sorted((it for it in findings if it.fate is Fate.OPEN), key=lambda it: it.priority)
+
+
 def squeezed(code: str) -> str:
     return " ".join(code.split())
 
@@ -110,11 +116,8 @@ def repeats(new: Finding, earlier: Finding) -> bool:
     same_words = _wording_overlap(new, earlier) >= _SAME_WORDS
     if earlier.fate is Fate.FIXED or new.path != earlier.path:
         return same_code and same_words
-    if (
-        same_code
-        and new.category == earlier.category
-        and new.severity.rank >= earlier.severity.rank
-    ):
+    is_no_graver = new.severity.rank >= earlier.severity.rank
+    if same_code and new.category == earlier.category and is_no_graver:
         return True
     alike = SequenceMatcher(None, new.quote.split(), earlier.quote.split()).ratio() >= 0.6
     return (alike or _overlap(new, earlier)) and same_words

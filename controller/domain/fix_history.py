@@ -82,9 +82,9 @@ class FixHistory(Changeable, frozen=True):
 
     def or_marked(self, marked: "FixHistory | None") -> "FixHistory":
         """An edit whose reply was lost may have been reported, and undone, in the meantime."""
-        return (
-            marked if self.is_in_doubt and marked and len(marked.edits) > len(self.edits) else self
-        )
+        if self.is_in_doubt and marked and len(marked.edits) > len(self.edits):
+            return marked
+        return self
 
     def seeing(self, pull: PullRequest, verdict: Verdict) -> Self:
         """This history, brought up to date with the live pull request."""

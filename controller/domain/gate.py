@@ -26,10 +26,9 @@ def decide(
     """`guards_secret`: the reviewers were told of a held vulnerability, and might mention it."""
     passed = tuple(it for it in findings if it.confidence >= policy.min_confidence)
     withheld = tuple(it for it in findings if it.confidence < policy.min_confidence)
+    holds_security = not is_private or policy.hold_private_security
     hold = None
-    if any(map(is_grave_vulnerability, passed)) and (
-        not is_private or policy.hold_private_security
-    ):
+    if holds_security and any(map(is_grave_vulnerability, passed)):
         hold = HoldReason.SECURITY
     elif passed and guards_secret:
         hold = HoldReason.BESIDE_SECURITY

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Self
 
-from controller.domain.finding import Fate, Finding, Severity
+from controller.domain.finding import Fate, Finding, Severity, still_open
 from controller.domain.frozen import Changeable
 
 
@@ -52,6 +52,10 @@ class Hold(Changeable, frozen=True):
         return list(HoldReason).index(self.reason) * len(Severity) + gravest
 
     @property
+    def open_findings(self) -> list[Finding]:
+        return still_open(self.findings)
+
+    @property
     def guards_secret(self) -> bool:
         return self.resolution is None and self.reason is HoldReason.SECURITY
 
@@ -72,7 +76,10 @@ class Hold(Changeable, frozen=True):
             return self
         if self.guards_secret:
             return self.changed(stale=True, findings=self.remembered)
-        return self.changed(stale=True, resolution=Resolution.SUPERSEDED)
+        return self.changed(stale=True).superseded()
+
+    def superseded(self) -> Self:
+        return self.changed(resolution=Resolution.SUPERSEDED)
 
     def less_fixed(self, evidence: dict[str, str]) -> Self:
         if not self.guards_secret:

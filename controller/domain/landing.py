@@ -106,6 +106,6 @@ def _effect(message: str, policy: ValidationPolicy) -> Effect:
 
 
 def in_words(method: Method) -> str:
-    others = f" and {counted(method.other_commits, 'more commit')}" * bool(method.other_commits)
+    others = f" and {counted(method.other_commits, 'more commit')}" if method.other_commits else ""
     effect = "no release" if method.effect is Effect.NONE else f"a **{method.effect}** release"
     return f"{method.name}: {code(method.subject)}{others}, which makes {effect}."

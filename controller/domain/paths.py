@@ -5,18 +5,15 @@ from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-_LOCK_FILES = frozenset(
-    {
-        *("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "packages.lock.json"),
-        *("go.sum", "go.work.sum", "package.resolved", "gradle.lockfile", "pylock.toml"),
-        ".terraform.lock.hcl",
-    }
-)
+_LOCK_FILES = (
+    "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "packages.lock.json", "go.sum",
+    "go.work.sum", "package.resolved", "gradle.lockfile", "pylock.toml", ".terraform.lock.hcl",
+)  # fmt: skip
 _SOURCE_MAPS = (".js.map", ".mjs.map", ".cjs.map", ".css.map", ".ts.map")
 _CODE = (
-    *(".py", ".go", ".js", ".jsx", ".mjs", ".cjs", ".tsx", ".java", ".kt", ".rs", ".rb", ".php"),
-    *(".c", ".h", ".cc", ".cpp", ".cs", ".swift", ".sh", ".sql", ".tf", ".yml", ".yaml", ".ts"),
-)
+    ".py", ".go", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".java", ".kt", ".rs", ".rb",
+    ".php", ".c", ".h", ".cc", ".cpp", ".cs", ".swift", ".sh", ".sql", ".tf", ".yml", ".yaml",
+)  # fmt: skip
 _PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")
 
 

@@ -22,6 +22,9 @@ from controller.domain.pull_request import MAX_TITLE_LENGTH, digest
 
 LIFETIME_FIX_ATTEMPTS = 6
 MAX_SKILLS = 10
+_CONVENTIONAL_TYPES = (
+    "feat", "fix", "docs", "style", "refactor", "perf", "test", "build", "ci", "chore", "revert",
+)  # fmt: skip
 _TRIGGER_FIELDS = {"enabled", "trigger", "labels", "forks", "max_automatic"}
 
 
@@ -51,10 +54,7 @@ class Section(BaseModel):
 
 class ValidationPolicy(Section):
     types: tuple[Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]*$"), AnyCase], ...] = Field(
-        default=(
-            *("feat", "fix", "docs", "style", "refactor", "perf"),
-            *("test", "build", "ci", "chore", "revert"),
-        ),
+        default=_CONVENTIONAL_TYPES,
         min_length=1,
     )
     """The types that a title may have."""

@@ -57,10 +57,10 @@ class PolicyLayers:
         spec = match.spec if match else PolicySpec()
         policy = self.environment.overlaid(spec)
         sources: tuple[str, ...] = (match.metadata.name,) if match else ()
-        problem = own and (own.problem or _closed_fields(own, spec))
+        problem = (own.problem or _closed_fields(own, spec)) if own else None
         if own and not problem:
             policy, sources = policy.overlaid(own.layer), (*sources, own.path)
-        return ResolvedPolicy(self._under_master_switches(policy), sources, problem or None)
+        return ResolvedPolicy(self._under_master_switches(policy), sources, problem)
 
     def _under_master_switches(self, policy: Policy) -> Policy:
         switches = {

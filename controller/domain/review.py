@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from controller.domain.budget import Usage
 from controller.domain.category import Label
 from controller.domain.change import Skipped
-from controller.domain.finding import Fate, Finding
+from controller.domain.finding import Fate, Finding, still_open
 from controller.domain.frozen import Changeable
 from controller.domain.hold import Hold
 from controller.domain.policy import ReviewPolicy
@@ -17,7 +17,7 @@ from controller.domain.pull_request import PullRequest, any_label
 from controller.domain.setback import Setback
 from controller.domain.watch import Watch
 
-MAX_TRIES = 3  # Paid tries at one review, through crashes and quotas, before it ends as it is.
+MAX_PAID_TRIES = 3  # At one review, through crashes and quotas, before it ends as it is.
 _CLOSED_FINDINGS_KEPT = 200
 _RESOLVED_HOLDS_KEPT = 20
 
@@ -136,17 +136,15 @@ class ReviewRecord(Changeable, frozen=True):
 
     @property
     def open_findings(self) -> list[Finding]:
-        found = (finding for finding in self.findings if finding.fate is Fate.OPEN)
-        return sorted(found, key=lambda finding: finding.priority)
+        return still_open(self.findings)
 
     def verdict_on(self, pull: PullRequest) -> Review | None:
         """The published review that speaks for this head, if there is one."""
         review = self.review
         if review is None or review.stage is not Stage.PUBLISHED:
             return None
-        return (
-            review if (review.at.head, review.base_ref) == (pull.head_sha, pull.base_ref) else None
-        )
+        is_of_this_head = (review.at.head, review.base_ref) == (pull.head_sha, pull.base_ref)
+        return review if is_of_this_head else None
 
     @property
     def suggestions(self) -> list[Finding]:
@@ -171,10 +169,10 @@ class ReviewRecord(Changeable, frozen=True):
     def with_baseline(self) -> Self:
         """Follow-ups start from a complete review, but not while its findings wait unsaid."""
         review = self.review
-        counts = (
-            review and review.patch and review.stage is Stage.PUBLISHED and review.coverage.complete
-        )
-        return self.changed(baseline=review.at) if review and counts and not self.is_held else self
+        if review is None or review.stage is not Stage.PUBLISHED or self.is_held:
+            return self
+        is_whole = bool(review.patch) and review.coverage.complete
+        return self.changed(baseline=review.at) if is_whole else self
 
     def with_review_published(self) -> Self:
         review = self.review
@@ -214,7 +212,7 @@ class Wait(StrEnum):
     PREDATES = "predates"
 
 
-def gate(pull: PullRequest, policy: ReviewPolicy, record: ReviewRecord) -> Wait | None:
+def reason_to_wait(pull: PullRequest, policy: ReviewPolicy, record: ReviewRecord) -> Wait | None:
     by_commit = pull.is_fork and policy.forks == "commit"
     if pull.is_draft:
         return Wait.DRAFT
@@ -232,7 +230,7 @@ def gate(pull: PullRequest, policy: ReviewPolicy, record: ReviewRecord) -> Wait 
 def predates_set_up(
     pull: PullRequest, policy: ReviewPolicy, record: ReviewRecord, watch: Watch
 ) -> bool:
-    """Whether only an installation or a change of policy, and no person, has opened the gate."""
+    """Whether only an installation or a change of policy, and no person, would start a review."""
     old_labels = watch.before_either
     has_begun = record.review is not None and record.review.at.head == pull.head_sha
     if old_labels is None or record.request or has_begun:

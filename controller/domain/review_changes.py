@@ -40,7 +40,9 @@ def outcome(finding: Finding) -> str:
     if finding.fate is not Fate.OPEN:
         return finding.fate
     up, down = finding.thumbs
-    return "open" if up == down else "liked" if up > down else "disliked"
+    if up == down:
+        return "open"
+    return "liked" if up > down else "disliked"
 
 
 def _acceptance(finding: Finding) -> list[tuple[str, str]]:
@@ -63,7 +65,8 @@ def _fates(record: ReviewRecord) -> Iterator[tuple[Finding, str]]:
 def _finding_entry(finding: Finding, fate: str) -> Entry:
     shown = {"id", "path", "line", "severity", "category", "confidence", "title", "rationale"}
     details = finding.model_dump(mode="json", include={*shown, "closing_note", "thumbs"})
-    thumbs = " It has {} thumbs up and {} down.".format(*finding.thumbs) * any(finding.thumbs)
+    up, down = finding.thumbs
+    thumbs = f" It has {up} thumbs up and {down} down." if up or down else ""
     text = f"Finding {finding.id} at {finding.place} is {fate}: {finding.title}.{thumbs}"
     return Entry(Kind.FINDING, text, details | {"fate": fate, "skills": finding.skills})
 

@@ -18,11 +18,8 @@ def obstacle(finding: Finding, text: str, accepted: Iterable[Finding]) -> str | 
     if "\n".join(line.removesuffix("\r") for line in lines) != finding.quote:
         return "its code has changed"
     for other in accepted:
-        if (
-            other.path == finding.path
-            and other.start_line <= finding.line
-            and finding.start_line <= other.line
-        ):
+        shares_a_line = other.start_line <= finding.line and finding.start_line <= other.line
+        if other.path == finding.path and shares_a_line:
             return f"it overlaps {other.id}"
     return None
 
@@ -36,12 +33,14 @@ def applied(text: str, findings: Sequence[Finding]) -> tuple[str, frozenset[int]
         new = finding.suggestion.split("\n") if finding.suggestion else []
         # The file's last line may have no ending, and so cannot tell which kind the file uses.
         sample = lines[start if start < len(lines) - 1 else start - 1]
-        endings = ["\r" * sample.endswith("\r")] * (len(new) - 1) + [
-            "\r" * lines[end - 1].endswith("\r")
-        ]
+        inner, last = _carriage_return(sample), _carriage_return(lines[end - 1])
         if not new and start and end == len(lines):  # The line before becomes the unended last one.
             lines[start - 1] = lines[start - 1].removesuffix("\r")
-        lines[start:end] = [line + ending for line, ending in zip(new, endings, strict=False)]
+        lines[start:end] = [*(it + inner for it in new[:-1]), *(it + last for it in new[-1:])]
         written.update(range(start + 1, start + 1 + len(new)))
         shift += len(new) - (end - start)
     return "\n".join(lines), frozenset(written)
+
+
+def _carriage_return(line: str) -> str:
+    return "\r" if line.endswith("\r") else ""

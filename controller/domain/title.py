@@ -39,7 +39,8 @@ class Header:
 
     def __str__(self) -> str:
         scope = f"({self.scope})" if self.scope else ""
-        return f"{self.prefix}{self.type}{scope}{'!' * self.breaking}: {self.subject}"
+        mark = "!" if self.breaking else ""
+        return f"{self.prefix}{self.type}{scope}{mark}: {self.subject}"
 
 
 def parse(title: str, policy: ValidationPolicy) -> Header | None:
@@ -62,10 +63,10 @@ def marks_breaking(title: str, policy: ValidationPolicy) -> bool:
     if header and header.type in policy.types:
         return header.breaking
     _, rest = _undecorated(visible(title))
+    if _BREAKING_MARK.match(rest):
+        return True
     marked_words = regex.findall(r"\b(\w++)(?:\([^()]*+\))?[!！]", rest)
-    return bool(_BREAKING_MARK.match(rest)) or any(
-        it.lower() in policy.types for it in marked_words
-    )
+    return any(word.lower() in policy.types for word in marked_words)
 
 
 def declares_breaking(message: str) -> bool:

@@ -132,9 +132,8 @@ class Work:
     delivery: str = ""
     intents: tuple[Intent, ...] = ()
     background: bool = False  # No one is waiting: it yields to events, and spares the quota.
-    causes: tuple[
-        str, ...
-    ] = ()  # For each delivery that was merged into it: its id, a tab, its event.
+    # For each delivery that was merged into it: its id, a tab, its event.
+    causes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -154,6 +153,11 @@ class Lease:
 
     def reruns(self, check: str) -> tuple[Intent, ...]:
         return tuple(intent for intent in self.intents(Wish.RERUN) if intent.subject in ("", check))
+
+    def last_rerun(self, check: str, default: str) -> str:
+        """The delivery that last asked for this check to be run again."""
+        asked = self.reruns(check)
+        return asked[-1].delivery if asked else default
 
 
 @dataclass(frozen=True)

@@ -25,9 +25,8 @@ def reconcile(world: World, lease: Lease, key: RepositoryKey) -> Result:
     if isinstance(key, MergeGroupKey):
         return merge_group.report(world, lease, session, key)
     if isinstance(key, CommitKey):
-        keys = (
-            PullKey(key.repository, number) for number in pulls.open_with_head(session, key.sha)
-        )
+        numbers = pulls.open_with_head(session, key.sha)
+        keys = (PullKey(key.repository, number) for number in numbers)
         return Result(then=tuple(lease.follow_up(key, *intents) for key in keys))
 
     seen = observe(world, lease, session, key.number)

@@ -37,8 +37,10 @@ def newest_first(
     """The markers on the pull request's last commits. A force-push hides the earlier ones."""
 
     def commits() -> Iterator[str]:
-        yield from [seen.pull.head_sha] * (not skip_head)
-        yield from filter(None, [seen.deployment.earlier_head])
+        if not skip_head:
+            yield seen.pull.head_sha
+        if seen.deployment.earlier_head:
+            yield seen.deployment.earlier_head
         if seen.pull.commit_count > 1:
             recent = pulls.commits(seen.session, seen.pull.number)[-_COMMITS_SEARCHED:]
             yield from (it.sha for it in reversed(recent) if it.sha != seen.pull.head_sha)

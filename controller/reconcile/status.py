@@ -31,6 +31,10 @@ class Status(Generic[_State]):
     state: _State | None
     other_tools: tuple[str, ...] = ()
 
+    @property
+    def is_running(self) -> bool:
+        return self.run is not None and self.run.check.conclusion is None
+
     def write(self, check: Check, state: _State, *, afresh: bool = False) -> None:
         """Make GitHub show `check`. A write whose reply was lost is found by the next read."""
         wanted = check.carrying(state)
@@ -69,7 +73,8 @@ def editing(
 def read(
     session: Session, sha: str, name: str, kind: type[_State], *, survey: bool = False
 ) -> Status[_State]:
-    run, others = (
-        checks.survey(session, sha, name) if survey else (checks.newest(session, sha, name), ())
-    )
+    if survey:
+        run, others = checks.survey(session, sha, name)
+    else:
+        run, others = checks.newest(session, sha, name), ()
     return Status(session, sha, run, read_marker(run.check.text, kind) if run else None, others)

@@ -26,6 +26,11 @@ log = structlog.get_logger()
 _RETRY_SECONDS = 30
 
 
+class _Scope(NamedTuple):
+    installation: int
+    covered_since: float
+
+
 class _Listed(NamedTuple):
     number: int
     state: str
@@ -58,20 +63,19 @@ class Sweeper:
         credentials = self.world.github.credentials
         if isinstance(credentials, AppCredentials):
             installed = app.installations(credentials)
-            scopes = {str(it.id): (it.id, it.created_at) for it in installed if not it.suspended}
+            active = (it for it in installed if not it.suspended)
+            scopes = {str(it.id): _Scope(it.id, it.created_at) for it in active}
             known = [installation.id for installation in installed]
         else:  # Octo STS cannot list installations, so the policies say what to cover.
             owners = {pattern.partition("/")[0] for pattern in self.world.policies().patterns}
             began = self.world.notes.get(notes.CREATED) or 0
-            scopes = {
-                owner: (installation_of(owner), began) for owner in owners if "*" not in owner
-            }
-            known = [installation for installation, _ in scopes.values()]
+            scopes = {it: _Scope(installation_of(it), began) for it in owners if "*" not in it}
+            known = [scope.installation for scope in scopes.values()]
         self.world.inventory.keep_only(known)
         swept = self.world.notes.under(notes.SWEPT)
-        for scope in scopes.keys() - swept.keys():
-            self.world.notes.put(f"{notes.SWEPT}{scope}", scopes[scope][1])
-        return [Work(SweepKey(scope), it, background=True) for scope, (it, _) in scopes.items()]
+        for name in scopes.keys() - swept.keys():
+            self.world.notes.put(f"{notes.SWEPT}{name}", scopes[name].covered_since)
+        return [Work(SweepKey(it), scopes[it].installation, background=True) for it in scopes]
 
     def _sweep(self, scope: str, installation: int) -> Result:
         world, started = self.world, self.world.clock()

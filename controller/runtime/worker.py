@@ -107,9 +107,8 @@ class Worker:
     def _retry(self, lease: Lease, error: str) -> Outcome:
         if lease.tries >= MAX_TRIES:
             return self._bury(lease, error)
-        self.world.queue.fail(
-            lease, error, retry_in=2 ** (lease.tries - 1) * random.uniform(1, 1.5)
-        )
+        backoff = 2 ** (lease.tries - 1) * random.uniform(1, 1.5)
+        self.world.queue.fail(lease, error, retry_in=backoff)
         return Outcome(Ending.RETRYING, error)
 
     def _bury(self, lease: Lease, error: str) -> Outcome:

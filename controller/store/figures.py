@@ -1,13 +1,11 @@
 """Read-only queries for the dashboard. None of them scans the audit trail or the ledger."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from sqlalchemy import func, select, union
 
 from controller.store.database import Database
-from controller.store.schema import audit, open_pulls, repositories, tallies
-from controller.store.tallies import Tallies
+from controller.store.schema import audit, open_pulls, repositories
 
 _RECENT_ENTRIES = 2_000
 
@@ -23,17 +21,6 @@ class Activity:
 @dataclass(frozen=True)
 class Figures:
     database: Database
-
-    def by_day(self, name: str, first_day: int, key: str = "") -> dict[int, int]:
-        """Of one key, or without one, of them all."""
-        query = select(tallies.c.day, func.sum(tallies.c.amount)).group_by(tallies.c.day)
-        query = query.where(tallies.c.name == name, tallies.c.day >= first_day)
-        with self.database.read() as connection:
-            rows = connection.execute(query.where(tallies.c.key == key) if key else query)
-            return {day: int(amount) for day, amount in rows}
-
-    def all_time(self, name: str) -> Counter[str]:
-        return +Tallies(self.database).by_key(name)
 
     def installations(self) -> dict[str, int]:
         """By repository."""

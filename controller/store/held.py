@@ -7,7 +7,6 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, update
 
 from controller.domain.errors import InvalidConfiguration
-from controller.domain.finding import Fate
 from controller.domain.hold import Hold, HoldReason
 from controller.domain.pull_request import PullRequest
 from controller.domain.work import Intent, PullKey, Step, Wish, Work
@@ -103,7 +102,7 @@ class HeldQueue:
 
 
 def _check_decision(hold: Hold, publish: Sequence[str], reason: str) -> None:
-    waiting = {finding.id for finding in hold.findings if finding.fate is Fate.OPEN}
+    waiting = {finding.id for finding in hold.open_findings}
     if unknown := set(publish) - waiting:
         raise InvalidConfiguration(f"this item has no open finding {', '.join(sorted(unknown))}")
     if not reason and not publish:
@@ -113,8 +112,12 @@ def _check_decision(hold: Hold, publish: Sequence[str], reason: str) -> None:
 
 
 def _filters(reason: HoldReason | None, repository: str) -> list[ColumnElement[bool]]:
-    filters = [held.c.reason == reason] if reason else []
-    return filters + [held.c.repository.contains(repository, autoescape=True)] * bool(repository)
+    filters = []
+    if reason:
+        filters.append(held.c.reason == reason)
+    if repository:
+        filters.append(held.c.repository.contains(repository, autoescape=True))
+    return filters
 
 
 def _item(row: Row[*tuple[Any, ...]]) -> HeldItem:

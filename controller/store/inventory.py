@@ -66,20 +66,18 @@ class Inventory:
     def mark_stale(self, key: PullKey) -> None:
         """The next sweep will enqueue this pull request."""
         named = (open_pulls.c.repository == key.repository) & (open_pulls.c.number == key.number)
+        watch = select(open_pulls.c.watch).where(named).with_for_update()
         with self.database.write() as connection:
-            if payload := connection.scalar(
-                select(open_pulls.c.watch).where(named).with_for_update()
-            ):
+            if payload := connection.scalar(watch):
                 stale = Watch.model_validate_json(payload).changed(fingerprint="").model_dump_json()
                 connection.execute(update(open_pulls).where(named).values(watch=stale))
 
     def cover(self, installation: int, names: Mapping[int, str], since: float) -> None:
         """Make these the installation's repositories. A new one counts as covered from `since`."""
         known = select(repositories.c.id, repositories.c.name)
+        known = known.where(repositories.c.installation == installation)
         with self.database.write() as connection:
-            before = dict(
-                connection.execute(known.where(repositories.c.installation == installation)).all()
-            )
+            before = dict(connection.execute(known).all())
             for repository_id, name in names.items() - before.items():
                 row = {"name": name, "installation": installation}
                 insert = self.database.upsert(repositories).values(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
-from controller.domain.budget import SECONDS_PER_DAY, Balance, Cap, OverBudget, Usage, micros
+from controller.domain.budget import Balance, Cap, OverBudget, Usage, day_of, micros
 from controller.domain.policy import BudgetPolicy
 from controller.domain.pull_request import PullRequest
 from controller.domain.work import Lease
@@ -103,7 +103,7 @@ class AttemptMeter:
         Tallies(self.ledger.database).add(connection, day, dict.fromkeys(keys, amount))
 
     def _today(self) -> int:
-        return int(self.ledger.clock() // SECONDS_PER_DAY)
+        return day_of(self.ledger.clock())
 
     def _lock_installation(self, connection: Connection) -> None:
         """Every cap lies within one installation, so its row puts reservations in order."""
@@ -124,9 +124,8 @@ class AttemptMeter:
             Cap.ATTEMPT: self.caps.per_attempt_usd,
         }
         scope = {"day": day, "installation": self.installation, "attempt": self.attempt}
+        scope |= the(self.pull)
         return [
-            Balance(
-                cap, micros(dollars[cap]), int(connection.scalar(spent, scope | the(self.pull)))
-            )
+            Balance(cap, micros(dollars[cap]), int(connection.scalar(spent, scope)))
             for cap, spent in _SPENT_UNDER.items()
         ]

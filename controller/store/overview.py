@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import func, select
 
-from controller.domain.budget import SECONDS_PER_DAY
+from controller.domain.budget import day_of
 from controller.domain.work import Intent, Step, Wish, Work, parse_key
 from controller.store.database import Database
 from controller.store.schema import charges, installations, open_pulls, queue, set_aside
@@ -27,8 +27,8 @@ class DeadLetter:
     tries: int
     error: str
 
-    def retry(self) -> Work:
-        intent = Intent(wish=Wish.RETRY, delivery=f"retry-{secrets.token_hex(8)}")
+    def retry(self, by: str = "") -> Work:
+        intent = Intent(wish=Wish.RETRY, delivery=f"retry-{secrets.token_hex(8)}", by=by)
         return Work(parse_key(self.key), self.installation, intent.delivery, (intent,))
 
 
@@ -58,9 +58,9 @@ class Overview:
             found = {Step(row[0]): Backlog(*row[1:]) for row in connection.execute(query)}
         return {step: found.get(step, Backlog()) for step in Step}
 
-    def dead_letters(self, limit: int | None = None, offset: int = 0) -> list[DeadLetter]:
+    def dead_letters(self) -> list[DeadLetter]:
         query = select(queue.c.key, queue.c.installation, queue.c.tries, queue.c.error)
-        dead = query.where(queue.c.due.is_(None)).order_by(queue.c.key).limit(limit).offset(offset)
+        dead = query.where(queue.c.due.is_(None)).order_by(queue.c.key)
         with self.database.read() as connection:
             return [DeadLetter(*row) for row in connection.execute(dead)]
 
@@ -81,7 +81,7 @@ class Overview:
 
     def spend_by_repository(self, now: float) -> dict[str, int]:
         """On the UTC day of `now`."""
-        today = charges.c.day == int(now // SECONDS_PER_DAY)
+        today = charges.c.day == day_of(now)
         query = select(charges.c.repository, func.sum(charges.c.amount)).where(today)
         with self.database.read() as connection:
             rows = connection.execute(query.group_by(charges.c.repository))

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from sqlalchemy import delete
 
+from controller.domain.budget import SECONDS_PER_DAY
 from controller.domain.markdown import printable
 from controller.store.database import Database
 from controller.store.schema import set_aside
 
 _KEPT_BYTES = 65_536
-_RETENTION_SECONDS = 30 * 86_400
+_RETENTION_SECONDS = 30 * SECONDS_PER_DAY
 
 
 @dataclass(frozen=True)

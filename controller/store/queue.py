@@ -7,6 +7,7 @@ from itertools import product
 
 from sqlalchemy import Connection, delete, select, update
 
+from controller.domain.budget import SECONDS_PER_DAY
 from controller.domain.errors import LeaseLost
 from controller.domain.markdown import printable
 from controller.domain.work import Intent, Key, Lease, Result, Step, Work, parse_key
@@ -15,7 +16,7 @@ from controller.store.queue_statements import FENCE, Statements, owner
 from controller.store.schema import installations, intents, queue
 
 # GitHub can redeliver for a week; a used intent must outlive that to be recognised.
-_INTENT_RETENTION_SECONDS = 30 * 86_400
+_INTENT_RETENTION_SECONDS = 30 * SECONDS_PER_DAY
 
 
 def fence(connection: Connection, lease: Lease) -> None:
@@ -97,10 +98,7 @@ class Queue:
 
     def finish(self, lease: Lease, result: Result) -> None:
         with self._database.write() as connection:
-            if (
-                result.again_in is not None
-                or not connection.execute(self._sql.remove, owner(lease)).rowcount
-            ):
+            if result.again_in is not None or not self._remove_unless_dirty(connection, lease):
                 self._release(connection, lease, result.again_in or 0, tries_back=lease.tries)
             if lease.work.intents and not result.keeps_intents:
                 deliveries = [intent.delivery for intent in lease.work.intents]
@@ -155,6 +153,9 @@ class Queue:
         causes = tuple(dict.fromkeys(filter(None, row.causes.split("\n"))))
         work = Work(parse_key(key), row.installation, row.delivery, pending, row.background, causes)
         return Lease(work, row.token, row.tries, row.waited)
+
+    def _remove_unless_dirty(self, connection: Connection, lease: Lease) -> bool:
+        return connection.execute(self._sql.remove, owner(lease)).rowcount > 0
 
     def _release(
         self,

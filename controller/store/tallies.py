@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from controller.domain.review_changes import ACCEPTANCE
 from controller.store.database import Database
@@ -32,9 +32,21 @@ class Tallies:
             )
 
     def by_key(self, name: str, first_day: int = 0) -> Counter[str]:
+        """Keys whose amounts have cancelled out are left out."""
         query = select(tallies.c.key, func.sum(tallies.c.amount)).group_by(tallies.c.key)
         with self.database.read() as connection:
-            rows = connection.execute(
-                query.where(tallies.c.name == name, tallies.c.day >= first_day)
-            )
-            return Counter({key: int(amount) for key, amount in rows})
+            rows = connection.execute(query.where(_since(name, first_day)))
+            return Counter({key: int(amount) for key, amount in rows if amount})
+
+    def by_day(self, name: str, first_day: int, key: str = "") -> dict[int, int]:
+        """Of one key, or without one, of them all."""
+        query = select(tallies.c.day, func.sum(tallies.c.amount)).group_by(tallies.c.day)
+        if key:
+            query = query.where(tallies.c.key == key)
+        with self.database.read() as connection:
+            rows = connection.execute(query.where(_since(name, first_day)))
+            return {day: int(amount) for day, amount in rows}
+
+
+def _since(name: str, first_day: int) -> ColumnElement[bool]:
+    return (tallies.c.name == name) & (tallies.c.day >= first_day)

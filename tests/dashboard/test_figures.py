@@ -16,9 +16,9 @@ def test_both_databases_give_the_same_figures(database, queue):  # noqa: F811
         )
     Inventory(database, queue).cover(7, {4: "acme/api"}, 0)
 
-    figures = Figures(database)
-    assert (figures.by_day("n", 0), figures.by_day("n", 2, "a")) == ({1: 5, 5: -2}, {5: -2})
-    assert figures.all_time("n") == {"b": 3}
+    figures, tallies = Figures(database), Tallies(database)
+    assert (tallies.by_day("n", 0), tallies.by_day("n", 2, "a")) == ({1: 5, 5: -2}, {5: -2})
+    assert tallies.by_key("n") == {"b": 3}
     assert figures.installations() == {"acme/api": 7}
     assert [(it.number, it.text) for it in figures.recent_activity(9)] == [
         (1, "third"),

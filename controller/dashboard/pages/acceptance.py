@@ -21,7 +21,7 @@ class Group:
 
 def show(visit: Visit) -> Page:
     tallied: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
-    for key, amount in sorted(visit.site.figures.all_time(ACCEPTANCE).items()):
+    for key, amount in sorted(visit.site.world.tallies.by_key(ACCEPTANCE).items()):
         kind, *name, outcome = key.split(" ")
         tallied[kind][" ".join(name)][outcome] = amount
     values = {

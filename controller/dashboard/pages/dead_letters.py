@@ -1,12 +1,11 @@
 """Keys that the queue gave up on, and reviving them."""
 
-from dataclasses import replace
 from http import HTTPStatus
 
 import structlog
 
 from controller.dashboard.visit import Page, Redirect, Refusal, Visit
-from controller.domain.work import MAX_TRIES, Work
+from controller.domain.work import MAX_TRIES
 from controller.store.overview import DeadLetter
 
 log = structlog.get_logger()
@@ -33,7 +32,7 @@ def retry(visit: Visit) -> Redirect:
     letters = [letter for letter in _matching(visit) if everything or letter.key == key]
     if not letters:
         raise Refusal(HTTPStatus.CONFLICT, "That is not a dead letter. It may have been retried.")
-    visit.site.world.queue.enqueue([_retry_by(visit.name, letter) for letter in letters])
+    visit.site.world.queue.enqueue([letter.retry(visit.name) for letter in letters])
     log.info("dead letters retried", count=len(letters), by=visit.name)
     return Redirect(str(visit.url.update_query(retried=len(letters))))
 
@@ -41,8 +40,3 @@ def retry(visit: Visit) -> Redirect:
 def _matching(visit: Visit) -> list[DeadLetter]:
     search, letters = visit.text("search").casefold(), visit.site.overview.dead_letters()
     return [letter for letter in letters if search in f"{letter.key} {letter.error}".casefold()]
-
-
-def _retry_by(name: str, letter: DeadLetter) -> Work:
-    work = letter.retry()
-    return replace(work, intents=tuple(intent.changed(by=name) for intent in work.intents))

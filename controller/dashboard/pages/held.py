@@ -4,7 +4,6 @@ from http import HTTPStatus
 
 from controller.dashboard.visit import Page, Redirect, Refusal, Visit, not_found
 from controller.domain.errors import InvalidConfiguration
-from controller.domain.finding import Fate, Finding
 from controller.domain.hold import HoldReason
 from controller.domain.markdown import printable
 from controller.store.held import MAX_REASON, HeldItem
@@ -45,7 +44,7 @@ def _to_publish(visit: Visit, item: HeldItem) -> list[str]:
     """Neither verdict can be taken back, so neither is a default."""
     if "dismiss_all" in visit.form:
         return []
-    verdicts = {it.id: visit.form.get(f"finding-{it.id}") for it in _waiting(item)}
+    verdicts = {it.id: visit.form.get(f"finding-{it.id}") for it in item.hold.open_findings}
     if not set(verdicts.values()) <= {"publish", "dismiss"}:
         raise InvalidConfiguration("choose Publish or Dismiss for each finding")
     return [finding for finding, verdict in verdicts.items() if verdict == "publish"]
@@ -57,15 +56,10 @@ def _item(visit: Visit) -> HeldItem:
     raise not_found("This item is not held. If it was, its pull request's timeline has its fate.")
 
 
-def _waiting(item: HeldItem) -> list[Finding]:
-    waiting = (finding for finding in item.hold.findings if finding.fate is Fate.OPEN)
-    return sorted(waiting, key=lambda finding: finding.priority)
-
-
 def _page(visit: Visit, item: HeldItem, problem: str = "") -> Page:
     values = {
         "item": item,
-        "findings": _waiting(item),
+        "findings": item.hold.open_findings,
         "form": visit.form,
         "problem": problem,
         "limit": MAX_REASON,

@@ -22,14 +22,11 @@ class Spender:
 
 def show(visit: Visit) -> Page:
     site, period = visit.site, visit.choice("days", _PERIODS) or "30"
-    repository, today, tallies = (
-        visit.text("repository").casefold(),
-        site.today(),
-        site.world.tallies,
-    )
+    repository = visit.text("repository").casefold()
+    today, tallies = site.today(), site.world.tallies
     days = range(today - int(period) + 1, today + 1)
-    by_day = site.figures.by_day(SPEND_BY_REPOSITORY, days.start, repository)
-    ranked = (+tallies.by_key(SPEND_BY_REPOSITORY, days.start)).most_common()
+    by_day = tallies.by_day(SPEND_BY_REPOSITORY, days.start, repository)
+    ranked = tallies.by_key(SPEND_BY_REPOSITORY, days.start).most_common()
     spent_today = tallies.by_key(SPEND_BY_REPOSITORY, today)
     paging = visit.paging(len(ranked), _REPOSITORIES_PER_PAGE)
     cap = _daily_cap(site, repository) if repository else None
@@ -46,7 +43,7 @@ def show(visit: Visit) -> Page:
             for name, total in ranked[paging.window]
         ],
         "paging": paging,
-        "models": (+tallies.by_key(SPEND_BY_MODEL, days.start)).most_common(),
+        "models": tallies.by_key(SPEND_BY_MODEL, days.start).most_common(),
         "installations": _installations(site, spent_today),
     }
     return Page("spend.html", values)
@@ -60,7 +57,7 @@ def _installations(site: Site, spent_today: Counter[str]) -> list[tuple[int, int
     """Each one's spend today, and the lowest cap that a spending repository's policy gives it."""
     owners, policies = site.figures.installations(), site.world.policies()
     spent, caps = Counter[int](), dict[int, int]()
-    for repository in (+spent_today).keys() & owners.keys():
+    for repository in spent_today.keys() & owners.keys():
         owner = owners[repository]
         cap = micros(policies.resolve(repository).policy.budget.per_installation_day_usd)
         spent[owner] += spent_today[repository]

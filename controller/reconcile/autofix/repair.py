@@ -122,9 +122,8 @@ class Repair:
         return fix.field in self.seen.verdict.failing and fix.field not in after.failing
 
     def _proposed(self) -> set[Field]:
-        return (
-            {fix.field for fix in self.history.proposal.fixes} if self.history.proposal else set()
-        )
+        proposal = self.history.proposal
+        return {fix.field for fix in proposal.fixes} if proposal else set()
 
     def _add(self, field: Field, text: str, by: str) -> None:
         pull, earlier = self.seen.pull, self.history.proposal
@@ -141,9 +140,10 @@ class Repair:
 
 
 def _patch(fixes: tuple[Fix, ...], pull: PullRequest) -> dict[str, str]:
-    return dict(
-        ("title", fix.text)
-        if fix.field is Field.TITLE
-        else ("body", description.with_addition(pull.body, fix.text))
-        for fix in fixes
-    )
+    fields = {}
+    for fix in fixes:
+        if fix.field is Field.TITLE:
+            fields["title"] = fix.text
+        else:
+            fields["body"] = description.with_addition(pull.body, fix.text)
+    return fields

@@ -36,10 +36,10 @@ def run(world: World, seen: Observation) -> Result:
     if due or history != (stored or FixHistory()):
         world.records.save(seen.lease, seen.pull, history)
 
-    waiting = standing_of(world, seen, history) is Standing.SET_BACK and history.setback
+    setback = history.setback if standing_of(world, seen, history) is Standing.SET_BACK else None
     # Even with nothing done: an interrupted try may have saved what the check does not yet show.
     report = seen.work_for(Step.VALIDATE)
-    return Result(then=(report,), again_in=waiting.wait(world.clock()) if waiting else None)
+    return Result(then=(report,), again_in=setback.wait(world.clock()) if setback else None)
 
 
 def give_up(world: World, seen: Observation) -> None:
@@ -67,9 +67,15 @@ def standing_of(world: World, seen: Observation, history: FixHistory) -> Standin
 
 def _known(world: World, seen: Observation, stored: FixHistory | None) -> FixHistory:
     """The record, or what the markers know where it is missing or in doubt."""
-    states = markers.newest_first(seen, VALIDATE_CHECK, ValidateState)
-    marked = (state.fix_history(seen.pull.number) for state in states)
-    telling = (history for history in marked if history and history != FixHistory())
     if stored:
-        return stored.or_marked(next(telling, None)) if stored.is_in_doubt else stored
-    return next(telling, FixHistory()) if markers.may_know_more(world, seen.pull) else FixHistory()
+        return stored.or_marked(_marked(seen)) if stored.is_in_doubt else stored
+    marked = _marked(seen) if markers.may_know_more(world, seen.pull) else None
+    return marked or FixHistory()
+
+
+def _marked(seen: Observation) -> FixHistory | None:
+    for state in markers.newest_first(seen, VALIDATE_CHECK, ValidateState):
+        history = state.fix_history(seen.pull.number)
+        if history and history != FixHistory():
+            return history
+    return None

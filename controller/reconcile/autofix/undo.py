@@ -14,10 +14,7 @@ from controller.reconcile.world import World
 def carry_out(world: World, seen: Observation, history: FixHistory) -> FixHistory:
     """An undo counts as a revert, so autofix makes no further edit."""
     pull, session = seen.pull, seen.session
-    askers = (intent.by for intent in seen.lease.intents(Wish.UNDO) if history.edits)
-    by = next(
-        (it for it in askers if it == pull.author.login or reviews.may_write(session, it)), None
-    )
+    by = _entitled_asker(seen) if history.edits else None
     if by is None or seen.policy.suspend:
         return history
     seen.trail.add(Entry(Kind.HUMAN, "Asked for undo.", actor=by))
@@ -27,6 +24,13 @@ def carry_out(world: World, seen: Observation, history: FixHistory) -> FixHistor
         pulls.edit(session, pull.number, fields)
     world.records.save(seen.lease, pull, history, seen.work_for(Step.VALIDATE))
     return history
+
+
+def _entitled_asker(seen: Observation) -> str | None:
+    for intent in seen.lease.intents(Wish.UNDO):
+        if intent.by == seen.pull.author.login or reviews.may_write(seen.session, intent.by):
+            return intent.by
+    return None
 
 
 def _restored(pull: PullRequest, history: FixHistory) -> dict[str, str]:

@@ -19,10 +19,8 @@ def carry_out(sheet: Sheet) -> bool:
     if asked is None or asked.outcome:
         return False
     if pull.head_sha != asked.head:  # It may be our own commit, whose reply was lost.
-        landed = asked.commit and asked.commit in (
-            it.sha for it in pulls.commits(sheet.seen.session, pull.number)
-        )
-        _end(sheet, asked, _done(asked) if landed else _MOVED, landed=bool(landed))
+        landed = bool(asked.commit) and _is_on_branch(sheet, asked.commit)
+        _end(sheet, asked, _done(asked) if landed else _MOVED, landed=landed)
         return False
     try:
         if not asked.commit:
@@ -34,13 +32,16 @@ def carry_out(sheet: Sheet) -> bool:
         return False
 
 
+def _is_on_branch(sheet: Sheet, sha: str) -> bool:
+    return any(it.sha == sha for it in pulls.commits(sheet.seen.session, sheet.seen.pull.number))
+
+
 def _prepare(sheet: Sheet, asked: Application) -> Application:
     session, pull = sheet.seen.session, sheet.seen.pull
     if reason := sheet.why_not_apply():
         return asked.changed(outcome=f"Nothing was applied: {reason}.")
-    with sheet.world.sources.open(
-        pull.repository_id, Remote(pull.clone_url, session.grant.token)
-    ) as mirror:
+    remote = Remote(pull.clone_url, session.grant.token)
+    with sheet.world.sources.open(pull.repository_id, remote) as mirror:
         base, _ = mirror.fetch_pull(pull.base_ref, pull.base_sha, pull.head_sha)
         patch = Patch(mirror.repository, base, pull.head_sha)
         for finding in sheet.record.suggestions:

@@ -7,7 +7,7 @@ import structlog
 
 from controller.domain.budget import Cap, OverBudget
 from controller.domain.pull_request import Discussion
-from controller.domain.review import MAX_TRIES, Review, Stage
+from controller.domain.review import MAX_PAID_TRIES, Review, Stage
 from controller.domain.setback import Setback
 from controller.domain.text import counted, without_comments
 from controller.github import reviews
@@ -24,68 +24,75 @@ log = structlog.get_logger()
 _MAX_LINKED_ISSUES = 3
 _MAX_COMMENTS = 40
 _BRIEF_WAIT_SECONDS = 8
-_INTERRUPTED = f"It was interrupted {MAX_TRIES} times."
+_INTERRUPTED = f"It was interrupted {MAX_PAID_TRIES} times."
 
 
 def attempt(sheet: Sheet, subject: Subject, review: Review) -> None:
     """Leaves the review SAVED, or RUNNING with a setback if nothing could be bought."""
     world, seen, record = sheet.world, sheet.seen, sheet.record
-    is_managed = subject.policy.engine == "managed"
-    if is_managed:
+    if subject.policy.engine == "managed":
         review = sandbox.inheriting(review, record.review)
-    if review.tries >= MAX_TRIES:
+    if review.tries >= MAX_PAID_TRIES:
         coverage = review.coverage.changed(files=len(subject.scope), gaps=(_INTERRUPTED,))
         sheet.save(review=review.changed(stage=Stage.SAVED, coverage=coverage), setback=None)
         return
     models = world.models.using(subject.policy.model)
     if subject.scope and models.access.chain:
         subject = replace(subject, discussion=_discussion(sheet))
-    counts = bool(subject.scope and not review.request and not review.tries)
     started = review.changed(stage=Stage.RUNNING, tries=review.tries + 1)
     seen.trail.decided(_why(subject, started))
-    sheet.save(review=started, automatic=record.automatic + counts)
+    automatic = record.automatic + 1 if is_new_automatic(subject, review) else record.automatic
+    sheet.save(review=started, automatic=automatic)
     # A provider that is refusing is asked again and again; that should not flicker on the PR.
     if subject.scope and not (record.setback and record.setback.retry_at):
         sheet.show(running=True)
         with as_a_courtesy("react"):
             sheet.save(eyes=reviews.react(seen.session, seen.pull.number, "eyes"))
 
+    _conclude(sheet, _run(sheet, subject, started), before=review, automatic=record.automatic)
+
+
+def is_new_automatic(subject: Subject, review: Review) -> bool:
+    """Whether it counts against `review.maxAutomatic`."""
+    return bool(subject.scope) and not review.request and not review.tries
+
+
+def _run(sheet: Sheet, subject: Subject, review: Review) -> pipeline.Outcome:
+    world, seen = sheet.world, sheet.seen
     caps = seen.policy.budget.for_review(sum(file.size for file in subject.scope))
     meter = world.ledger.open_attempt(seen.lease, seen.session.grant.installation, seen.pull, caps)
-    outcome = pipeline.run(
-        subject,
-        started,
-        pipeline.Equipment(
-            replace(world.models, witness=seen.trail.add),
-            world.retriever,
-            sandbox.site(sheet) if is_managed else None,
-        ),
-        meter,
-        sheet.save_review,
+    equipment = pipeline.Equipment(
+        replace(world.models, witness=seen.trail.add),
+        world.retriever,
+        sandbox.site(sheet) if subject.policy.engine == "managed" else None,
     )
-    log.info(
-        "review attempt ended", cost=outcome.review.spend.cost, gaps=outcome.review.coverage.gaps
-    )
+    return pipeline.run(subject, review, equipment, meter, sheet.save_review)
 
+
+def _conclude(sheet: Sheet, outcome: pipeline.Outcome, *, before: Review, automatic: int) -> None:
+    """A try that was stopped before it bought anything goes back to `before` and `automatic`."""
     setback, ended = _setback(sheet, outcome), outcome.review
-    wait = setback.wait(world.clock()) if setback else None
+    log.info("review attempt ended", cost=ended.spend.cost, gaps=ended.coverage.gaps)
+    wait = setback.wait(sheet.world.clock()) if setback else None
     # A short wait is worth it to post one whole review instead of two halves.
     is_brief = wait is not None and wait <= _BRIEF_WAIT_SECONDS
-    bought = (
-        ended.spend.by_skill != review.spend.by_skill or ended.spend.usage != review.spend.usage
-    )
-    has_nothing_to_post = review.stage is Stage.PUBLISHED or not review.spend.models
+    spent, earlier = ended.spend, before.spend
+    bought = spent.by_skill != earlier.by_skill or spent.usage != earlier.usage
+    has_nothing_to_post = before.stage is Stage.PUBLISHED or not earlier.models
     if setback and not bought and (is_brief or has_nothing_to_post):
-        sheet.save(review=review, automatic=record.automatic, setback=setback)
-    elif wait is not None and started.tries >= MAX_TRIES:
+        sheet.save(review=before, automatic=automatic, setback=setback)
+    elif wait is not None and before.tries + 1 >= MAX_PAID_TRIES:
         sheet.save(review=ended, setback=None)
+    elif is_brief:
+        sheet.save(review=ended.changed(stage=Stage.RUNNING), setback=setback)
     else:
-        sheet.save(
-            review=ended.changed(stage=Stage.RUNNING) if is_brief else ended, setback=setback
-        )
-    caps_met = (it.balance.cap for it in outcome.failures if isinstance(it, OverBudget))
-    if (is_capped := Cap.PULL_REQUEST in caps_met) or bought:
-        holds.note_cost_cap(sheet, is_capped=is_capped)
+        sheet.save(review=ended, setback=setback)
+
+    caps_met = {it.balance.cap for it in outcome.failures if isinstance(it, OverBudget)}
+    if Cap.PULL_REQUEST in caps_met:
+        holds.list_cost_cap(sheet)
+    elif bought:
+        holds.unlist_cost_cap(sheet)
 
 
 def _why(subject: Subject, review: Review) -> str:

@@ -26,9 +26,9 @@ def pass_gate(sheet: Sheet, review: Review) -> Review:
     decision = gate.decide(
         findings, seen.policy.gate, is_private=seen.pull.is_private, guards_secret=guards_secret
     )
-    if joined and decision.passed != joined.findings:
-        holds[holds.index(joined)] = joined.changed(resolution=Resolution.SUPERSEDED)
     is_unchanged = joined is not None and decision.passed == joined.findings
+    if joined and not is_unchanged:
+        holds[holds.index(joined)] = joined.superseded()
     if decision.hold and not is_unchanged:
         holds.append(_new_hold(sheet, decision.hold).changed(findings=decision.passed))
     review = review.changed(
@@ -43,22 +43,16 @@ def pass_gate(sheet: Sheet, review: Review) -> Review:
     return review
 
 
-def note_cost_cap(sheet: Sheet, *, is_capped: bool) -> None:
+def list_cost_cap(sheet: Sheet) -> None:
     """Lists a pull request whose reviewer has gone quiet, once until it speaks again."""
     holds = sheet.record.holds
-    listed = [
-        it
-        for it in holds
-        if it.reason is HoldReason.COST_CAP and it.resolution is not Resolution.SUPERSEDED
-    ]
-    if is_capped and not listed:
+    if not any(map(_tells_of_cap, holds)):
         sheet.save(holds=(*holds, _new_hold(sheet, HoldReason.COST_CAP)))
-    elif not is_capped:
-        sheet.save(
-            holds=tuple(
-                it.changed(resolution=Resolution.SUPERSEDED) if it in listed else it for it in holds
-            )
-        )
+
+
+def unlist_cost_cap(sheet: Sheet) -> None:
+    holds = (it.superseded() if _tells_of_cap(it) else it for it in sheet.record.holds)
+    sheet.save(holds=tuple(holds))
 
 
 def carry_out_decisions(sheet: Sheet) -> None:
@@ -75,11 +69,16 @@ def close(sheet: Sheet) -> None:
     record = sheet.record
     ending = [hold for hold in record.holds if not (hold.guards_secret or hold.resolution)]
     for hold in ending:
-        record = record.with_hold(hold.changed(resolution=Resolution.SUPERSEDED))
+        record = record.with_hold(hold.superseded())
     # Should it reopen, a verdict that was never given must not show as a clean one.
-    sheet.save(
-        record.changed(review=None) if any(it.withholds_verdict for it in ending) else record
-    )
+    if any(hold.withholds_verdict for hold in ending):
+        record = record.changed(review=None)
+    sheet.save(record)
+
+
+def _tells_of_cap(hold: Hold) -> bool:
+    """One that a person has dismissed still does, or each push would list it again."""
+    return hold.reason is HoldReason.COST_CAP and hold.resolution is not Resolution.SUPERSEDED
 
 
 def _carry_out(sheet: Sheet, hold: Hold, intent: Intent) -> None:
@@ -112,5 +111,5 @@ def _without_prose(sheet: Sheet, review: Review) -> Review:
     published = {finding.id for finding in sheet.record.findings}
     return review.changed(
         fixed={name: "Verified against the source." for name in review.fixed if name in published},
-        coverage=review.coverage.changed(gaps=(_UNSAID,) * bool(review.coverage.gaps)),
+        coverage=review.coverage.changed(gaps=(_UNSAID,) if review.coverage.gaps else ()),
     )

@@ -12,14 +12,12 @@ from controller.reconcile.review.sheet import Sheet
 from controller.review import wording
 
 _REMEMBERED = 100
+_TAKEN_ELSEWHERE = (Wish.DECIDE, Wish.UNDO)
 
 
 def take_in(sheet: Sheet) -> None:
     for intent in sheet.seen.lease.work.intents:
-        if intent.delivery not in sheet.record.answered and intent.wish not in (
-            Wish.DECIDE,
-            Wish.UNDO,
-        ):
+        if intent.wish not in _TAKEN_ELSEWHERE and intent.delivery not in sheet.record.answered:
             answered = (*sheet.record.answered, intent.delivery)[-_REMEMBERED:]
             sheet.save(_granted(sheet, intent), answered=answered)
 
@@ -37,11 +35,8 @@ def _granted(sheet: Sheet, intent: Intent) -> ReviewRecord:
     if intent.wish is Wish.RERUN and not _rerun_asks_for_review(sheet, intent):
         return record
     if not reviews.may_write(seen.session, intent.by):
-        seen.trail.add(
-            Entry(
-                Kind.HUMAN, f"Asked for {intent.wish}, without write permission.", actor=intent.by
-            )
-        )
+        refused = f"Asked for {intent.wish}, without write permission."
+        seen.trail.add(Entry(Kind.HUMAN, refused, actor=intent.by))
         return record
     seen.trail.add(Entry(Kind.HUMAN, f"Asked for {intent.wish}.", actor=intent.by))
     if intent.wish is Wish.DISMISS:

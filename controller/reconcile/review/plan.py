@@ -55,44 +55,43 @@ class Planner:
 
     def next_review(self, record: ReviewRecord) -> Review | None:
         """The review to begin or go on with, or None if this patch has had all that it is owed."""
-        review, request = record.review, record.request
-        policy, delivery = (
-            self.seen.policy.review.reviewer_digest,
-            request.delivery if request else "",
-        )
-        same_patch = review is not None and review.patch == self.change.patch
-        # A blocking check cannot build on a review whose coverage no one could verify.
-        is_unsound = (
-            self.seen.policy.review.mode == "blocking" and review and not review.coverage.verified
-        )
-        rules_changed = (
-            review is not None and (review.policy != policy or is_unsound) and same_patch
-        )
-        afresh = record.has_new_request and request is not None and (request.full or rules_changed)
-        if review and same_patch and not afresh:
-            if record.has_new_request:
-                review = review.changed(request=delivery, tries=0)
-                return (
-                    review if review.stage is not Stage.PUBLISHED or review.coverage.gaps else None
-                )
-            return review if review.stage is not Stage.PUBLISHED or record.setback else None
-        full = request is not None and request.full
-        baseline = None if afresh or full or is_unsound else record.baseline
-        if baseline and not self.mirror.has_or_fetches(baseline.merge_base, baseline.head):
-            baseline = None
+        review = record.review
+        request = record.request if record.has_new_request else None
+        if review is None or review.patch != self.change.patch:
+            in_full = record.request is not None and record.request.full
+            return self._new_review(record, in_full=in_full or self._is_unsound(review))
+        is_unpublished = review.stage is not Stage.PUBLISHED
+        if request is None:
+            return review if is_unpublished or record.setback else None
+        rules_changed = review.policy != self.seen.policy.review.reviewer_digest
+        if request.full or rules_changed or self._is_unsound(review):
+            return self._new_review(record, in_full=True)
+        if is_unpublished or review.coverage.gaps:
+            return review.changed(request=request.delivery, tries=0)
+        return None
+
+    def _is_unsound(self, review: Review | None) -> bool:
+        """A blocking check cannot build on a review whose coverage no one could verify."""
+        is_blocking = self.seen.policy.review.mode == "blocking"
+        return is_blocking and review is not None and not review.coverage.verified
+
+    def _new_review(self, record: ReviewRecord, *, in_full: bool) -> Review:
         return Review(
             patch=self.change.patch,
             at=self.at,
             base_ref=self.seen.pull.base_ref,
-            policy=policy,
-            request=delivery,
-            since=baseline,
+            policy=self.seen.policy.review.reviewer_digest,
+            request=record.request.delivery if record.request else "",
+            since=None if in_full else self._if_reachable(record.baseline),
         )
 
+    def _if_reachable(self, snapshot: Snapshot | None) -> Snapshot | None:
+        if snapshot and self.mirror.has_or_fetches(snapshot.merge_base, snapshot.head):
+            return snapshot
+        return None
+
     def subject(self, record: ReviewRecord, review: Review) -> Subject:
-        since, pull = review.since, self.seen.pull
-        if since and not self.mirror.has_or_fetches(since.merge_base, since.head):
-            since = None
+        since, pull = self._if_reachable(review.since), self.seen.pull
         return Subject(
             reader=self.reader,
             policy=self.seen.policy.review,

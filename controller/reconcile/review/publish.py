@@ -9,7 +9,7 @@ from controller.domain.errors import Permanent, Transient
 from controller.domain.finding import Fate, Finding
 from controller.domain.hold import Hold
 from controller.domain.pull_request import digest
-from controller.domain.review import Review, Snapshot, Stage, gate
+from controller.domain.review import Review, Snapshot, Stage, reason_to_wait
 from controller.domain.setback import Setback
 from controller.github import pulls, reviews
 from controller.github.transport import Forbidden, Unprocessable
@@ -27,15 +27,17 @@ def is_still_wanted(sheet: Sheet, review: Review) -> bool:
     seen = sheet.seen
     live = pulls.read(seen.session, seen.pull.number)
     moved = (live.head_sha, live.base_ref) != (review.at.head, review.base_ref)
-    return live.is_open and not moved and not gate(live, seen.policy.review, sheet.record)
+    if moved or not live.is_open:
+        return False
+    return reason_to_wait(live, seen.policy.review, sheet.record) is None
 
 
 def publish(sheet: Sheet, review: Review) -> None:
     marker = _marker(sheet, review)
     # A try that began from a marker cannot know whether the one before it got as far as posting.
-    if any(it.in_diff for it in review.findings) and not (
-        review.tries > 1 and _is_posted(sheet, marker)
-    ):
+    may_be_posted = review.tries > 1
+    has_comments = any(it.in_diff for it in review.findings)
+    if has_comments and not (may_be_posted and _is_posted(sheet, marker)):
         sheet.save_review(review.changed(stage=Stage.SENT))
         try:
             _post(sheet, review, marker)
@@ -70,11 +72,11 @@ def settle_doubt(sheet: Sheet) -> None:
 def resolve_threads(sheet: Sheet) -> None:
     """Tidies away the threads of closed findings, where the App has the right to."""
     closed = {it.id for it in sheet.record.findings if it.fate is not Fate.OPEN}
-    if closed - set(sheet.record.tidied):
+    if untidied := closed - set(sheet.record.tidied):
         session = sheet.seen.session
         with as_a_courtesy("resolve a thread"):
             for thread, comment in list(reviews.our_open_threads(session, sheet.seen.pull.number)):
-                if wording.finding_in(comment) in closed - set(sheet.record.tidied):
+                if wording.finding_in(comment) in untidied:
                     reviews.resolve(session, thread)
         sheet.save(tidied=tuple(sorted(closed)))
 
@@ -90,9 +92,8 @@ def as_a_courtesy(what: str) -> Iterator[None]:
 
 def _post(sheet: Sheet, review: Review, marker: str) -> None:
     session, number = sheet.seen.session, sheet.seen.pull.number
-    inline = [finding for finding in review.findings if finding.in_diff][
-        : max(0, MAX_INLINE - review.posted)
-    ]
+    room = max(0, MAX_INLINE - review.posted)
+    inline = [finding for finding in review.findings if finding.in_diff][:room]
     comments = [
         reviews.NewComment(it.path, it.start_line, it.line, wording.inline_comment(it))
         for it in inline

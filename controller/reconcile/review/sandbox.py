@@ -47,7 +47,9 @@ def _lender(sheet: Sheet) -> Callable[[], AbstractContextManager[str]] | None:
 @contextmanager
 def _minted(sheet: Sheet, credentials: AppCredentials) -> Iterator[str]:
     seen = sheet.seen
-    readable = ["contents", *(("issues", "pull_requests") if seen.policy.review.managed_gh else ())]
+    readable = ["contents"]
+    if seen.policy.review.managed_gh:
+        readable += ["issues", "pull_requests"]
     try:
         token = credentials.mint_read_only(
             seen.session.grant.installation, seen.pull.repository_id, readable

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from controller.domain import review_changes
-from controller.domain.budget import SECONDS_PER_DAY
+from controller.domain.budget import day_of
 from controller.domain.check import REVIEW_CHECK
 from controller.domain.review import Review, ReviewRecord, Wait
 from controller.domain.setback import Setback
@@ -48,8 +48,7 @@ class Sheet:
         with world.records.saving(seen.lease, seen.pull, new, wake) as transaction:
             entries = seen.trail.take_with(review_changes.entries(old, new))
             world.audit.append_within(transaction, seen.trail.origin, entries)
-            day = int(world.clock() // SECONDS_PER_DAY)
-            world.tallies.add(transaction, day, review_changes.tallies(old, new))
+            world.tallies.add(transaction, day_of(world.clock()), review_changes.tallies(old, new))
             changed_holds = (hold for hold in new.holds if hold not in old.holds)
             world.held.mirror(
                 transaction, seen.session.grant.installation, seen.pull, changed_holds
@@ -72,6 +71,7 @@ class Sheet:
 
     def why_not_apply(self) -> str | None:
         seen, record = self.seen, self.record
+        head_is_ours = record.own_commit == seen.pull.head_sha
         obstacles = {
             "`review.allowApply` does not allow it": not seen.policy.review.allow_apply,
             "edits are suspended": seen.policy.suspend,
@@ -79,8 +79,7 @@ class Sheet:
             "only an App's pushes start workflows, so it needs one": not seen.deployment.can_push,
             "this commit has not been reviewed": record.verdict_on(seen.pull) is None,
             # So that review and apply can never feed each other, whoever or whatever asks.
-            "the last commit is ours already, so push one of yours first": record.own_commit
-            == seen.pull.head_sha,
+            "the last commit is ours already, so push one of yours first": head_is_ours,
             "no open finding has a suggestion": not record.suggestions,
         }
         return next((reason for reason, holds in obstacles.items() if holds), None)
@@ -89,8 +88,23 @@ class Sheet:
         seen, before = self.seen, self.check.state or ReviewState()
         if running:  # Noted first, so that no crash can leave a running check unaccounted for.
             self.save(running_on=seen.pull.head_sha)
+        report = self._report(running, wait)
+        others = markers.others_on_commit(seen, before.pulls)
+        state = ReviewState.of([*others, report], seen.lease.last_rerun(REVIEW_CHECK, before.rerun))
+        if wait and not report.reviewed:
+            why = text.headline(report).partition(": ")[2] or wait
+            seen.trail.decided(f"No review ran: {why}.", wait=wait)
+        elif report.setback:
+            seen.trail.decided(f"The review was stopped. {report.setback.reason}")
+        afresh = state.rerun != before.rerun and not self.check.is_running
+        self.check.write(text.render(state, seen.deployment.review_check), state, afresh=afresh)
+        if not running:
+            self.save(running_on="")
+
+    def _report(self, running: bool, wait: Wait | None) -> ReviewReport:
+        seen = self.seen
         policy, review = seen.policy.review, self.record.verdict_on(seen.pull)
-        report = ReviewReport(
+        return ReviewReport(
             number=seen.pull.number,
             record=self.record,
             blocking=policy.mode == "blocking",
@@ -109,17 +123,3 @@ class Sheet:
             excluded_count=len(review.coverage.excluded) if review else 0,
             uncovered_count=len(review.coverage.uncovered) if review else 0,
         )
-        asked = [intent.delivery for intent in seen.lease.reruns(REVIEW_CHECK)]
-        others = markers.others_on_commit(seen, before.pulls)
-        state = ReviewState.of([*others, report], rerun=asked[-1] if asked else before.rerun)
-        if wait and review is None:
-            seen.trail.decided(
-                f"No review ran: {text.headline(report).partition(': ')[2] or wait}.", wait=wait
-            )
-        elif report.setback:
-            seen.trail.decided(f"The review was stopped. {report.setback.reason}")
-        was_running = self.check.run is not None and self.check.run.check.conclusion is None
-        afresh = state.rerun != before.rerun and not was_running
-        self.check.write(text.render(state, seen.deployment.review_check), state, afresh=afresh)
-        if not running:
-            self.save(running_on="")

@@ -15,8 +15,11 @@ from controller.domain.text import shorten
 _MAX_MARKER_BYTES = 60_000
 _SKIPPED_LISTED = 100
 _WORST_FIRST = (
-    *(None, Conclusion.FAILURE, Conclusion.ACTION_REQUIRED),
-    *(Conclusion.NEUTRAL, Conclusion.SUCCESS),
+    None,
+    Conclusion.FAILURE,
+    Conclusion.ACTION_REQUIRED,
+    Conclusion.NEUTRAL,
+    Conclusion.SUCCESS,
 )
 
 
@@ -48,48 +51,26 @@ class ReviewReport(Changeable, frozen=True):
         """`neutral` satisfies a required check, so a blocking one never ends that way."""
         if self.running:
             return None
-        findings = self.record.open_findings
         if self.review is None or self.held:
             return Conclusion.ACTION_REQUIRED if self.blocking else Conclusion.NEUTRAL
+        coverage, findings = self.review.coverage, self.record.open_findings
         if not self.blocking:
-            clean = self.review.coverage.complete and not findings
-            return Conclusion.SUCCESS if clean else Conclusion.NEUTRAL
-        unread = not self.review.coverage.verified
-        blocked = unread or any(finding.severity.blocks for finding in findings)
-        return (
-            Conclusion.FAILURE
-            if blocked or not self.review.coverage.complete
-            else Conclusion.SUCCESS
-        )
+            return Conclusion.SUCCESS if coverage.complete and not findings else Conclusion.NEUTRAL
+        if not (coverage.complete and coverage.verified):
+            return Conclusion.FAILURE
+        is_blocked = any(finding.severity.blocks for finding in findings)
+        return Conclusion.FAILURE if is_blocked else Conclusion.SUCCESS
 
     def trimmed(self, findings: int) -> Self:
         """Small enough for a marker, and free of what is unpublished or in flight."""
-        record, review = self.record, self.record.review
+        record = self.record
         with_suggestion = self.stateless and self.may_apply and findings > 60
         closed = [it for it in reversed(record.findings) if it.fate is not Fate.OPEN]
         kept = tuple(
             _brief(it, with_suggestion) for it in (*record.open_findings, *closed)[:findings]
         )
         # Were the database lost, findings that are not here must be found anew, not forgotten.
-        if self.held:
-            review = None
-        if review and review.stage is not Stage.PUBLISHED:
-            review = review.changed(stage=Stage.RUNNING, fixed={}, coverage=Coverage())
-        if review:
-            listed = min(_SKIPPED_LISTED, findings)
-            coverage = review.coverage
-            coverage = coverage.changed(
-                excluded=coverage.excluded[:listed], uncovered=coverage.uncovered[:listed]
-            )
-            review = review.changed(
-                findings=(),
-                refuted=(),
-                sandbox=None,
-                withheld=(),
-                challenged=(),
-                finished_skills=(),
-                coverage=coverage,
-            )
+        review = _outline(record.review, findings) if record.review and not self.held else None
         in_flight = {"running_on": "", "eyes": 0, "setback": None, "answered": (), "holds": ()}
         return self.changed(record=record.changed(review=review, findings=kept, **in_flight))
 
@@ -108,8 +89,22 @@ class ReviewState(BaseModel, frozen=True):
                 break
         return state
 
-    def record(self, number: int) -> ReviewRecord | None:
-        return next((report.record for report in self.pulls if report.number == number), None)
+
+def _outline(review: Review, limit: int) -> Review:
+    if review.stage is not Stage.PUBLISHED:
+        review = review.changed(stage=Stage.RUNNING, fixed={}, coverage=Coverage())
+    listed, coverage = min(_SKIPPED_LISTED, limit), review.coverage
+    return review.changed(
+        findings=(),
+        refuted=(),
+        sandbox=None,
+        withheld=(),
+        challenged=(),
+        finished_skills=(),
+        coverage=coverage.changed(
+            excluded=coverage.excluded[:listed], uncovered=coverage.uncovered[:listed]
+        ),
+    )
 
 
 def _brief(finding: Finding, with_suggestion: bool) -> Finding:

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from controller.domain.check import Check, Conclusion
-from controller.domain.review import ReviewRecord, Snapshot, Stage, Wait, gate, predates_set_up
+from controller.domain.review import (
+    ReviewRecord,
+    Snapshot,
+    Stage,
+    Wait,
+    predates_set_up,
+    reason_to_wait,
+)
 from controller.domain.setback import Setback
 from controller.domain.work import Result, Step, Work
 from controller.git.cache import Remote
@@ -12,7 +19,7 @@ from controller.github import reviews
 from controller.reconcile import markers, status
 from controller.reconcile.observe import Observation
 from controller.reconcile.review import apply, holds, intents, publish
-from controller.reconcile.review.attempt import attempt
+from controller.reconcile.review.attempt import attempt, is_new_automatic
 from controller.reconcile.review.plan import Planner
 from controller.reconcile.review.recovery import recover
 from controller.reconcile.review.sheet import Sheet
@@ -33,7 +40,7 @@ def work_for(world: World, seen: Observation) -> tuple[Work, ...]:
     """What the validate step hands on. A check left running is ended even with reviews off."""
     if not (seen.policy.review.enabled and seen.pull.is_open):
         record = world.records.load(seen.pull, Step.REVIEW, ReviewRecord)
-        if record is None or not (record.running_on or not seen.pull.is_open):
+        if record is None or (seen.pull.is_open and not record.running_on):
             return ()
     # A comment names no commit. Note it now: a push may come before a review worker is free.
     asked = (it.changed(head=it.head or seen.pull.head_sha) for it in seen.lease.work.intents)
@@ -91,12 +98,10 @@ def _advance(sheet: Sheet) -> Wait | None:
     wait = _wait(seen, record)
     may_work = wait is None and sheet.setback is None
     if record.verdict_on(pull):
-        if not (may_work and (record.has_new_request or record.setback)):
+        is_owed_more = record.has_new_request or record.setback is not None
+        if not (may_work and is_owed_more):
             return None
-    # Even where no review may run, a pure rebase keeps the verdict that it had.
-    elif not may_work and not (
-        record.is_held or (record.review and record.review.stage is Stage.PUBLISHED)
-    ):
+    elif not may_work and not _may_carry_over(record):
         return wait
 
     remote = Remote(pull.clone_url, seen.session.grant.token)
@@ -109,18 +114,21 @@ def _advance(sheet: Sheet) -> Wait | None:
         return _review(sheet, planner) if may_work else wait
 
 
+def _may_carry_over(record: ReviewRecord) -> bool:
+    """Even where no review may run, a pure rebase keeps the verdict that it had."""
+    return record.is_held or (record.review is not None and record.review.stage is Stage.PUBLISHED)
+
+
 def _wait(seen: Observation, record: ReviewRecord) -> Wait | None:
     if seen.resolved.problem and not seen.mends_policy:
         return Wait.NO_POLICY
     if seen.policy.suspend:
         return Wait.SUSPENDED
-    if wait := gate(seen.pull, seen.policy.review, record):
+    if wait := reason_to_wait(seen.pull, seen.policy.review, record):
         return wait
-    return (
-        Wait.PREDATES
-        if predates_set_up(seen.pull, seen.policy.review, record, seen.watch)
-        else None
-    )
+    if predates_set_up(seen.pull, seen.policy.review, record, seen.watch):
+        return Wait.PREDATES
+    return None
 
 
 def _review(sheet: Sheet, planner: Planner) -> Wait | None:
@@ -130,8 +138,8 @@ def _review(sheet: Sheet, planner: Planner) -> Wait | None:
         return None
     if review.stage in (Stage.RUNNING, Stage.PUBLISHED):
         subject = planner.subject(sheet.record, review)
-        is_another_automatic = subject.scope and not review.request and not review.tries
-        if is_another_automatic and sheet.record.automatic >= subject.policy.max_automatic:
+        is_used_up = sheet.record.automatic >= subject.policy.max_automatic
+        if is_used_up and is_new_automatic(subject, review):
             return Wait.CAPPED
         sheet.read_thumbs()
         attempt(sheet, subject, review)
@@ -154,15 +162,9 @@ def _gate_and_publish(sheet: Sheet) -> None:
 
 @contextmanager
 def _sheet(world: World, seen: Observation, stored: ReviewRecord | None) -> Iterator[Sheet]:
-    head = seen.pull.head_sha
+    head, name = seen.pull.head_sha, seen.deployment.review_check
     with status.editing(
-        world.locks,
-        seen.lease,
-        seen.session,
-        head,
-        seen.deployment.review_check,
-        ReviewState,
-        survey=True,
+        world.locks, seen.lease, seen.session, head, name, ReviewState, survey=True
     ) as check:
         sheet = Sheet(world, seen, check, stored or ReviewRecord())
         if stored is None and markers.may_know_more(world, seen.pull):
@@ -181,16 +183,18 @@ def _stop_looking(sheet: Sheet) -> None:
 
 
 def _cancel_running_check(world: World, seen: Observation, record: ReviewRecord) -> ReviewRecord:
-    sha, pull = record.running_on, seen.pull
-    with status.editing(
-        world.locks, seen.lease, seen.session, sha, seen.deployment.review_check, ReviewState
-    ) as check:
+    sha, name = record.running_on, seen.deployment.review_check
+    with status.editing(world.locks, seen.lease, seen.session, sha, name, ReviewState) as check:
         sheet = Sheet(world, seen, check, record)
-        if check.run and check.run.check.conclusion is None:
-            why = "Reviews were switched off." if pull.is_open else "The pull request was closed."
-            why = why if sha == pull.head_sha else "A newer commit has replaced this one."
-            stopped = Check(seen.deployment.review_check, Conclusion.CANCELLED, "Not reviewed", why)
+        if check.is_running:
+            stopped = Check(name, Conclusion.CANCELLED, "Not reviewed", _why_cancelled(seen, sha))
             check.write(stopped, check.state or ReviewState())
         _stop_looking(sheet)
         sheet.save(running_on="")
         return sheet.record
+
+
+def _why_cancelled(seen: Observation, sha: str) -> str:
+    if sha != seen.pull.head_sha:
+        return "A newer commit has replaced this one."
+    return "Reviews were switched off." if seen.pull.is_open else "The pull request was closed."

@@ -63,7 +63,7 @@ def render(state: ReviewState, name: str) -> Check:
         text=f"Mode: {'blocking' if worst.blocking else 'advisory'}.",
         external_id=",".join(str(report.number) for report in state.pulls),
         annotations=() if worst.running else tuple(map(_annotation, outside)),
-        buttons=_buttons(worst),
+        buttons=tuple(_buttons(worst)),
     )
 
 
@@ -143,12 +143,13 @@ def _findings(report: ReviewReport) -> Iterator[str]:
     if findings := report.record.open_findings:
         yield "### Open findings" if report.review else "### Open from earlier reviews"
         yield "\n".join(wording.bullet(it, in_full=not it.in_diff) for it in findings)
-        yield (
+        advice = (
             "Push a fix and it is verified. If a finding is wrong, someone with write permission"
             " can reply `@pullwarden dismiss` in its thread, or comment `@pullwarden dismiss ID`."
-            + " They can commit the suggestions with `@pullwarden apply`."
-            * report.may_apply
         )
+        if report.may_apply:
+            advice += " They can commit the suggestions with `@pullwarden apply`."
+        yield advice
     if closed := [it for it in report.record.findings if it.fate is not Fate.OPEN]:
         rows = (f"- {code(it.place)} {it.title}\n{_closing(it)}" for it in closed)
         fates = (f"{n} {fate}" for fate in Fate if (n := sum(it.fate is fate for it in closed)))
@@ -173,18 +174,15 @@ def _annotation(finding: Finding) -> Annotation:
     return Annotation(finding.path, finding.start_line, finding.line, level, finding.title, message)
 
 
-def _buttons(report: ReviewReport) -> tuple[Button, ...]:
-    if (
-        report.running
-        or report.held
-        or report.stateless
-        or report.wait in (Wait.DRAFT, Wait.NO_POLICY, Wait.SUSPENDED)
-    ):
-        return ()
+def _buttons(report: ReviewReport) -> Iterator[Button]:
+    is_asking_futile = report.wait in (Wait.DRAFT, Wait.NO_POLICY, Wait.SUSPENDED)
+    if report.running or report.held or report.stateless or is_asking_futile:
+        return
     if report.review is None:
-        return (_REVIEW,)
-    return (
-        (_APPLY,) * report.may_apply
-        + (_REVIEW,) * bool(report.review.coverage.gaps)
-        + (_FULL_REVIEW,)
-    )
+        yield _REVIEW
+        return
+    if report.may_apply:
+        yield _APPLY
+    if report.review.coverage.gaps:
+        yield _REVIEW
+    yield _FULL_REVIEW

@@ -23,10 +23,9 @@ def run(world: World, seen: Observation) -> Result:
         before = check.state or ValidateState()
         marked = before.fix_history(pull.number)
         fix = _fix_report(world, seen, stored.or_marked(marked) if stored else marked)
-        reports = [
-            *markers.others_on_commit(seen, before.pulls),
-            *([report(seen, fix, lands)] * pull.is_open),
-        ]
+        reports = markers.others_on_commit(seen, before.pulls)
+        if pull.is_open:
+            reports.append(report(seen, fix, lands))
         _note_decision(seen, fix)
         if reports:
             write(check, reports, lease)
@@ -63,8 +62,7 @@ def report(
 def write(check: status.Status[ValidateState], reports: list[PullReport], lease: Lease) -> None:
     """A re-run gets a new run, as people expect of that button: once, even across a crash."""
     answered = check.state.rerun if check.state else ""
-    asked = [intent.delivery for intent in lease.reruns(VALIDATE_CHECK)]
-    state = ValidateState.of(reports, rerun=asked[-1] if asked else answered)
+    state = ValidateState.of(reports, lease.last_rerun(VALIDATE_CHECK, answered))
     check.write(text.render(state), state, afresh=state.rerun != answered)
 
 
@@ -101,7 +99,7 @@ def _note_decision(seen: Observation, fix: FixReport | None) -> None:
         title=seen.pull.title,
         generation=seen.pull.generation,
         policy_sources=seen.resolved.sources,
-        autofix=fix and fix.standing,
+        autofix=fix.standing if fix else None,
     )
 
 

@@ -11,15 +11,12 @@ from controller.reconcile.validate.state import FixReport, PullReport, ValidateS
 
 
 def render(state: ValidateState) -> Check:
-    worst, shared = state.pulls[0], len(state.pulls) > 1
-    if shared:
+    worst = state.pulls[0]
+    title, summary = _headline(worst), _body(worst)
+    if len(state.pulls) > 1:
         opening = "These pull requests share this commit, so they share this check."
-        sections = [
-            f"## #{pull.number}: {_headline(pull)}\n\n{_body(pull)}" for pull in state.pulls
-        ]
-        title, summary = f"#{worst.number}: {_headline(worst)}", paragraphs(opening, *sections)
-    else:
-        title, summary = _headline(worst), _body(worst)
+        sections = (f"## #{it.number}: {_headline(it)}\n\n{_body(it)}" for it in state.pulls)
+        title, summary = f"#{worst.number}: {title}", paragraphs(opening, *sections)
     return Check(
         name=VALIDATE_CHECK,
         conclusion=Conclusion.SUCCESS if worst.passes else Conclusion.FAILURE,
@@ -33,11 +30,9 @@ def render(state: ValidateState) -> Check:
 def decision(report: PullReport) -> str:
     """The same story in a line, for the audit trail."""
     reasons = report.policy_problem or " ".join(issue.message for issue in report.verdict.issues)
-    fix = report.autofix
-    autofix = "Autofix is off." if fix is None else _standing(fix) or "Autofix has nothing to do."
-    return " ".join(
-        filter(None, (f"“{report.title}”: {_headline(report).lower()}.", reasons, autofix))
-    )
+    autofix = _standing(report.autofix) if report.autofix else "Autofix is off."
+    verdict = f"“{report.title}”: {_headline(report).lower()}."
+    return " ".join(filter(None, (verdict, reasons, autofix or "Autofix has nothing to do.")))
 
 
 def _headline(report: PullReport) -> str:
@@ -48,12 +43,10 @@ def _headline(report: PullReport) -> str:
         return "The title and description need changes"
     if failing:
         return f"The {next(iter(failing))} needs a change"
+    if report.verdict.exemption:
+        return "Exempt from validation"
     warned = ", with a warning" if report.landing and report.landing.warnings else ""
-    return (
-        "Exempt from validation"
-        if report.verdict.exemption
-        else f"Title and description pass{warned}"
-    )
+    return f"Title and description pass{warned}"
 
 
 def _body(report: PullReport) -> str:
