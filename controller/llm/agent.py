@@ -84,7 +84,7 @@ class Models:
         )
 
     def count(self, run: Run) -> None:
-        _measure(run)
+        measure(run)
         self.on_run(run)
 
     def _run_on(self, model: ModelName, brief: Brief, meter: Meter) -> Run:
@@ -108,7 +108,7 @@ class Models:
             raise Misconfigured(f"Whoever runs pullwarden has to set `{setting}` to use `{model}`.")
 
 
-def _measure(run: Run) -> None:
+def measure(run: Run) -> None:
     # A model with no price is never called, which also bounds this label.
     model = "unpriced" if isinstance(run.failure, Unpriced) else str(run.model)
     metrics.MODEL_DOLLARS.labels(model).inc(run.cost / 1_000_000)

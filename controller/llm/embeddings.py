@@ -1,16 +1,20 @@
 """Turns a text into a vector, on Vertex AI unless the local model is chosen."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 import structlog
 
+from controller.domain.audit import Entry
 from controller.domain.budget import Meter, Usage
 from controller.domain.model_name import ModelName, Provider
-from controller.llm import failures
+from controller.llm import entries, failures
 from controller.llm.access import ModelAccess
+from controller.llm.agent import Run, measure
 from controller.llm.local_embeddings import LocalEmbedder
+from controller.telemetry import traces
 
 if TYPE_CHECKING:
     from controller.llm.wire import Wire
@@ -29,8 +33,11 @@ class Embedder(Protocol):
         """Raises ModelFailure or OverBudget."""
 
 
-def choose_embedder(kind: str, access: ModelAccess, meter: Meter) -> Embedder | None:
-    return {"off": None, "local": LocalEmbedder(), "vertex": VertexEmbedder(access, meter)}[kind]
+def choose_embedder(
+    kind: str, access: ModelAccess, meter: Meter, witness: Callable[[Entry], None]
+) -> Embedder | None:
+    vertex = VertexEmbedder(access, meter, witness)
+    return {"off": None, "local": LocalEmbedder(), "vertex": vertex}[kind]
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,7 @@ class VertexEmbedder:
 
     access: ModelAccess
     meter: Meter
+    witness: Callable[[Entry], None]
     name: str = _MODEL.name
 
     def embed(self, text: str, seconds: float) -> list[float]:
@@ -51,18 +59,25 @@ class VertexEmbedder:
         tariff, wire = Tariff(_MODEL, self.access, time.time()), Wire(_MODEL)
         # No tokeniser makes more than a token of a byte, and a few mark the text's ends.
         bound = Usage(input_tokens=len(text.encode()) + 8)
-        charge = self.meter.reserve(self.name, tariff.cost(bound))
+        reserved = tariff.cost(bound)
+        charge = self.meter.reserve(self.name, reserved)
         try:
-            vector, tokens = self._request(text, min(seconds, self.access.timeout), wire)
+            with traces.span("model request", {"gen_ai.request.model": self.name}):
+                vector, tokens = self._request(text, min(seconds, self.access.timeout), wire)
         except Exception as error:  # noqa: BLE001 (the wire has a verdict for each)
             log.warning("embedding request failed", error=str(error)[:1_000])
             failure = wire.failure(error)
-            if not isinstance(failure, failures.ReplyLost):
-                self.meter.settle(charge, 0, Usage())
+            cost = reserved if isinstance(failure, failures.ReplyLost) else 0
+            self._settle(charge, text, Run(_MODEL, failure=failure, cost=cost))
             raise failure from None
         usage = Usage(input_tokens=tokens) if tokens > 0 else bound
-        self.meter.settle(charge, tariff.cost(usage), usage)
+        self._settle(charge, text, Run(_MODEL, usage=usage, cost=tariff.cost(usage)))
         return vector
+
+    def _settle(self, charge: int, text: str, run: Run) -> None:
+        self.meter.settle(charge, run.cost, run.usage)
+        self.witness(entries.embedding(_MODEL, text, run.usage, run.cost, str(run.failure or "")))
+        measure(run)
 
     def _request(self, text: str, seconds: float, wire: "Wire") -> tuple[list[float], int]:
         from google.genai import types

@@ -1,11 +1,12 @@
 """Chooses the unchanged code to show beside a change."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from controller.domain.audit import Entry
 from controller.domain.budget import Meter, OverBudget
 from controller.domain.change import Change
 from controller.domain.diff import FileDiff
@@ -61,13 +62,14 @@ class Retriever:
         *,
         exclusions: Exclusions,
         meter: Meter,
+        witness: Callable[[Entry], None] = lambda _: None,
         secrets_in: SecretsIn = lambda _: frozenset(),
         tokens: int = 8_000,
     ) -> Context:
         if not scope or tokens <= 0:
             return Context()
         cache = IndexCache(self.directory, self.max_bytes)
-        embedder = choose_embedder(self.embeddings, self.access or ModelAccess(), meter)
+        embedder = choose_embedder(self.embeddings, self.access or ModelAccess(), meter, witness)
         search = partial(self._search, repository, change, scope, exclusions, secrets_in, tokens)
         try:
             with cache.open(repository) as index:

@@ -1,7 +1,9 @@
 """The unchanged code that reviewers are shown beside the diff."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
+from controller.domain.audit import Entry
 from controller.domain.budget import Meter, Tab
 from controller.retrieval.retriever import Piece, Retriever
 from controller.review import evidence
@@ -26,7 +28,11 @@ class Surroundings:
 
 
 def retrieve(
-    subject: Subject, retriever: Retriever, meter: Meter, known_secrets: frozenset[str]
+    subject: Subject,
+    retriever: Retriever,
+    meter: Meter,
+    witness: Callable[[Entry], None],
+    known_secrets: frozenset[str],
 ) -> Surroundings:
     reader, change, tokens = subject.reader, subject.change, subject.policy.context_tokens
     if not tokens:
@@ -42,6 +48,7 @@ def retrieve(
         subject.scope,
         exclusions=reader.exclusions,
         meter=tab,
+        witness=witness,
         secrets_in=secrets_in,
         tokens=tokens,
     )

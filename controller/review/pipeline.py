@@ -60,7 +60,9 @@ def run(
     analysis = evidence.gather(subject) if subject.scope else Analysis()
     around = Surroundings()
     if needs_model:
-        around = context.retrieve(subject, equipment.retriever, meter, analysis.secrets)
+        around = context.retrieve(
+            subject, equipment.retriever, meter, models.witness, analysis.secrets
+        )
     source = Source(subject.reader.repository, analysis.secrets | around.secrets)
     desk = Desk(
         subject,

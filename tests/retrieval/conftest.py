@@ -37,7 +37,7 @@ class Project:
         self.commit({"stats.py": STATS, "report.py": REPORT, **(others or {})})
         self.commit({"stats.py": BROKEN_STATS})
 
-    def context(self, retriever=None, ignore=(), meter=None, tokens=8_000):
+    def context(self, retriever=None, ignore=(), meter=None, tokens=8_000, **options):
         base, head = map(self.repository.resolve, ("HEAD^", "HEAD"))
         reader = Reader(self.repository, base, ignore)
         change = reader.change(Snapshot(merge_base=base, head=head))
@@ -48,6 +48,7 @@ class Project:
             exclusions=reader.exclusions,
             meter=meter or Allowance(0),
             tokens=tokens,
+            **options,
         )
 
     def printed(self, piece):

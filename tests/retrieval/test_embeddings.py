@@ -1,6 +1,7 @@
 import sys
 
 import pytest
+from prometheus_client import REGISTRY
 
 from controller.domain.budget import Allowance
 from controller.domain.model_name import ModelName
@@ -54,6 +55,22 @@ def test_a_failure_is_noted_and_not_retried(project, vertex, retriever, fault, c
     assert context.notes[0].startswith("Embeddings were not used.")
     assert len(vertex.requests) == 1
     assert (meter.left() < LIMIT) == charged
+
+
+@pytest.mark.parametrize("fault", [None, 429, "drop"])
+def test_each_request_is_in_the_trail_and_the_metrics(project, vertex, retriever, fault):
+    def dollars():
+        labels = {"model": "gemini-embedding-001"}
+        return REGISTRY.get_sample_value("pullwarden_model_dollars_total", labels) or 0
+
+    project.break_mean()
+    vertex.fault, meter, entries, before = fault, Allowance(LIMIT), [], dollars()
+    project.context(retriever, meter=meter, witness=entries.append)
+    assert {entry.kind for entry in entries} == {"model-call"}
+    assert [entry.transcript for entry in entries] == vertex.requests
+    charged = pytest.approx((LIMIT - meter.left()) / 1_000_000)
+    assert sum(entry.details["cost_usd"] for entry in entries) == charged
+    assert dollars() - before == charged
 
 
 def test_nothing_is_sent_that_the_budget_cannot_cover(project, vertex, retriever):
