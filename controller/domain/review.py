@@ -166,6 +166,12 @@ class ReviewRecord(Changeable, frozen=True):
     def with_hold(self, hold: Hold) -> Self:
         return self.changed(holds=tuple(hold if it.id == hold.id else it for it in self.holds))
 
+    def with_posted(self, findings: tuple[Finding, ...]) -> Self:
+        """A fault that was fixed and has returned keeps its id, so it replaces its old self."""
+        returned = {finding.id for finding in findings}
+        earlier = (finding for finding in self.findings if finding.id not in returned)
+        return self.changed(findings=(*earlier, *findings))
+
     def with_baseline(self) -> Self:
         """Follow-ups start from a complete review, but not while its findings wait unsaid."""
         review = self.review
@@ -178,15 +184,12 @@ class ReviewRecord(Changeable, frozen=True):
         review = self.review
         assert review is not None
         posted = review.posted + sum(finding.in_diff for finding in review.findings)
-        returned = {finding.id for finding in review.findings}
-        earlier = [
-            it for it in self.closing(review.fixed, Fate.FIXED).findings if it.id not in returned
-        ]
-        closed = [it for it in earlier if it.fate is not Fate.OPEN][-_CLOSED_FINDINGS_KEPT:]
+        findings = self.closing(review.fixed, Fate.FIXED).with_posted(review.findings).findings
+        closed = [it for it in findings if it.fate is not Fate.OPEN][-_CLOSED_FINDINGS_KEPT:]
         resolved = [hold for hold in self.holds if hold.resolution][-_RESOLVED_HOLDS_KEPT:]
         return self.changed(
             review=review.changed(stage=Stage.PUBLISHED, findings=(), posted=posted),
-            findings=(*closed, *(it for it in earlier if it.fate is Fate.OPEN), *review.findings),
+            findings=(*closed, *(it for it in findings if it.fate is Fate.OPEN)),
             holds=(*resolved, *(hold for hold in self.holds if not hold.resolution)),
             published=self.published + 1,
             # A review that will resume by itself still needs the request that allowed it.

@@ -1,7 +1,7 @@
 """What a change to a review record means for the audit trail and the tallies."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from controller.domain.audit import Entry, Kind
 from controller.domain.finding import Fate, Finding
@@ -13,10 +13,15 @@ OUTCOMES = ("fixed", "liked", "dismissed", "disliked", "open")
 
 
 def entries(old: ReviewRecord, new: ReviewRecord) -> Iterator[Entry]:
-    known = {finding.id: (fate, finding.thumbs) for finding, fate in _fates(old)}
-    for finding, fate in {it.id: (it, fate) for it, fate in _fates(new)}.values():
+    before, after = _fates(old), _fates(new)
+    known = {name: (fate, finding.thumbs) for name, (finding, fate) in before.items()}
+    for finding, fate in after.values():
         if known.get(finding.id) != (fate, finding.thumbs):
             yield _finding_entry(finding, fate)
+    # After a push, a security hold keeps only its vulnerabilities.
+    for finding, fate in before.values():
+        if fate == "held" and finding.id not in after:
+            yield _finding_entry(finding, "superseded")
     earlier = {hold.id: hold for hold in old.holds}
     for hold in new.holds:
         if hold.id not in earlier or earlier[hold.id].resolution != hold.resolution:
@@ -51,15 +56,24 @@ def _acceptance(finding: Finding) -> list[tuple[str, str]]:
     return [(ACCEPTANCE, f"{group} {outcome(finding)}") for group in groups]
 
 
-def _fates(record: ReviewRecord) -> Iterator[tuple[Finding, str]]:
-    """Where a finding is listed twice, the later is the truth."""
+def _fates(record: ReviewRecord) -> dict[str, tuple[Finding, str]]:
+    """By id. Where a finding is listed twice, the later is the truth."""
+    listed: list[tuple[Finding, str]] = []
     if record.review:
-        yield from ((finding, "withheld") for finding in record.review.withheld)
-        yield from ((finding, "refuted") for finding in record.review.refuted)
+        listed += ((finding, "withheld") for finding in record.review.withheld)
+        listed += ((finding, "refuted") for finding in record.review.refuted)
     for hold in record.holds:
-        waiting = "superseded" if hold.resolution is Resolution.SUPERSEDED else "held"
-        yield from ((it, waiting if it.fate is Fate.OPEN else it.fate) for it in hold.findings)
-    yield from ((it, "posted" if it.fate is Fate.OPEN else it.fate) for it in record.findings)
+        if hold.resolution:
+            listed += _unless_closed(hold.findings, "superseded")
+    listed += _unless_closed(record.findings, "posted")
+    for hold in record.holds:
+        if not hold.resolution:
+            listed += _unless_closed(hold.findings, "held")
+    return {finding.id: (finding, fate) for finding, fate in listed}
+
+
+def _unless_closed(findings: Iterable[Finding], fate: str) -> list[tuple[Finding, str]]:
+    return [(it, fate if it.fate is Fate.OPEN else it.fate) for it in findings]
 
 
 def _finding_entry(finding: Finding, fate: str) -> Entry:
@@ -74,8 +88,9 @@ def _finding_entry(finding: Finding, fate: str) -> Entry:
 def _hold_entry(hold: Hold) -> Entry:
     details = {"hold": hold.id, "reason": hold.reason, "resolution": hold.resolution}
     if hold.resolution is None:
-        return Entry(
-            Kind.DECISION, f"Listed as held item {hold.id}. {hold.reason.explanation}", details
-        )
-    text = f"Held item {hold.id} is {hold.resolution}. {hold.note}".strip()
-    return Entry(Kind.HUMAN if hold.decided_by else Kind.DECISION, text, details, hold.decided_by)
+        text = f"Listed as held item {hold.id}. {hold.reason.explanation}"
+        return Entry(Kind.DECISION, text, details)
+    text = f"Held item {hold.id} is {hold.resolution}."
+    if hold.resolution in (Resolution.PUBLISHED, Resolution.DISMISSED):
+        return Entry(Kind.HUMAN, f"{text} {hold.note}".strip(), details, hold.decided_by)
+    return Entry(Kind.DECISION, text, details)

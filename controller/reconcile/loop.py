@@ -8,6 +8,7 @@ from controller.domain.work import (
     RepositoryKey,
     Result,
     Step,
+    Wish,
 )
 from controller.github import pulls
 from controller.reconcile import merge_group
@@ -34,6 +35,8 @@ def reconcile(world: World, lease: Lease, key: RepositoryKey) -> Result:
         return Result(then=(seen.work_for(key.step, *intents),))
 
     with seen.trail:
+        for retry in lease.intents(Wish.RETRY):
+            seen.trail.asked(retry, "Retried a dead letter.")
         match key.step:
             case Step.VALIDATE:
                 return validate.run(world, seen)  # Reports, and enqueues the steps that have work.

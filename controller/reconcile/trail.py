@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable
 
 from controller.domain.audit import Entry, Kind
+from controller.domain.work import Intent
 from controller.store.audit import AuditTrail, Origin
 
 
@@ -19,6 +20,9 @@ class Trail:
         """Kept only if this reconcile goes on to change something, or has."""
         with self._lock:
             self._pending.append(Entry(Kind.DECISION, text, details))
+
+    def asked(self, intent: Intent, text: str) -> None:
+        self.add(Entry(Kind.HUMAN, text, {"delivery": intent.delivery}, intent.by))
 
     def add(self, entry: Entry) -> None:
         with self._lock:

@@ -37,8 +37,11 @@ def story_of(trail: AuditTrail, repository: str, number: int) -> Story | None:
 
 
 def _each_delivery_once(rows: list[Row]) -> list[Row]:
-    """Each step that a delivery led to has recorded it."""
-    first = {row.details["delivery"]: row.id for row in reversed(rows) if row.kind is Kind.DELIVERY}
-    return [
-        it for it in rows if it.kind is not Kind.DELIVERY or first[it.details["delivery"]] == it.id
-    ]
+    """Each step and each try that a delivery led to has recorded it, and what it asked for."""
+    told, once = set(), []
+    for row in rows:
+        telling = (row.kind, row.details.get("delivery", row.id))
+        if telling not in told:
+            told.add(telling)
+            once.append(row)
+    return once

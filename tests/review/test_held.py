@@ -6,6 +6,9 @@ import zlib
 import pytest
 
 from controller.domain.errors import InvalidConfiguration
+from controller.domain.work import PullKey, Step, Work
+from controller.store.overview import Overview
+from controller.store.story import story_of
 from controller.store.tallies import Tallies
 from tests.harness.scripts import (
     FAULT,
@@ -14,6 +17,7 @@ from tests.harness.scripts import (
     MENDED,
     finding,
     reporting,
+    skill_of,
     verifying,
     vulnerability,
 )
@@ -46,6 +50,18 @@ def every_byte_sent(github):
     markers = re.findall(r"pullwarden:v1:([\w+/=]+)", sent)
     assert markers
     return sent + "".join(zlib.decompress(base64.b64decode(it)).decode() for it in markers)
+
+
+def story(warden):
+    return story_of(warden.world.audit, "acme/api", 1)
+
+
+def fates(warden):
+    return {it["path"]: it["fate"] for it in story(warden).findings}
+
+
+def human_actions(warden):
+    return [(row.actor, row.text) for row in story(warden).timeline if row.kind == "human"]
 
 
 def test_nothing_of_a_held_vulnerability_reaches_github(warden, github, held, models):
@@ -262,3 +278,71 @@ def test_a_review_that_github_will_not_find_still_ends_its_check(warden, github,
     for _ in range(3):
         warden.wait(10)
     assert pr.check(CHECK).conclusion == "action_required"
+
+
+def test_what_a_push_drops_from_a_held_item_is_no_longer_told_as_held(warden, held, models):
+    models.script = reporting()
+    held.push({"b.txt": "b\n"})
+    warden.settle()
+    assert fates(warden) == {"users.py": "held", "cart.py": "superseded"}
+
+
+def test_a_fault_that_returns_through_the_held_queue_is_counted_once(warden, pr, models):
+    warden.settle()
+    models.script = verifying(f"{FAULT} if prices else 0")
+    pr.push({"cart.py": MENDED})
+    warden.settle()
+    models.script = reporting(UNSURE)
+    pr.push({"cart.py": FAULTY})
+    warden.settle()
+    assert fates(warden) == {"cart.py": "held"}
+
+    [item] = warden.world.held.listed()
+    warden.world.held.decide(item.hold.id, [item.hold.findings[0].id], "", "maintainer")
+    warden.settle()
+    pr.push({"b.txt": "b\n"})
+    warden.settle()
+    counted = Tallies(warden.database).by_key("acceptance")
+    assert counted == {"skill correctness open": 1, "band 0.6 open": 1}
+
+
+def test_a_decision_that_a_running_review_overtakes_is_still_in_the_trail(warden, held, models):
+    [item] = warden.world.held.listed()
+
+    def decided_meanwhile(turn):
+        if skill_of(turn) == "correctness" and not turn.results:
+            warden.world.held.decide(item.hold.id, [], "Test data.", "maintainer")
+        return verifying(SAFE)(turn)
+
+    models.script = decided_meanwhile
+    held.push({"users.py": f"def find(db, name):\n{SAFE}\n"})
+    warden.settle()
+    late = f"Decided on held item {item.hold.id}, too late: it had already ended. Test data."
+    assert (human_actions(warden), fates(warden)["users.py"]) == ([("maintainer", late)], "fixed")
+
+
+def test_a_review_that_resumes_is_not_put_down_to_who_dismissed_its_cap(warden, pr):
+    warden.restart("budget: {perPullRequestUsd: 0}")
+    warden.settle()
+    [item] = warden.world.held.listed()
+    warden.world.held.decide(item.hold.id, [], "Seen.", "maintainer")
+    warden.settle()
+    warden.restart("budget: {perPullRequestUsd: 10}")
+    pr.push({"b.txt": "b\n"})
+    warden.settle()
+    assert len(pr.reviews) == 1
+    assert human_actions(warden) == [
+        ("maintainer", f"Held item {item.hold.id} is dismissed. Seen.")
+    ]
+
+
+@pytest.mark.parametrize("reviews", [True, False])
+def test_a_retried_validation_is_told_once(warden, pr, reviews):
+    warden.restart(ENABLE_REVIEW=reviews)
+    warden.settle()
+    queue = warden.world.queue
+    queue.enqueue([Work(PullKey("acme/api", 1))])
+    queue.fail(queue.claim(Step.VALIDATE), "refused", retry_in=None)
+    queue.enqueue([it.retry("maintainer") for it in Overview(warden.database).dead_letters()])
+    warden.settle()
+    assert human_actions(warden) == [("maintainer", "Retried a dead letter.")]

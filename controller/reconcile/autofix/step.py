@@ -22,8 +22,6 @@ def run(world: World, seen: Observation) -> Result:
     history = undo.carry_out(world, seen, history)
     if history.running:
         history = history.changed(running=False, failure="It was interrupted.")
-    for retry in seen.lease.intents(Wish.RETRY):
-        seen.trail.add(Entry(Kind.HUMAN, "Retried a dead letter.", actor=retry.by))
     asked_again = seen.lease.reruns(VALIDATE_CHECK) or seen.lease.intents(Wish.RETRY)
     if asked_again and history.setback and not history.setback.retry_at:
         history = history.changed(setback=None)

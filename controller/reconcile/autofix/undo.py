@@ -1,11 +1,10 @@
 """`@pullwarden undo`: takes our edits back, and keeps what people have written since."""
 
 from controller.domain import description
-from controller.domain.audit import Entry, Kind
 from controller.domain.fix_history import FixHistory
 from controller.domain.pull_request import PullRequest
 from controller.domain.validation import Field
-from controller.domain.work import Step, Wish
+from controller.domain.work import Intent, Step, Wish
 from controller.github import pulls, reviews
 from controller.reconcile.observe import Observation
 from controller.reconcile.world import World
@@ -14,10 +13,10 @@ from controller.reconcile.world import World
 def carry_out(world: World, seen: Observation, history: FixHistory) -> FixHistory:
     """An undo counts as a revert, so autofix makes no further edit."""
     pull, session = seen.pull, seen.session
-    by = _entitled_asker(seen) if history.edits else None
-    if by is None or seen.policy.suspend:
+    request = _entitled_request(seen) if history.edits else None
+    if request is None or seen.policy.suspend:
         return history
-    seen.trail.add(Entry(Kind.HUMAN, "Asked for undo.", actor=by))
+    seen.trail.asked(request, "Asked for undo.")
     history = history.changed(reverted=True, proposal=None)
     world.records.save(seen.lease, pull, history)
     if fields := _restored(pulls.read(session, pull.number), history):
@@ -26,10 +25,10 @@ def carry_out(world: World, seen: Observation, history: FixHistory) -> FixHistor
     return history
 
 
-def _entitled_asker(seen: Observation) -> str | None:
+def _entitled_request(seen: Observation) -> Intent | None:
     for intent in seen.lease.intents(Wish.UNDO):
         if intent.by == seen.pull.author.login or reviews.may_write(seen.session, intent.by):
-            return intent.by
+            return intent
     return None
 
 

@@ -57,9 +57,12 @@ def unlist_cost_cap(sheet: Sheet) -> None:
 
 def carry_out_decisions(sheet: Sheet) -> None:
     for intent in sheet.seen.lease.intents(Wish.DECIDE):
-        waiting = (it for it in sheet.record.holds if it.id == intent.subject and not it.resolution)
-        if hold := next(waiting, None):
+        hold = next((it for it in sheet.record.holds if it.id == intent.subject), None)
+        if hold and not hold.resolution:
             _carry_out(sheet, hold, intent)
+        elif not (hold and hold.decided_by):  # A review that was already running has ended it.
+            late = f"Decided on held item {intent.subject}, too late: it had already ended."
+            sheet.seen.trail.asked(intent, f"{late} {intent.note}".strip())
 
 
 def close(sheet: Sheet) -> None:
@@ -87,7 +90,7 @@ def _carry_out(sheet: Sheet, hold: Hold, intent: Intent) -> None:
         sheet.save(sheet.record.with_hold(hold.changed(sent=True)))
         publish.publish_held(sheet, hold, chosen)
     record = sheet.record.with_hold(hold.decided(intent.findings, intent.by, intent.note))
-    sheet.save(record.changed(findings=(*record.findings, *chosen)).with_baseline())
+    sheet.save(record.with_posted(chosen).with_baseline())
 
 
 def _new_hold(sheet: Sheet, reason: HoldReason) -> Hold:

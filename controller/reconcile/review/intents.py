@@ -1,6 +1,5 @@
 """Takes people's labels, commands and buttons into the review record, each once."""
 
-from controller.domain.audit import Entry, Kind
 from controller.domain.check import REVIEW_CHECK
 from controller.domain.finding import Fate
 from controller.domain.markdown import code
@@ -30,15 +29,13 @@ def _granted(sheet: Sheet, intent: Intent) -> ReviewRecord:
         is_late = record.labelled_head == seen.pull.head_sha
         return record.changed(labelled_head=intent.head) if is_ours and not is_late else record
     if intent.wish is Wish.RETRY:
-        seen.trail.add(Entry(Kind.HUMAN, "Retried a dead letter.", actor=intent.by))
         return record.changed(setback=None)
     if intent.wish is Wish.RERUN and not _rerun_asks_for_review(sheet, intent):
         return record
     if not reviews.may_write(seen.session, intent.by):
-        refused = f"Asked for {intent.wish}, without write permission."
-        seen.trail.add(Entry(Kind.HUMAN, refused, actor=intent.by))
+        seen.trail.asked(intent, f"Asked for {intent.wish}, without write permission.")
         return record
-    seen.trail.add(Entry(Kind.HUMAN, f"Asked for {intent.wish}.", actor=intent.by))
+    seen.trail.asked(intent, f"Asked for {intent.wish}.")
     if intent.wish is Wish.DISMISS:
         note = f"By {code(intent.by)}."
         return record.closing({_finding_meant(sheet, intent): note}, Fate.DISMISSED)
