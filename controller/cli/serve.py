@@ -43,9 +43,9 @@ def run() -> None:
         if isinstance(world.github.credentials, TokenCredentials):
             raise InvalidConfiguration("serve needs a GitHub App's id and private key, or Octo STS")
         database.migrate()
-        # A full collection stops every worker. These make it short, and rare.
+        # A collection stops every worker. Keep the young ones small, and make full ones rare.
         gc.freeze()
-        gc.set_threshold(10_000)
+        gc.set_threshold(700, 10, 150)
         asyncio.run(_serve(settings, world, database))
 
 
