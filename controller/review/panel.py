@@ -54,11 +54,14 @@ class Panel:
 
     def challenge_findings(self, meter: Meter, deadline: float | None = None) -> None:
         """The second pass, if the policy asks for one."""
-        if self.subject.policy.refute:
-            review, deadline = self.desk.review, deadline or self.models.clock() + MAX_SECONDS
-            unheard = (it for it in review.findings if it.id not in review.challenged)
-            refuters = [Refuter(it, self.briefing, self.browser, deadline) for it in unheard]
-            _side_by_side(partial(self._challenge, meter=SharedMeter(meter)), refuters)
+        deadline = deadline or self.models.clock() + MAX_SECONDS
+        due = [Refuter(it, self.briefing, self.browser, deadline) for it in self.to_challenge()]
+        _side_by_side(partial(self._challenge, meter=SharedMeter(meter)), due)
+
+    def to_challenge(self) -> list[Finding]:
+        review = self.desk.review
+        findings = review.findings if self.subject.policy.refute else ()
+        return [finding for finding in findings if finding.id not in review.challenged]
 
     def to_verify(self) -> list[Finding]:
         return [

@@ -85,6 +85,8 @@ def run(
         panel = Panel(subject, briefing, Browser(source, subject.change), desk, models)
         sit = partial(_delegate, panel, site, remarks) if site else panel.sit
         _convene(sit, subject, focus.select_skills(subject, kind), meter, remarks)
+        if panel.to_challenge():
+            remarks.notes.append("The second pass did not finish, and left findings unchallenged.")
     else:  # The analysers are the whole review, so one that failed leaves a gap in it.
         evidence.report_defects(subject, source, analysis, desk)
         remarks.gaps += (code(it) for it in analysis.failures if not it.startswith(analysis.ran))

@@ -134,44 +134,36 @@ def test_a_model_that_keeps_failing_is_rested_and_then_tried_again(warden, open_
     assert [gemini_requests() for _ in range(2)] == [6, 7]
 
 
+def refuting(quote):
+    return Call("final_result", refuted=True, reason="Never empty.", path="cart.py", quote=quote)
+
+
 @pytest.mark.parametrize(
-    ("ruling", "posted"),
+    ("ruling", "posted", "is_unfinished"),
     [
-        (
-            Call(
-                "final_result",
-                refuted=True,
-                reason="Never empty.",
-                path="cart.py",
-                quote="def total",
-            ),
-            0,
-        ),
-        (
-            Call(
-                "final_result", refuted=True, reason="Guarded.", path="cart.py", quote="if prices"
-            ),
-            1,
-        ),
-        (Call("final_result", refuted=False, reason="It holds."), 1),
-        (Refuse(500), 1),
+        (refuting("def total"), 0, False),
+        (refuting("if prices"), 1, True),  # No such code: it is refused until its turns run out.
+        (Call("final_result", refuted=False, reason="It holds."), 1, False),
+        (Refuse(500), 1, True),
     ],
 )
-def test_the_second_pass_drops_a_finding_only_on_true_evidence(warden, pr, models, ruling, posted):
+def test_the_second_pass_drops_a_finding_only_on_true_evidence(
+    warden, pr, models, ruling, posted, is_unfinished
+):
     warden.restart("review: {refute: true}")
     script = models.script
     models.script = lambda turn: ruling if "refute one finding" in turn.prompt else script(turn)
     warden.settle()
     assert len(pr.reviews) == posted
+    assert ("second pass did not finish" in pr.check(CHECK).summary) is is_unfinished
 
 
 def test_a_refuted_finding_does_not_return_when_its_skill_is_tried_again(warden, pr, models):
-    ruling = {"refuted": True, "reason": "Never empty.", "path": "cart.py", "quote": "def total"}
     script, is_refusing = models.script, True
 
     def interrupted(turn):
         if "refute one finding" in turn.prompt:
-            return Call("final_result", **ruling)
+            return refuting("def total")
         return Refuse(429, retry_after=600) if turn.results and is_refusing else script(turn)
 
     warden.restart("review: {refute: true, skills: [correctness]}")
