@@ -7,7 +7,7 @@ from controller.domain.fix_history import FixHistory
 from controller.domain.review import ReviewRecord
 from controller.domain.work import Step
 from tests.harness.clock import Clock
-from tests.harness.scripts import GOOD_BODY, finding, proposing, reporting
+from tests.harness.scripts import GOOD_BODY, finding, proposing, reporting, verifying
 from tests.harness.warden import Crash, Warden
 from tests.standins.github import GitHub
 
@@ -33,6 +33,14 @@ def review(warden, repo):
     return _reviewed(warden, repo)
 
 
+def follow_up(warden, repo):
+    pr = _reviewed(warden, repo)
+    warden.settle()
+    warden.models.script = verifying("good")
+    pr.push({"a.txt": "good\n"})
+    return pr
+
+
 def holding(warden, repo):
     return _reviewed(warden, repo, severity="critical", category="security")
 
@@ -53,7 +61,7 @@ def apply(warden, repo):
     return pr
 
 
-SCENARIOS = [validation, autofix, review, holding, releasing, apply]
+SCENARIOS = [validation, autofix, review, follow_up, holding, releasing, apply]
 
 
 def check_every_point(scenario, tripwire, models, directory):
@@ -99,6 +107,7 @@ def _outcome(warden, pr):
         "text": (pr.title, pr.body, len(pr.edits)),
         "checks": sorted((run.name, run.conclusion, run.title) for run in pr.repo.runs),
         "reviews": (len(pr.reviews), [comment.body for comment in pr.review_comments]),
+        "resolved": [thread.resolved for thread in pr.threads],
         "commits": [commit.message for commit in pr.commits],
         "reactions": [reaction.content for reaction in pr.reactions],
         "held": warden.world.held.count(),

@@ -26,7 +26,8 @@ class Tripwire:
                 yield connection
 
         def counted_send(transport, method, path, *arguments, **options):
-            if method != "GET" and path.startswith("/repos/"):
+            is_mutation = (options.get("body") or {}).get("query", "").startswith("mutation")
+            if is_mutation or (method != "GET" and path.startswith("/repos/")):
                 self._effect(f"{method} {path}")
             return send(transport, method, path, *arguments, **options)
 
