@@ -1,11 +1,9 @@
 """Reads the YAML that people write, within limits, with errors that name the place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
-from ruamel.yaml import YAML, events
-from ruamel.yaml.error import MarkedYAMLError
 
 from controller.domain.errors import InvalidConfiguration
 from controller.domain.text import shorten
@@ -19,11 +17,14 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 def load_documents(content: bytes | str, source: str) -> list[Any]:
     """Every document that is not empty."""
+    from ruamel.yaml import YAML  # Most runs of `validate` read no file.
+    from ruamel.yaml.error import MarkedYAMLError
+
     if len(content) > MAX_BYTES:
         raise InvalidConfiguration(too_large(source))
     try:
-        _refuse_bombs(content, source)
-        return [document for document in _yaml().load_all(content) if document is not None]
+        _refuse_bombs(YAML(typ="safe", pure=True).parse(content), source)
+        return [it for it in YAML(typ="safe", pure=True).load_all(content) if it is not None]
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
         problem = shorten(error.problem, 200).replace(r"character '\t'", "a tab (use spaces)")
@@ -66,16 +67,14 @@ def describe(error: ValidationError, spelling: Callable[[str], str] = str) -> st
     return "; ".join(problems.values())
 
 
-def _yaml() -> YAML:
-    return YAML(typ="safe", pure=True)
-
-
-def _refuse_bombs(content: bytes | str, source: str) -> None:
+def _refuse_bombs(parsed: Iterable[Any], source: str) -> None:
     """Count values as they would be with every alias written out, before any is built."""
+    from ruamel.yaml import events
+
     total = 0
     sizes: dict[str, int] = {}
     open_collections: list[tuple[str, int]] = []
-    for event in _yaml().parse(content):
+    for event in parsed:
         total += sizes.get(event.anchor, 1) if isinstance(event, events.AliasEvent) else 1
         if isinstance(event, events.CollectionStartEvent):
             open_collections.append((event.anchor, total))

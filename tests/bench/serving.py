@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests.harness.environment import environment, policy_file
-from tests.harness.process import COMMAND, Server, eventually
+from tests.harness.process import COMMAND, Server, bare_environment, eventually
 from tests.harness.scripts import GOOD_BODY
 from tests.harness.servers import free_port
 from tests.standins.github import GitHub
@@ -69,7 +69,7 @@ def latency(directory):
         median, slow = statistics.median(waits), statistics.quantiles(waits, n=100)[-1]
         times = slow / (3 * LATENCY)
         figure = f"{times:.2f}× ({slow * 1000:.0f} ms; median {median * 1000:.0f} ms)"
-        what = f"Event to check, p99, against its 3 round trips; reviews on {where}"
+        what = f"Event to check, p99, against its 3 round trips; reviews enabled {where}"
         yield what, figure, "1.5× or less", times <= 1.5
 
 
@@ -122,14 +122,16 @@ def memory(directory):
 
 
 def start_up(directory):
+    variables = bare_environment(directory, {})  # The caller's might forbid caching bytecode.
+
     def seconds(command):
         started = time.perf_counter()
-        subprocess.run(command, cwd=directory, check=True, capture_output=True)
+        subprocess.run(command, cwd=directory, env=variables, check=True, capture_output=True)
         return time.perf_counter() - started
 
     floor = [sys.executable, "-c", "import typer, pydantic_settings, markdown_it"]
     commands = [COMMAND, "validate", "--title", "fix: x", "--body", GOOD_BODY], floor
-    rounds = [list(map(seconds, commands)) for _ in range(15)]
+    rounds = [list(map(seconds, commands)) for _ in range(41)]
     ours, theirs = map(statistics.median, zip(*rounds, strict=True))
     figure = f"{ours / theirs:.2f}× ({ours * 1000:.0f} ms)"
     yield (

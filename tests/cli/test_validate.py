@@ -49,6 +49,7 @@ def test_the_quick_commands_import_no_client_library(tmp_path, arguments):
     result = run(tmp_path, *arguments, variables={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert (result.returncode, "typer" in imported, imported & CLIENTS) == (0, True, set())
+    assert "ruamel.yaml" not in imported
 
 
 @pytest.mark.parametrize(
