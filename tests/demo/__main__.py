@@ -20,5 +20,5 @@ with tempfile.TemporaryDirectory() as folder, staged(Path(folder), **SWITCHES) a
     review.play(stage)
     held.play(stage)
     if "--stay" in sys.argv:
-        stage.narrate(f"The dashboard is at {stage.server.admin_url}. Sign in with: {TOKEN}")
+        stage.narrate(f"The dashboard is at {stage.server.admin_url}\nSign in with: {TOKEN}")
         stage.stay()
