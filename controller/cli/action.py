@@ -122,11 +122,14 @@ def _shown(
         return []
     reviews = world.policies().environment.review.enabled
     names = [VALIDATE_CHECK] * (not job.only_reviews) + [job.input_check_name] * reviews
-    newest = (
-        checks.newest(session, head, name) or checks.newest(session, first_head or head, name)
-        for name in names
-    )
-    return [run.check for run in newest if run]
+    shown = []
+    for name in names:
+        run = checks.newest(session, head, name)
+        if run is None and first_head and first_head != head:
+            run = checks.newest(session, first_head, name)
+        if run:
+            shown.append(run.check)
+    return shown
 
 
 def _head(session: Session, key: Key) -> str | None:

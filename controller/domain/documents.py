@@ -1,6 +1,7 @@
 """Reads the YAML that people write, within limits, with errors that name the place."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -22,9 +23,10 @@ def load_documents(content: bytes | str, source: str) -> list[Any]:
 
     if len(content) > MAX_BYTES:
         raise InvalidConfiguration(too_large(source))
+    parser = partial(YAML, typ="safe", pure=True)
     try:
-        _refuse_bombs(YAML(typ="safe", pure=True).parse(content), source)
-        return [it for it in YAML(typ="safe", pure=True).load_all(content) if it is not None]
+        _refuse_bombs(parser().parse(content), source)
+        return [document for document in parser().load_all(content) if document is not None]
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
         problem = shorten(error.problem, 200).replace(r"character '\t'", "a tab (use spaces)")
