@@ -30,7 +30,7 @@ def serving(directory, **variables):
         Models() as models,
         Server(directory, environment(github, models, directory, **variables)) as server,
     ):
-        eventually(lambda: len(server.logged("reconciled")) >= 2)  # The first sweep.
+        server.await_first_sweep()
         yield github, models, server
 
 

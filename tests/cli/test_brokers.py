@@ -15,11 +15,6 @@ from tests.ingress.test_cloudevents import ENVELOPES, KNATIVE, binary
 from tests.standins.issuers import Issuer
 
 
-def swept(server):
-    """Until then, the sweep might be what finds the pull request."""
-    eventually(lambda: [it for it in server.logged("reconciled") if it["key"] == "sweep:1"])
-
-
 def open_pull(github, repo):
     pr = repo.open_pull("fix: x", GOOD_BODY)
     return pr, next(it.payload for it in github.take_deliveries() if it.action == "opened")
@@ -37,7 +32,7 @@ def test_a_push_with_an_oidc_token(tmp_path, variables, github, repo, envelope, 
     with Issuer() as issuer:
         oidc = {"OIDC_ISSUER": issuer.url, "OIDC_AUDIENCE": "pullwarden", "OIDC_SUBJECTS": subjects}
         with Server(tmp_path, variables(**oidc)) as server:
-            swept(server)
+            server.await_first_sweep()
             pr, payload = open_pull(github, repo)
             headers, body = ENVELOPES[envelope](payload)
             for token, status in (
@@ -70,7 +65,7 @@ def test_jetstream_with_a_poison_message_and_a_restart(tmp_path, cli, variables,
         return consumer.num_pending + consumer.num_ack_pending
 
     with Nats() as broker, Server(tmp_path, variables(NATS_URL=broker.url)) as server:
-        swept(server)
+        server.await_first_sweep()
         on_jetstream(broker, lambda it: it.add_stream(name="GITHUB", subjects=["github.>"]))
         publish(None, "{not json")
         for envelope in ("chainguard structured", "knative binary"):
@@ -101,7 +96,7 @@ def test_nats_restarts_while_events_are_published(tmp_path, variables, github, r
     with Nats() as broker:
         on_jetstream(broker, prepare)
         with Server(tmp_path, variables(NATS_URL=broker.url)) as server:
-            swept(server)
+            server.await_first_sweep()
             with Traffic(github, repo, publish) as traffic:
                 traffic.wait_for(10)
                 broker.stop()
@@ -119,7 +114,7 @@ def test_a_rotated_secret_file_is_picked_up_and_metrics_are_served(
     with Server(
         tmp_path, variables(GITHUB_WEBHOOK_SECRET=None, GITHUB_WEBHOOK_SECRET_FILE=secret)
     ) as server:
-        swept(server)
+        server.await_first_sweep()
         repo.open_pull("fix: x", GOOD_BODY)
         [opened] = github.take_deliveries()
         assert server.send(opened).status_code == 401

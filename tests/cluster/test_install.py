@@ -115,7 +115,7 @@ def test_the_api_server_restarts_while_webhooks_arrive(cluster, release, github,
         return {pr.check().conclusion for pr in traffic.acknowledged}
 
     with Server(release.directory, release.environment()) as server:
-        eventually(lambda: len(server.logged("reconciled")) >= 2)  # No sweep can hide a loss.
+        server.await_first_sweep()
         eventually(lambda: server.logged("policies in force"))
         with Traffic(github, repo, lambda it: server.send(it).status_code == 202) as traffic:
             traffic.wait_for(5)

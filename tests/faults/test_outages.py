@@ -21,7 +21,7 @@ def clock():
 
 
 def through_an_outage(server, github, repo, begin, end):
-    eventually(lambda: len(server.logged("reconciled")) >= 2)  # So that no sweep can hide a loss.
+    server.await_first_sweep()
 
     def send(delivery):
         status = server.send(delivery).status_code

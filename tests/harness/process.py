@@ -68,6 +68,10 @@ class Server:
     def logged(self, event):
         return [json.loads(line) for line in self.lines.copy() if f'"event": "{event}"' in line]
 
+    def await_first_sweep(self):
+        """Until then, the sweep might find a pull request whose event was lost."""
+        eventually(lambda: any(it["key"] == "sweep:1" for it in self.logged("reconciled")))
+
     def send(self, delivery):
         url = f"{self.url}/webhooks/github"
         return self._http.post(url, data=delivery.body, headers=delivery.headers, timeout=30)
