@@ -9,6 +9,7 @@ from typing import Annotated, Self
 
 from controller.domain.diff import Side
 from controller.domain.frozen import Frozen, stored_as
+from controller.domain.proof import Proof, ProofStatus
 from controller.domain.pull_request import CiResult, digest
 from controller.domain.terms import share
 
@@ -56,6 +57,7 @@ class Finding(Frozen, frozen=True):
     rationale: str = ""
     quote: str  # The whole of its lines, as they stood in `commit` or were deleted by it.
     suggestion: str | None = None
+    proof: Proof | None = None
     crlf: bool = False
     votes: dict[str, float]  # The confidence of each skill that reported it.
     diagnostic: str = ""  # The message, if an analyser is among those that reported it.
@@ -74,6 +76,10 @@ class Finding(Frozen, frozen=True):
     @property
     def skills(self) -> tuple[str, ...]:
         return tuple(self.votes)
+
+    @property
+    def is_reproduced(self) -> bool:
+        return self.proof is not None and self.proof.status is ProofStatus.REPRODUCED
 
     @property
     def tellings(self) -> tuple[str, ...]:

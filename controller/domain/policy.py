@@ -243,6 +243,8 @@ class ReviewPolicy(Section):
     """How much unchanged code the first prompt carries."""
     refute: bool = False
     """Whether a second pass tries to refute each finding before it is posted."""
+    proofs: Annotated[Literal["off", "try", "require"], OffOrAnyCase] = "try"
+    """`try` runs a finding's test in the sandbox. `require` also holds back unproved faults."""
     allow_apply: bool = False
     """Whether people with write permission may have the open suggestions committed."""
     engine: Annotated[Literal["panel", "managed"], AnyCase] = "panel"
@@ -276,6 +278,17 @@ class ReviewPolicy(Section):
         """Covers what changes a review's findings, and not when it runs or how it is reported."""
         timing = {*_TRIGGER_FIELDS, "mode", "service_tier", "timeout_seconds", "allow_apply"}
         return digest(self.model_dump_json(exclude=timing, exclude_defaults=True))
+
+
+class SandboxPolicy(Section):
+    image: Annotated[str, Field(pattern=r"^[\w./:@-]*$", max_length=400)] = ""
+    """The container image that holds the project's dependencies, for `SANDBOX=kubernetes`."""
+    test: Annotated[str, Field(max_length=2_000)] = ""
+    """The shell command that runs one test file, `{path}`, from the repository's root."""
+    timeout_seconds: int = Field(default=60, ge=1, le=1_800)
+    """How long one run may take."""
+    max_runs: int = Field(default=40, ge=0, le=400)
+    """How many runs one review may make. A proof takes up to four."""
 
 
 class GatePolicy(Section):
@@ -328,6 +341,7 @@ class Policy(Section):
     validation: ValidationPolicy = ValidationPolicy()
     autofix: AutofixPolicy = AutofixPolicy()
     review: ReviewPolicy = ReviewPolicy()
+    sandbox: SandboxPolicy = SandboxPolicy()
     gate: GatePolicy = GatePolicy()
     override: OverridePolicy = OverridePolicy()
     budget: BudgetPolicy = BudgetPolicy()
@@ -349,6 +363,7 @@ NEVER_OPEN = (
     "autofix.maxAttempts",
     "review.maxAutomatic",
     "review.engine",
+    "sandbox.maxRuns",
 )
 
 

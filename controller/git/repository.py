@@ -1,9 +1,11 @@
 """Reads commits, trees and blobs from one bare repository."""
 
 import io
+import os
+import tarfile
 import tempfile
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +16,8 @@ from controller.domain.diff import Hunk, parse_hunks
 from controller.git.command import git
 
 MAX_BLOB_BYTES = 20_000_000
+MAX_TREE_BYTES = 500_000_000
+_BATCH_BYTES = 8_000_000
 LINK_MODE, SUBMODULE_MODE = "120000", "160000"
 
 
@@ -36,6 +40,10 @@ class Entry:
 class Match(NamedTuple):
     path: str
     line: int
+
+
+class TreeTooLarge(Exception):
+    pass
 
 
 class Repository:
@@ -82,6 +90,22 @@ class Repository:
         stream = io.BytesIO(git(self.path, "cat-file", "--batch", given=asked))
         return {blob: stream.read(int(stream.readline().split()[2]) + 1)[:-1] for blob in wanted}
 
+    def archive(self, commit: str, to: Path) -> None:
+        """Writes every file as a tar archive. `git archive` would obey the commit's attributes."""
+        files = {path: it for path, it in self.tree(commit).items() if it.mode != SUBMODULE_MODE}
+        if sum(blob.size for blob in files.values()) > MAX_TREE_BYTES:
+            raise TreeTooLarge(f"The tree is larger than {MAX_TREE_BYTES // 1_000_000} MB.")
+        with tarfile.open(to, "w", format=tarfile.GNU_FORMAT) as archive:
+            for batch in _batches(files):
+                contents = self.contents(blob.id for blob in batch.values())
+                for path, blob in batch.items():
+                    member, content = tarfile.TarInfo(path), contents[blob.id]
+                    if blob.mode == LINK_MODE:
+                        member.type, member.linkname = tarfile.SYMTYPE, os.fsdecode(content)
+                    else:
+                        member.mode, member.size = int(blob.mode, 8) & 0o755, len(content)
+                    archive.addfile(member, io.BytesIO(content))
+
     def entries(self, base: str, head: str) -> list[Entry]:
         listed = git(
             self.path, "diff-tree", "-r", "-z", "-M", "-l3000", "--name-status", base, head
@@ -118,6 +142,17 @@ class Repository:
         rows = (row.split("\0") for row in found.decode(errors="replace").split("\n"))
         matches = (Match(row[0].partition(":")[2], int(row[1])) for row in rows if len(row) == 3)
         return list(dict.fromkeys(matches))
+
+
+def _batches(files: Mapping[str, Blob]) -> Iterator[dict[str, Blob]]:
+    batch, size = dict[str, Blob](), 0
+    for path, blob in files.items():
+        if batch and size + blob.size > _BATCH_BYTES:
+            yield batch
+            batch, size = {}, 0
+        batch[path] = blob
+        size += blob.size
+    yield batch
 
 
 def is_binary(content: bytes) -> bool:

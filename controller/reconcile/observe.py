@@ -19,6 +19,7 @@ from controller.domain.validation import Validator, Verdict
 from controller.domain.work import IntentKind, Lease
 from controller.github.client import GitHub, RepositoryClient
 from controller.llm.agent import Models
+from controller.sandbox.run import Sandbox
 from controller.store.forget import Erased
 from controller.store.store import Store
 
@@ -45,6 +46,7 @@ class Clients:
     policies: Callable[[], PolicyLayers]
     clock: Callable[[], float]
     deployment: Deployment = Deployment()
+    sandbox: Sandbox | None = None  # None where the operator has turned none on.
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from controller.reviewer.prompt import RelatedCode, related_code, shared_prompt
 from controller.reviewer.result import Coverage, Review, Snapshot, Stage
 from controller.reviewer.retrieval.retriever import Retriever
 from controller.reviewer.source import Source, why_withdrawn
+from controller.sandbox.run import Sandbox
 
 _MAX_NAMED = 40
 _WHY_THE_PANEL = {
@@ -39,6 +40,8 @@ class Backends:
     models: Models
     retriever: Retriever
     remote: RemoteRepository | None = None  # A local review has none.
+    sandbox: Sandbox | None = None
+    may_run_code: bool = True  # False for a fork's commit that no maintainer asked for.
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Runs a repository's code with no credential and no network. Start at `run.Sandbox`."""
