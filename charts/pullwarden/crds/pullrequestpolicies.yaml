@@ -383,6 +383,13 @@ spec:
                   refute:
                     description: Whether a second pass tries to refute each finding before it is posted.
                     type: boolean
+                  proofs:
+                    description: "`try` runs a finding's test in the sandbox. `require` also holds back unproved faults."
+                    enum:
+                    - 'off'
+                    - try
+                    - require
+                    type: string
                   allowApply:
                     description: Whether people with write permission may have the open suggestions committed.
                     type: boolean
@@ -426,6 +433,28 @@ spec:
                   maxOutputTokens:
                     description: The longest reply, thinking included. 0 is 32,000, or 16,000 on OpenAI's chat API.
                     maximum: 128000
+                    minimum: 0
+                    type: integer
+                type: object
+              sandbox:
+                properties:
+                  image:
+                    description: The container image that holds the project's dependencies, for `SANDBOX=kubernetes`.
+                    maxLength: 400
+                    pattern: ^[\w./:@-]*$
+                    type: string
+                  test:
+                    description: The shell command that runs one test file, `{path}`, from the repository's root.
+                    maxLength: 2000
+                    type: string
+                  timeoutSeconds:
+                    description: How long one run may take.
+                    maximum: 1800
+                    minimum: 1
+                    type: integer
+                  maxRuns:
+                    description: How many runs one review may make. A proof takes up to four.
+                    maximum: 400
                     minimum: 0
                     type: integer
                 type: object
@@ -549,6 +578,7 @@ spec:
                   - review.maxOutputTokens
                   - review.mode
                   - review.model
+                  - review.proofs
                   - review.refute
                   - review.serviceTier
                   - review.skillModels
@@ -561,6 +591,10 @@ spec:
                   - review.skip.titles
                   - review.timeoutSeconds
                   - review.trigger
+                  - sandbox
+                  - sandbox.image
+                  - sandbox.test
+                  - sandbox.timeoutSeconds
                   - validation
                   - validation.botAuthors
                   - validation.bots
