@@ -10,6 +10,7 @@ from controller.reviewer.analysis.workspace import Workspace
 from tests.harness.clock import Clock
 from tests.harness.requirements import OCTOKIT
 from tests.harness.reuse import AnalyserScripts
+from tests.harness.sandbox import bubblewrap
 from tests.harness.servers import Postgres
 from tests.harness.warden import Warden
 from tests.standins.github import GitHub
@@ -58,6 +59,11 @@ def warm_analysers(monkeypatch, analyser_scripts):
 def postgres():
     with Postgres() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    return bubblewrap()
 
 
 @pytest.fixture

@@ -23,8 +23,9 @@ from controller.domain.errors import InvalidConfiguration
 from controller.domain.model_name import ModelName, canonical
 from controller.domain.policy import LIFETIME_FIX_ATTEMPTS, AutofixPolicy, Policy, ReviewPolicy
 from controller.domain.policy_layers import PolicyLayers, parse_policies
-from controller.domain.policy_values import AnyCase
+from controller.domain.policy_values import AnyCase, OffOrAnyCase
 from controller.llm.access import Price
+from controller.sandbox.run import Limits
 
 ENV_FILE_VARIABLE = "PULLWARDEN_ENV_FILE"
 _WAY_ROUND = f"If that file is not for pullwarden, set {ENV_FILE_VARIABLE} to another, or to none."
@@ -208,6 +209,23 @@ class Settings(BaseSettings):
     openai_base_url: Url | None = None
     """A compatible server for `openai:` models, with its `/v1`."""
 
+    sandbox: Annotated[Literal["off", "bubblewrap", "kubernetes"], OffOrAnyCase] = "off"
+    """Where a repository's tests may run, to prove findings. With `off`, none runs."""
+    sandbox_venv: Path | None = None
+    """A Python virtual environment that bubblewrap mounts read-only, with its interpreter."""
+    sandbox_node_modules: Path | None = None
+    """A `node_modules` folder that bubblewrap mounts read-only."""
+    sandbox_folders: Annotated[tuple[Path, ...], NoDecode, Commas] = ()
+    """More folders that bubblewrap mounts read-only, such as a Go root. Each `bin` joins `PATH`."""
+    sandbox_memory_megabytes: int = Field(default=Limits.memory_megabytes, ge=32, le=1_000_000)
+    """The memory of one run. Under bubblewrap, it is that of each process."""
+    sandbox_disk_megabytes: int = Field(default=Limits.disk_megabytes, ge=1, le=1_000_000)
+    """The room for one run's tree and temporary files."""
+    sandbox_processes: int = Field(default=Limits.processes, ge=16, le=100_000)
+    """How many processes and threads one run may have."""
+    sandbox_concurrent_runs: int = Field(default=Limits.concurrent_runs, ge=1, le=256)
+    """How many runs one pullwarden process makes at once. The others wait."""
+
     workers: int = Field(default=8, ge=1, le=256)
     """How many PRs each step works on at once."""
     resync_seconds: Seconds = 900
@@ -273,6 +291,22 @@ class Settings(BaseSettings):
             name for name, field in Settings.model_fields.items() if is_secret(field.annotation)
         ]
         return list(filter(None, map(self.secret, names)))
+
+    def secret_files(self) -> dict[Path, str]:
+        """The files that settings were read from, each with the variable that names it."""
+        files = {
+            name: getattr(self, name) for name in Settings.model_fields if name.endswith("_file")
+        }
+        named = {_expanded(file): name.upper() for name, file in files.items() if file}
+        return named | ({self._source_file: "the settings"} if self._source_file else {})
+
+    def sandbox_limits(self) -> Limits:
+        return Limits(
+            self.sandbox_memory_megabytes,
+            self.sandbox_disk_megabytes,
+            self.sandbox_processes,
+            self.sandbox_concurrent_runs,
+        )
 
     def database(self) -> str:
         url = self.secret("database_url")

@@ -1,6 +1,7 @@
 """Builds the parts from the settings."""
 
 import math
+import os
 import time
 from collections.abc import Callable
 from functools import partial
@@ -35,6 +36,7 @@ from controller.reviewer.pipeline import Backends
 from controller.reviewer.retrieval.index import IndexCache
 from controller.reviewer.retrieval.retriever import Retriever
 from controller.reviewer.saved import SavedReviews
+from controller.sandbox.run import Sandbox
 from controller.store.database import Database
 from controller.store.notes import MISSING_MODEL, Notes
 from controller.store.store import Store
@@ -66,7 +68,34 @@ def build_clients(settings: Settings, database: Database, clock: Clock = time.ti
     layers, store = settings.policy_layers(), build_store(settings, database, clock)
     access = model_access(settings) if settings.uses_agents else ModelAccess()
     models = Models(access, clock, Breaker(clock), partial(_note_missing_model, store.notes, clock))
-    return Clients(build_github(settings, clock), store, models, lambda: layers, clock)
+    github, sandbox = build_github(settings, clock), build_sandbox(settings)
+    return Clients(github, store, models, lambda: layers, clock, sandbox=sandbox)
+
+
+def build_sandbox(settings: Settings) -> Sandbox | None:
+    """Each back end is imported only when it is chosen."""
+    if settings.sandbox == "off":
+        return None
+    if settings.sandbox == "kubernetes":
+        raise InvalidConfiguration("SANDBOX=kubernetes is not available; use bubblewrap")
+    from controller.sandbox.bubblewrap import Bubblewrap
+    from controller.sandbox.toolchain import Toolchain
+
+    named = (settings.sandbox_venv, settings.sandbox_node_modules, settings.sandbox_folders)
+    return Bubblewrap(Toolchain.find(*named, _private_paths(settings)), settings.sandbox_limits())
+
+
+def _private_paths(settings: Settings) -> dict[Path, str]:
+    """The controller's own data and secrets, each with what to call it."""
+    caches = (source_cache(settings), _index_cache(settings), saved_reviews(settings))
+    paths = settings.secret_files() | {it.directory: "the cache" for it in caches}
+    scheme, _, file = settings.database().partition(":///")
+    if scheme.startswith("sqlite") and file:
+        paths[Path(file).expanduser()] = "the database"
+    for variable in ("GOOGLE_APPLICATION_CREDENTIALS", "KUBECONFIG"):
+        files = filter(None, os.environ.get(variable, "").split(os.pathsep))
+        paths |= {Path(it): variable for it in files}
+    return paths
 
 
 def build_worker(settings: Settings, clients: Clients) -> Worker:
@@ -154,7 +183,8 @@ def local_backends(settings: Settings) -> Backends:
     if "agent_model" not in settings.model_fields_set and not settings.gcp_project_id:
         settings = settings.model_copy(update={"agent_model": NO_MODEL})
     access = model_access(settings)
-    return Backends(Models(access, time.time, Breaker(time.time)), _retriever(settings))
+    models = Models(access, time.time, Breaker(time.time))
+    return Backends(models, _retriever(settings), sandbox=build_sandbox(settings))
 
 
 def model_access(settings: Settings) -> ModelAccess:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from io import BytesIO
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, Self
 
-MAX_OUTPUT_BYTES = 64_000
+MAX_OUTPUT_BYTES = 64_000  # What is kept.
+MAX_PRINTED_BYTES = 16_000_000  # A command that prints more is killed.
 
 
 class Ending(StrEnum):
@@ -17,6 +18,33 @@ class Ending(StrEnum):
     KILLED = "killed"  # By a signal, or for passing a limit.
     NO_COMMAND = "no-command"
     FAULT = "fault"  # The sandbox's own, so the command may never have started.
+
+
+class Limit(StrEnum):
+    """Each back end lists, as `cannot_enforce`, those that it does not set."""
+
+    PROCESS_MEMORY = "memory of one process"
+    TOTAL_MEMORY = "memory of all processes"
+    DISK = "disk"
+    FILE_COUNT = "number of files"
+    PROCESSES = "processes"
+    CPU = "CPU"
+
+
+@dataclass(frozen=True)
+class Limits:
+    memory_megabytes: int = 2_000
+    disk_megabytes: int = 1_000
+    processes: int = 512  # Threads count too.
+    concurrent_runs: int = 4
+
+    @property
+    def memory_bytes(self) -> int:
+        return self.memory_megabytes * 1_000_000
+
+    @property
+    def disk_bytes(self) -> int:
+        return self.disk_megabytes * 1_000_000
 
 
 @dataclass(frozen=True)
@@ -43,6 +71,17 @@ class RunResult:
     status: int | None = None  # Set when it exited.
     output: str = ""  # Both streams, bounded. It is untrusted, and not yet masked.
     problem: str = ""  # For a fault or a limit: our own words for the cause, and the remedy.
+
+    @classmethod
+    def of_shell(cls, status: int, output: str) -> Self:
+        """Reads the status as `sh` means it: 128 plus a signal's number is a death by that."""
+        if status in (126, 127):
+            problem = "The command was not found in the sandbox, or cannot be run there."
+            return cls(Ending.NO_COMMAND, output=output, problem=problem)
+        if status < 0 or 128 < status <= 128 + 64:
+            problem = f"It was killed by signal {-status if status < 0 else status - 128}."
+            return cls(Ending.KILLED, output=output, problem=problem)
+        return cls(Ending.EXITED, status, output)
 
 
 class Sandbox(Protocol):
