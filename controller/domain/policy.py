@@ -23,6 +23,7 @@ from controller.domain.policy_values import (
     Repositories,
     Slug,
     Team,
+    TestCommand,
     Wildcards,
     prefix_matcher,
     wildcard_match,
@@ -283,8 +284,8 @@ class ReviewPolicy(Section):
 class SandboxPolicy(Section):
     image: Annotated[str, Field(pattern=r"^[\w./:@-]*$", max_length=400)] = ""
     """The container image that holds the project's dependencies, for `SANDBOX=kubernetes`."""
-    test: Annotated[str, Field(max_length=2_000)] = ""
-    """The shell command that runs one test file, `{path}`, from the repository's root."""
+    test: TestCommand = ""
+    """The shell command that runs one test file, `{path}`. Go needs `{dir}` and `{tests}`."""
     timeout_seconds: int = Field(default=60, ge=1, le=1_800)
     """How long one run may take."""
     max_runs: int = Field(default=40, ge=0, le=400)

@@ -74,6 +74,16 @@ def _usable_model(name: str) -> str:
     return name and canonical(name)
 
 
+def _usable_test_command(command: str) -> str:
+    if command and not any(it in command for it in ("{path}", "{dir}", "{tests}")):
+        raise ValueError(
+            "must say where the test goes, as in `pytest {path}` or `go test -run {tests} {dir}`"
+        )
+    if dollar := next((it for it in ("${path}", "${dir}", "${tests}") if it in command), None):
+        raise ValueError(f"write {dollar[1:]} with no $ before it")
+    return command
+
+
 AnyCase = BeforeValidator(_folded)
 # YAML 1.1, which kubectl and Helm read, turns a bare `off` into false.
 OffOrAnyCase = BeforeValidator(lambda value: "off" if value is False else _folded(value))
@@ -86,6 +96,7 @@ Team = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]*$", max_length=100), Any
 Paths = Annotated[tuple[Name, ...], Field(max_length=500), AfterValidator(_usable_paths)]
 ModelChoice = Annotated[str, Field(max_length=200), AfterValidator(_usable_model)]
 Pattern = Annotated[str, Field(max_length=500), AfterValidator(_usable_pattern)]
+TestCommand = Annotated[str, Field(max_length=2_000), AfterValidator(_usable_test_command)]
 Dollars = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False)]
 Prefix = Annotated[str, Field(max_length=200), AfterValidator(_usable_prefix)]
 Repositories = Annotated[str, Field(pattern=r"^(\*|[^/\s]+/[^/\s]+)$"), AnyCase]

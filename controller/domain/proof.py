@@ -38,6 +38,7 @@ class Proof(Frozen, frozen=True):
     output: str = ""  # Of its run on the head.
     commit: str = ""  # That head.
     suggestion_passes: bool | None = None  # None if no suggestion was tried.
+    problem: str = ""  # If a run met a fault or a limit: our own words for the cause and remedy.
 
     @property
     def holds(self) -> bool:

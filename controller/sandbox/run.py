@@ -54,6 +54,7 @@ class Run:
     timeout: float  # For the command alone.
     files: Mapping[str, bytes] = field(default_factory=dict)  # Laid over the tree, by path.
     image: str = ""  # Only Kubernetes uses one.
+    executable: frozenset[str] = frozenset()  # Those of `files` that are programs.
 
     def files_as_tar(self) -> bytes:
         packed = BytesIO()
@@ -61,6 +62,7 @@ class Run:
             for path, content in self.files.items():
                 member = tarfile.TarInfo(path)
                 member.size = len(content)
+                member.mode = 0o755 if path in self.executable else 0o644
                 archive.addfile(member, BytesIO(content))
         return packed.getvalue()
 

@@ -444,7 +444,7 @@ spec:
                     pattern: ^[\w./:@-]*$
                     type: string
                   test:
-                    description: The shell command that runs one test file, `{path}`, from the repository's root.
+                    description: The shell command that runs one test file, `{path}`. Go needs `{dir}` and `{tests}`.
                     maxLength: 2000
                     type: string
                   timeoutSeconds:
