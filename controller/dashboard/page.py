@@ -18,6 +18,7 @@ from controller.domain.budget import SECONDS_PER_DAY, day_of, in_dollars
 from controller.domain.markdown import printable
 from controller.domain.text import counted
 from controller.reconcile.observe import Clients
+from controller.reviewer.proof_wording import seen
 from controller.store.overview import Figures
 from controller.store.store import Store
 
@@ -158,6 +159,7 @@ _templates.filters |= {
     "moment": moment,
     "percent": lambda share: "–" if share is None else f"{share:.0%}",
     "pretty": lambda details: json.dumps(details, indent=2, ensure_ascii=False),
+    "seen": seen,
 }
 
 

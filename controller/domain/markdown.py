@@ -3,6 +3,10 @@
 import re
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# GitHub's parser, cmark-gfm, counts backticks only up to 80 in a span, and up to 255 in a fence.
+_TOO_LONG_FOR_A_SPAN = re.compile("`{79}(?=`)")
+_TOO_LONG_FOR_A_FENCE = re.compile("`{254}(?=`)")
+_BROKEN_UP = "\\g<0>\u200b"
 
 
 def printable(text: str) -> str:
@@ -12,7 +16,7 @@ def printable(text: str) -> str:
 
 def code(text: str) -> str:
     """An inline code span, on one line."""
-    text = printable(text).replace("\n", " ") or " "
+    text = _TOO_LONG_FOR_A_SPAN.sub(_BROKEN_UP, printable(text).replace("\n", " ") or " ")
     ticks = "`" * (_longest_backtick_run(text) + 1)
     padding = " " if "`" in (text[0], text[-1]) else ""
     return f"{ticks}{padding}{text}{padding}{ticks}"
@@ -20,6 +24,7 @@ def code(text: str) -> str:
 
 def fenced(text: str, language: str = "text") -> str:
     """A code block, which GitHub shows with a copy button."""
+    text = _TOO_LONG_FOR_A_FENCE.sub(_BROKEN_UP, text)
     fence = "`" * max(3, _longest_backtick_run(text) + 1)
     return f"{fence}{language}\n{text}\n{fence}"
 

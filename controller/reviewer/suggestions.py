@@ -12,6 +12,8 @@ from pathlib import PurePosixPath
 from controller.domain.documents import load_documents
 from controller.domain.errors import InvalidConfiguration
 from controller.domain.finding import Finding
+from controller.domain.markdown import printable
+from controller.domain.proof import Proof
 from controller.git.repository import Repository
 from controller.reviewer.analysis.analyse import Impact, analyse
 from controller.reviewer.analysis.workspace import ChangedSource
@@ -26,6 +28,7 @@ _DATA_PARSERS: dict[str, Callable[[str], object]] = {
 # What runs in CI, and what steers pullwarden itself.
 _PROTECTED = (".github/workflows/", ".github/actions/", ".github/pullwarden", ".github/chainguard/")
 _ACTION_FILES = ("action.yml", "action.yaml")  # A workflow can use an action from any folder.
+_PROTECTION = "pullwarden never changes workflows or its own policy"
 _NOTHING = ("null", "none", "nil", "undefined", "n/a")
 _FENCED = re.compile(r"\s*(```|~~~)[^\n]*\n(.*\n)?\s*\1[`~]*\s*", re.DOTALL)
 
@@ -39,12 +42,28 @@ class Patch:
     accepted: list[Finding] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
     files: dict[str, tuple[str, str]] = field(default_factory=dict)  # Mode and new text, by path.
+    tests: list[str] = field(default_factory=list)  # The paths of those among the files.
+    tests_left_out: dict[str, str] = field(default_factory=dict)
 
     def consider(self, finding: Finding) -> None:
         if reason := self._try(finding):
             self.left_out[finding.id] = reason
         else:
             self.accepted.append(finding)
+
+    def add_tests(self) -> None:
+        """Those of the accepted suggestions. A test without its fix would break the build."""
+        # A path that the base branch has taken since would make a conflict.
+        taken = {it.casefold() for at in (self.base, self.head) for it in self.repository.tree(at)}
+        for finding in self.accepted:
+            if (proof := finding.proof) is None or not proof.holds:
+                continue
+            if reason := _test_obstacle(proof, taken):
+                self.tests_left_out[finding.id] = reason
+            else:
+                taken.add(proof.test_path.casefold())
+                self.tests.append(proof.test_path)
+                self.files[proof.test_path] = _FILE_MODES[0], proof.test
 
     def _try(self, finding: Finding) -> str | None:
         path, blob = finding.path, self.repository.tree(self.head).get(finding.path)
@@ -90,6 +109,27 @@ class Patch:
         return f"it would add the diagnostic {next(iter(added))}" if added else None
 
 
+def has_passing_test(finding: Finding) -> bool:
+    """Whether the host saw its test fail, and then pass with its suggestion."""
+    return bool(finding.proof and finding.proof.holds and finding.proof.suggestion_passes)
+
+
+def _test_obstacle(proof: Proof, taken: Iterable[str]) -> str | None:
+    """`taken` is in lower case: on macOS and Windows, names that differ only in case collide."""
+    path = f"{proof.test_path.casefold()}/"
+    if not proof.suggestion_passes:
+        return "it was not seen to pass with the suggestion"
+    if not proof.test:
+        return "it was too large to keep"
+    if printable(proof.test) != proof.test.replace("\r\n", "\n"):
+        return "it has characters that its comment could not show"
+    if is_protected(proof.test_path):
+        return _PROTECTION
+    if any(path.startswith(f"{it}/") or it.startswith(path) for it in taken):
+        return "its path is taken"
+    return None
+
+
 def _parses(path: str, text: str) -> bool:
     """True where we have no parser."""
     if (load := _DATA_PARSERS.get(PurePosixPath(path).suffix.casefold())) is None:
@@ -111,7 +151,7 @@ def obstacle(finding: Finding, text: str, accepted: Iterable[Finding]) -> str | 
     if misfit := _misfit(finding, text):
         return misfit
     if is_protected(finding.path):
-        return "pullwarden never changes workflows or its own policy"
+        return _PROTECTION
     for other in accepted:
         shares_a_line = other.start_line <= finding.line and finding.start_line <= other.line
         if other.path == finding.path and shares_a_line:

@@ -2,17 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from textwrap import indent
+from collections.abc import Container, Iterator, Sequence
 
 from controller.domain.budget import in_dollars
 from controller.domain.defuse import defuse, defuse_comment
 from controller.domain.finding import Finding, Severity
 from controller.domain.markdown import code, paragraphs, quoted
+from controller.domain.proof import ProofStatus
 from controller.domain.text import counted
+from controller.reviewer import proof_wording
 from controller.reviewer.result import Review, Skipped, Spend
 
 _SKIPPED_LISTED = 100
+_LEAST_SHARE = 2_000
 _BARE_CODE = re.compile(
     r"\\.|(`++).+?(?<!`)\1(?!`)|https?://[^\s`]+"  # Escapes, code and addresses are passed over.
     r"|(?P<bare>\b__\w+__\b|(?<=\w)\*++(?=\w))",
@@ -30,12 +32,53 @@ def heading(finding: Finding) -> str:
     return f"{code(finding.place)}: {literal(finding.title)}"
 
 
-def bullet(finding: Finding, *, in_full: bool) -> str:
-    head = f"- **{finding.severity.capitalize()}** {heading(finding)}"
+def bullets(findings: Sequence[Finding], in_full: Container[Finding], room: int) -> str:
+    """A list. The tests of those that are `in_full` share what the rest leaves of `room` bytes."""
+    rows = [_bullet(it, in_full=it in in_full) for it in findings]
+    proofs = {n: proof_wording.holding(it) for n, it in enumerate(findings) if it in in_full}
+    proved = [(n, proof) for n, proof in proofs.items() if proof]
+    room -= sum(len(row.encode()) + 1 for row in rows)
+    for done, (n, proof) in enumerate(proved):
+        # Where there is too little for all, the weightiest, which come first, get enough.
+        share = max(room // (len(proved) - done), min(room, _LEAST_SHARE))
+        if exhibit := proof_wording.exhibit(proof, share):
+            added = f"\n\n{_nested(exhibit)}\n"
+            rows[n] += added
+            room -= len(added.encode())
+    return "\n".join(rows)
+
+
+def _bullet(finding: Finding, *, in_full: bool) -> str:
+    proof = proof_wording.holding(finding)
+    mark = f", {proof.status}" if proof else ""
+    head = f"- **{finding.severity.capitalize()}{mark}** {heading(finding)}"
     if not in_full:
         return f"{head} <sub>ID {finding.id}</sub>"
     rationale = quoted(literal(defuse_comment(finding.rationale)))
-    return f"{head}<br><sub>{facts(finding)}</sub>\n{indent(rationale, '  ')}"
+    claim = proof_wording.claim(proof) if proof else ""
+    return f"{head}<br><sub>{facts(finding)}</sub>\n{_nested(paragraphs(rationale, claim))}"
+
+
+def _nested(markdown: str) -> str:
+    return "\n".join(line and f"  {line}" for line in markdown.split("\n"))
+
+
+def proved(findings: Sequence[Finding]) -> str:
+    """Such as "2 reproduced, 1 demonstrated"."""
+    counts = Counter(proof.status for it in findings if (proof := proof_wording.holding(it)))
+    return ", ".join(f"{counts[it]} {it}" for it in ProofStatus if counts[it])
+
+
+def set_aside(review: Review) -> Iterator[tuple[str, str]]:
+    """A heading and a list, for the findings that were withdrawn and for those left out."""
+    kinds = (
+        (review.disproved, "withdrawn: the test that was to show the fault passes"),
+        (review.unproved, "left out: the policy requires a proof, and there is none"),
+    )
+    for findings, why in kinds:
+        if findings:
+            rows = (f"- {it.severity.capitalize()} {heading(it)}" for it in findings)
+            yield f"{counted(len(findings), 'finding')} {why}", "\n".join(rows)
 
 
 def severities(findings: Sequence[Finding]) -> str:

@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 from textwrap import indent
 
 from controller.app.operations import Forecast, Status
-from controller.cli.printers.review import finding_as_json, print_finding
+from controller.cli.printers.review import finding_as_json, print_finding, print_proof
 from controller.cli.terminal import Format, say, say_json
 from controller.domain.audit import Kind
 from controller.domain.budget import in_dollars
 from controller.domain.finding import Finding, FindingState
 from controller.domain.pause import Pause
+from controller.domain.proof import Proof
 from controller.domain.text import counted
 from controller.domain.work import PullKey
 from controller.store.audit import Story
@@ -163,6 +164,8 @@ def print_story(story: Story, transcripts: dict[str, str | None] | None, output:
         facts = f"{it['severity']} {it['category']}, {it['confidence']:.0%} confidence"
         say(f"  {it['path']}:{it['line']}, {facts}, found by {', '.join(it['skills'])}")
         say(f"  {it['rationale']} {it['closing_note']}".rstrip())
+        if proof := it.get("proof"):
+            print_proof(Proof.model_validate(proof))
     say("\nWhat happened, in UTC:")
     for row in story.timeline:
         who = f"{row.actor}: " if row.actor else ""

@@ -1,10 +1,12 @@
 """Commits the open suggestions: only when a person asks, and only onto the head that they saw."""
 
+from collections.abc import Iterable
 from enum import Enum, auto
 from functools import partial
 
 from controller.domain.defuse import defuse_title
 from controller.domain.errors import Forbidden, Unprocessable
+from controller.domain.markdown import paragraphs
 from controller.domain.text import counted, visible
 from controller.git.cache import Remote, SourceCache
 from controller.reviewer.suggestions import Patch
@@ -94,24 +96,36 @@ def _with_commit(
         patch = Patch(mirror.repository, base, pull.head_sha)
         for finding in record.suggestions:
             patch.consider(finding)
+        if asked.with_tests:
+            patch.add_tests()
         tree = mirror.repository.tree_id(pull.head_sha)
     asked = asked.changed(applied=tuple(it.id for it in patch.accepted), left_out=patch.left_out)
+    asked = asked.changed(tests=tuple(patch.tests), tests_left_out=patch.tests_left_out)
     if not patch.accepted:
         return asked.changed(outcome=f"Nothing was applied: {_WHY_NOT[Obstacle.NONE_SAFE]}.")
-    # A path is the author's text, and a commit message is where text has effects.
-    places = "\n".join(f"- {defuse_title(visible(it.place), '')}" for it in patch.accepted)
-    subject = f"fix: apply {counted(len(patch.accepted), 'review suggestion')}"
-    message = f"{subject}\n\n{places}\n\nAsked for by {asked.by}."
+    message = paragraphs(
+        f"fix: apply {counted(len(patch.accepted), 'review suggestion')}",
+        _listed(it.place for it in patch.accepted),
+        f"With {counted(len(patch.tests), 'test')} that a model wrote:" if patch.tests else "",
+        _listed(patch.tests),
+        f"Asked for by {asked.by}.",
+    )
     commit = ctx.github.pulls.create_commit(pull.head_sha, tree, patch.files, message)
     return asked.changed(commit=commit)
+
+
+def _listed(paths: Iterable[str]) -> str:
+    """A path is an author's or a model's text, and a commit message is where text has effects."""
+    return "\n".join(f"- {defuse_title(visible(it), '')}" for it in paths)
 
 
 def _ended(
     ctx: ReviewContext, record: ReviewRecord, asked: Application, failure: str
 ) -> ReviewRecord:
-    done = f"Committed {counted(len(asked.applied), 'suggestion')} as {asked.commit[:7]}."
+    tests = f" and {counted(len(asked.tests), 'test')}" if asked.with_tests else ""
+    done = f"Committed {counted(len(asked.applied), 'suggestion')}{tests} as {asked.commit[:7]}."
     ended = asked.changed(outcome=failure or done, shown_on=(ctx.pull.head_sha, asked.commit))
-    ctx.trail.decided(ended.outcome, left_out=asked.left_out)
+    ctx.trail.decided(ended.outcome, left_out=asked.tests_left_out | asked.left_out)
     if failure:
-        return record.changed(application=ended.changed(commit="", applied=()))
+        return record.changed(application=ended.changed(commit="", applied=(), tests=()))
     return record.changed(application=ended, own_commit=asked.commit)

@@ -14,9 +14,9 @@ OUTCOMES = ("fixed", "liked", "dismissed", "disliked", "open")
 
 def entries(old: ReviewRecord, new: ReviewRecord) -> Iterator[Entry]:
     before, after = _states(old), _states(new)
-    known = {name: (state, finding.thumbs) for name, (finding, state) in before.items()}
+    known = {name: (state, it.thumbs, it.proof) for name, (it, state) in before.items()}
     for finding, state in after.values():
-        if known.get(finding.id) != (state, finding.thumbs):
+        if known.get(finding.id) != (state, finding.thumbs, finding.proof):
             yield _finding_entry(finding, state)
     # After a push, a security hold keeps only its vulnerabilities.
     for finding, state in before.values():
@@ -63,6 +63,8 @@ def _states(record: ReviewRecord) -> dict[str, tuple[Finding, str]]:
     if record.review:
         listed += ((finding, "withheld") for finding in record.review.withheld)
         listed += ((finding, "refuted") for finding in record.review.refuted)
+        listed += ((finding, "disproved") for finding in record.review.disproved)
+        listed += ((finding, "unproved") for finding in record.review.unproved)
     for hold in record.holds:
         if hold.resolution:
             listed += _unless_closed(hold.findings, "superseded")
@@ -82,10 +84,11 @@ def _unless_closed(findings: Iterable[Finding], state: str) -> list[tuple[Findin
 
 def _finding_entry(finding: Finding, state: str) -> Entry:
     shown = {"id", "path", "line", "severity", "category", "confidence", "title", "rationale"}
-    details = finding.model_dump(mode="json", include={*shown, "closing_note", "thumbs"})
+    details = finding.model_dump(mode="json", include={*shown, "closing_note", "thumbs", "proof"})
     up, down = finding.thumbs
     thumbs = f" It has {up} thumbs up and {down} down." if up or down else ""
-    text = f"Finding {finding.id} at {finding.place} is {state}: {finding.title}.{thumbs}"
+    tested = f" Its test's result: {finding.proof.status}." if finding.proof else ""
+    text = f"Finding {finding.id} at {finding.place} is {state}: {finding.title}.{tested}{thumbs}"
     return Entry(Kind.FINDING, text, details | {"fate": state, "skills": finding.skills})
 
 

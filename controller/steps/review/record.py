@@ -32,9 +32,12 @@ class Application(Frozen, frozen=True):
 
     head: str
     by: str
+    with_tests: bool = False
     commit: str = ""  # Saved before the branch is moved to it.
     applied: tuple[str, ...] = ()
     left_out: dict[str, str] = {}  # The reason, by finding.
+    tests: tuple[str, ...] = ()  # The paths of those that it adds.
+    tests_left_out: dict[str, str] = {}
     outcome: str = ""  # Markdown. Empty until it is over.
     shown_on: tuple[str, ...] = ()  # Other commits whose check tells of it.
 

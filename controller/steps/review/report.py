@@ -1,5 +1,6 @@
 """What the review check says of one pull request, as its marker stores it."""
 
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Self
 
 from controller.domain.check import Conclusion
@@ -10,12 +11,16 @@ from controller.domain.pause import Pause
 from controller.domain.text import shorten
 from controller.reconcile.status import Marker, Report
 from controller.reconcile.step import Blocker
+from controller.reviewer.proof_wording import ends_of, holding
 from controller.reviewer.result import Coverage, Review, Stage
+from controller.reviewer.suggestions import has_passing_test
 from controller.steps.review import apply, skip
 from controller.steps.review.record import ReviewContext, ReviewRecord, Wait
 from controller.steps.review.skip import Skip
 
 _SKIPPED_LISTED = 100
+_MAX_TEST_BYTES = 30_000  # For all the tests in one report.
+_MAX_FAILURE_BYTES = 1_500
 
 
 class ReviewReport(Report, frozen=True):
@@ -26,6 +31,7 @@ class ReviewReport(Report, frozen=True):
     running: bool = False
     held: bool = False
     may_apply: bool = False
+    may_add_tests: bool = False
     stateless: bool = False
     head: str = ""
     base_ref: str = ""
@@ -74,9 +80,10 @@ class ReviewReport(Report, frozen=True):
         record = self.record
         with_suggestion = self.stateless and self.may_apply and items > 60
         closed = [it for it in reversed(record.findings) if it.state is not FindingState.OPEN]
-        kept = tuple(
+        briefs = (
             _brief(it, record, with_suggestion) for it in (*record.open_findings, *closed)[:items]
         )
+        kept = tuple(_with_tests_that_fit(briefs, _MAX_TEST_BYTES if items > 60 else 0))
         # Were the database lost, findings that are not here must be found anew, not forgotten.
         review = _outline(record.review, items) if record.review and not self.held else None
         settled = record.changed(
@@ -92,6 +99,7 @@ def report_on(
     ctx: ReviewContext, record: ReviewRecord, *, running: bool = False, wait: Wait | None = None
 ) -> ReviewReport:
     pull, policy, review = ctx.pull, ctx.policy.review, record.verdict_on(ctx.pull)
+    may_apply = apply.obstacle(ctx, record) is None
     return ReviewReport(
         number=pull.number,
         record=record,
@@ -100,7 +108,8 @@ def report_on(
         max_automatic=policy.max_automatic,
         running=running,
         held=record.is_held,
-        may_apply=apply.obstacle(ctx, record) is None,
+        may_apply=may_apply,
+        may_add_tests=may_apply and any(map(has_passing_test, record.suggestions)),
         stateless=ctx.clients.deployment.stateless,
         head=pull.head_sha,
         base_ref=pull.base_ref,
@@ -128,9 +137,12 @@ def _ignored_by(ctx: ReviewContext, review: Review) -> str | None:
 def _outline(review: Review, limit: int) -> Review:
     if review.stage is not Stage.PUBLISHED:
         review = review.changed(stage=Stage.RUNNING, fixed={}, coverage=Coverage())
+        review = review.changed(disproved=(), unproved=())
     listed, coverage = min(_SKIPPED_LISTED, limit), review.coverage
     return review.changed(
         findings=(),
+        disproved=tuple(map(_named, review.disproved[:limit])),
+        unproved=tuple(map(_named, review.unproved[:limit])),
         refuted=(),
         sandbox=None,
         withheld=(),
@@ -147,11 +159,35 @@ def _outline(review: Review, limit: int) -> Review:
 def _brief(finding: Finding, record: ReviewRecord, with_suggestion: bool) -> Finding:
     shown_in_full = finding.state is FindingState.OPEN and not record.has_comment(finding)
     rationale = finding.rationale if shown_in_full else shorten(finding.rationale, 200)
+    if proof := holding(finding):
+        proof = proof.changed(
+            test=proof.test if finding.state is FindingState.OPEN else "",
+            output=ends_of(proof.output, _MAX_FAILURE_BYTES) if shown_in_full else "",
+        )
     return finding.changed(
         rationale=rationale,
+        proof=proof,
         suggestion=finding.suggestion if with_suggestion else None,
         retellings=(),
         thumbs=(0, 0),
         lines_before=(),
         lines_after=(),
     )
+
+
+def _with_tests_that_fit(findings: Iterable[Finding], room: int) -> Iterator[Finding]:
+    """A test is kept whole or not at all, since one that is recovered may be run or committed."""
+    for finding in findings:
+        proof = finding.proof
+        size = len(f"{proof.test}{proof.command}{proof.output}".encode()) if proof else 0
+        if proof and size > room:
+            yield finding.changed(proof=proof.changed(test="", command="", output=""))
+        else:
+            room -= size
+            yield finding
+
+
+def _named(finding: Finding) -> Finding:
+    """Enough to list one that was never posted."""
+    unsaid = {"suggestion": None, "proof": None, "lines_before": (), "lines_after": ()}
+    return finding.changed(rationale="", quote="", retellings=(), **unsaid)

@@ -13,7 +13,8 @@ REVIEW = Command("review", "review", has_button=True)
 FULL_REVIEW = Command("full-review", "review full", has_button=True)
 DISMISS = Command("dismiss", "dismiss(?: `?(?P<subject>[0-9a-f]{6})`?)?")
 APPLY = Command("apply", "apply", has_button=True)
-COMMANDS = (REVIEW, FULL_REVIEW, DISMISS, APPLY)
+APPLY_WITH_TESTS = Command("apply-with-tests", "apply with (?:the )?tests?", has_button=True)
+COMMANDS = (REVIEW, FULL_REVIEW, DISMISS, APPLY, APPLY_WITH_TESTS)
 
 _TAKEN = (IntentKind.LABEL, IntentKind.RETRY, IntentKind.RERUN, *(it.name for it in COMMANDS))
 _REMEMBERED = 100
@@ -45,9 +46,9 @@ def _granted(ctx: ReviewContext, record: ReviewRecord, intent: Intent, check: st
         reason = f": {code(shorten(intent.note, 300))}" if intent.note else "."
         notes = {_finding_meant(ctx, record, intent): f"By {code(intent.by)}{reason}"}
         return record.closing(notes, FindingState.DISMISSED)
-    if intent.kind == APPLY.name:
+    if intent.kind in (APPLY.name, APPLY_WITH_TESTS.name):
         is_under_way = record.application is not None and not record.application.outcome
-        asked = Application(head=intent.head, by=intent.by)
+        asked = Application(head=intent.head, by=intent.by, with_tests=intent.kind != APPLY.name)
         return record if is_under_way else record.changed(application=asked)
     request = Request(
         delivery=intent.delivery, full=intent.kind == FULL_REVIEW.name, head=intent.head

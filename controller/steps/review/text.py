@@ -12,15 +12,19 @@ from controller.domain.markdown import code, fenced, folded, paragraphs, quoted
 from controller.domain.pull_request import PullRequest
 from controller.domain.text import counted
 from controller.reconcile.step import Blocker
-from controller.reviewer import wording
+from controller.reviewer import proof_wording, wording
 from controller.steps.review.record import Wait
 from controller.steps.review.report import ReviewReport
-from controller.steps.review.requests import APPLY, FULL_REVIEW, REVIEW
+from controller.steps.review.requests import APPLY, APPLY_WITH_TESTS, FULL_REVIEW, REVIEW
 from controller.steps.review.skip import Filter, Skip
 
 _REVIEW = Button(REVIEW.name, "Review", "Review what has not been reviewed")
 _FULL_REVIEW = Button(FULL_REVIEW.name, "Review in full", "Review the whole change again")
 _APPLY = Button(APPLY.name, "Apply suggestions", "Commit the open suggestions")
+_APPLY_WITH_TESTS = Button(
+    APPLY_WITH_TESTS.name, "Apply with tests", "Commit the suggestions and their tests"
+)
+_MAX_LIST_BYTES = 40_000  # Tests may fill the list of findings so far. The rest is for coverage.
 _ADVISORY = "This check is advisory: it never fails."
 _BLOCKING = (
     "This check is blocking: it needs a whole review, and no finding that is major or worse."
@@ -115,6 +119,8 @@ def _headline(report: ReviewReport) -> str:
         return f"Not reviewed: {why_waiting(report.wait)}" if report.wait else "Not reviewed yet"
     findings = report.record.open_findings
     tally = f"{counted(len(findings), 'open finding')} ({wording.severities(findings)})"
+    if proved := wording.proved(findings):
+        tally += f", {proved}"
     coverage = report.review.coverage
     if report.blocking and coverage.unread_scripts:
         return f"A minified script is not reviewed{f'; {tally}' if findings else ''}"
@@ -139,7 +145,12 @@ def _body(report: ReviewReport) -> str:
         return paragraphs("This review awaits a maintainer.", *_pause(report))
     category = wording.category(report.review) if report.review else ""
     return paragraphs(
-        category, *_next_step(report), *_application(report), *_findings(report), *_account(report)
+        category,
+        *_next_step(report),
+        *_application(report),
+        *_findings(report),
+        *_set_aside(report),
+        *_account(report),
     )
 
 
@@ -212,17 +223,20 @@ def _application(report: ReviewReport) -> Iterator[str]:
     if asked and asked.outcome and report.head in (asked.head, *asked.shown_on):
         yield asked.outcome
         places = {finding.id: finding.place for finding in report.record.findings}
-        left_out = asked.left_out.items()
-        yield "\n".join(
-            f"- Left out {code(places.get(it, it))}: {defuse(why)}." for it, why in left_out
-        )
+        rows = [f"- Added the test {code(path)}." for path in asked.tests]
+        for what, reasons in (("", asked.left_out), ("the test of ", asked.tests_left_out)):
+            rows += (
+                f"- Left out {what}{code(places.get(it, it))}: {defuse(why)}."
+                for it, why in reasons.items()
+            )
+        yield "\n".join(rows)
 
 
 def _findings(report: ReviewReport) -> Iterator[str]:
     if findings := report.record.open_findings:
         yield "### Open findings" if report.review else "### Open from earlier reviews"
-        has_comment = report.record.has_comment
-        yield "\n".join(wording.bullet(it, in_full=not has_comment(it)) for it in findings)
+        uncommented = [it for it in findings if not report.record.has_comment(it)]
+        yield wording.bullets(findings, uncommented, _MAX_LIST_BYTES)
         advice = (
             "Push a fix, and the next review closes its finding. If a finding is wrong, someone"
             " with write permission can reply `@pullwarden dismiss: reason` in its thread, or"
@@ -230,6 +244,8 @@ def _findings(report: ReviewReport) -> Iterator[str]:
         )
         if report.may_apply:
             advice += " They can commit the suggestions with `@pullwarden apply`."
+        if report.may_add_tests:
+            advice += " `@pullwarden apply with tests` adds the tests that those make pass."
         yield advice
     if closed := [it for it in report.record.findings if it.state is not FindingState.OPEN]:
         rows = (f"- {wording.heading(it)}\n{_closing(it)}" for it in closed)
@@ -239,6 +255,11 @@ def _findings(report: ReviewReport) -> Iterator[str]:
             if (n := sum(it.state is state for it in closed))
         )
         yield folded(f"Closed findings: {', '.join(states)}", "\n".join(rows))
+
+
+def _set_aside(report: ReviewReport) -> Iterator[str]:
+    if report.review:
+        yield from (folded(*it) for it in wording.set_aside(report.review))
 
 
 def _closing(finding: Finding) -> str:
@@ -262,6 +283,8 @@ def _account(report: ReviewReport) -> Iterator[str]:
 def _annotation(finding: Finding) -> Annotation:
     level = "warning" if finding.severity.blocks else "notice"
     message = f"{finding.severity.capitalize()}, {finding.category}: {finding.rationale}"
+    if proof := proof_wording.holding(finding):
+        message += f"\n\nIt was {proof.status} by a test. The check's summary says more."
     return Annotation(finding.path, finding.start_line, finding.line, level, finding.title, message)
 
 
@@ -276,4 +299,6 @@ def _buttons(report: ReviewReport) -> Iterator[Button]:
         yield _APPLY
     if report.review.coverage.gaps:
         yield _REVIEW
+    elif report.may_add_tests:  # GitHub takes three buttons.
+        yield _APPLY_WITH_TESTS
     yield _FULL_REVIEW

@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from controller.reviewer.suggestions import applied, obstacle
+from controller.domain.proof import Proof
+from controller.git.repository import Repository
+from controller.reviewer.suggestions import Patch, applied, obstacle
 from tests.harness.scripts import FAULT, FAULTY, MENDED, finding, reporting
 from tests.reviewer.test_aggregate import report
 from tests.standins.github.bare import git
@@ -199,3 +201,38 @@ def test_only_the_quoted_lines_change(line, newline, ends_in_newline, suggestion
     result, written = applied(text(before), [report("s", "t", line=line, suggestion=suggestion)])
     assert result == text(before[: line - 1] + new + before[line:])
     assert written == set(range(line, line + len(new)))
+
+
+TEST = "from cart import mean\r\n\r\nassert mean([]) == 0\r\n"
+
+
+def proof_of(path="tests/test_mean.py", **fields):
+    given = {"status": "reproduced", "test": TEST, "suggestion_passes": True} | fields
+    return Proof(test_path=path, **given)
+
+
+def test_only_a_test_that_passed_with_its_fix_is_added_and_only_at_a_free_path(repo):
+    proofs = [
+        (proof_of(), None),
+        (proof_of("tests/test_other.py", status="demonstrated"), None),
+        (proof_of("Tests/Test_Mean.py", test="second"), "taken"),
+        (proof_of("tests/test_mean.py/test_a.py"), "taken"),
+        (proof_of("old/test_a.py"), "taken"),
+        (proof_of("old"), "taken"),
+        (proof_of("cart.py/test_a.py"), "taken"),
+        (proof_of(".github/workflows/test_a.yml"), "never changes"),
+        (proof_of("test_b.py", suggestion_passes=False), "not seen to pass"),
+        (proof_of("test_c.py", suggestion_passes=None), "not seen to pass"),
+        (proof_of("test_d.py", test=""), "too large"),
+        (proof_of("test_e.py", test="# \u202e\n"), "could not show"),
+        (proof_of("test_f.py", status="inconclusive"), None),
+    ]
+    head = repo.open_pull("fix: x", "", {"old/test_a.py": "x\n"}).head_sha
+    accepted = [report("s", "t").changed(id=str(n), proof=it) for n, (it, _) in enumerate(proofs)]
+    patch = Patch(Repository(repo.path), f"{head}~", head, accepted=accepted)
+    patch.add_tests()
+    assert patch.tests == ["tests/test_mean.py", "tests/test_other.py"]
+    assert patch.files == dict.fromkeys(patch.tests, ("100644", TEST))
+    reasons = {str(n): reason for n, (_, reason) in enumerate(proofs) if reason}
+    assert patch.tests_left_out.keys() == reasons.keys()
+    assert [n for n, reason in reasons.items() if reason not in patch.tests_left_out[n]] == []
