@@ -1,0 +1,57 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from textwrap import dedent
+
+import pytest
+
+from controller.sandbox.bubblewrap import Bubblewrap
+from controller.sandbox.run import Run
+from tests.harness.sandbox import archive, bubblewrap
+
+
+@dataclass(frozen=True)
+class BackEnd:
+    make: Callable  # Takes the fields of `Limits`, and gives a sandbox that has `python3`.
+    cannot_enforce: frozenset
+    image: str = ""
+
+
+@pytest.fixture
+def bubblewrap_back_end():
+    return BackEnd(bubblewrap, Bubblewrap.cannot_enforce)
+
+
+@pytest.fixture(params=["bubblewrap"])
+def back_end(request):
+    """Each name has a fixture, `NAME_back_end`."""
+    return request.getfixturevalue(f"{request.param}_back_end")
+
+
+@pytest.fixture
+def run(back_end, tmp_path):
+    def run(command, tree=None, *, files=None, timeout=60, **limits):
+        packed = archive(tmp_path / "tree.tar", tree or {"README": "Hello\n"})
+        return back_end.make(**limits).run(
+            Run(packed, command, timeout, files or {}, back_end.image)
+        )
+
+    return run
+
+
+@pytest.fixture
+def probe(run):
+    """Runs Python in the sandbox."""
+
+    def probe(source, **options):
+        return run("python3 -I -S -u probe.py", {"probe.py": dedent(source)}, **options)
+
+    return probe
+
+
+@pytest.fixture
+def enforced(back_end):
+    def enforced(*any_of):
+        if back_end.cannot_enforce.issuperset(any_of):
+            pytest.skip(f"this back end cannot limit {' or '.join(any_of)}")
+
+    return enforced
