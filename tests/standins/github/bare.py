@@ -3,21 +3,20 @@
 import itertools
 import os
 import subprocess
-from dataclasses import dataclass
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
+from .objects import Objects
+
 FIRST_COMMIT_TIME = 1_750_000_000
+_REMEMBERED_BYTES = 50_000_000
 
-
-@dataclass(frozen=True)
-class Symlink:
-    target: str
-
-
-@dataclass(frozen=True)
-class Submodule:
-    sha: str
+_answers = LRUCache(_REMEMBERED_BYTES, getsizeof=lambda answer: len(answer) + 1_000)
+_answers_lock = threading.Lock()
 
 
 class Entry(NamedTuple):
@@ -57,42 +56,67 @@ class BareRepository:
     def __init__(self, path: Path):
         self.path = path
         self._commit_times = itertools.count(FIRST_COMMIT_TIME, 60)
-        self._made = set()  # Most requests name one of these commits, and git is slow to start.
-        path.mkdir(parents=True)
-        git(path, "init", "--bare", "--template=", "--initial-branch=main")
+        self._made = {}  # Most requests name one of these commits, and git is slow to start.
+        self._objects = Objects(path / "objects")
+        self._history = 0  # A hash of every write so far, or None during one.
+        for folder in ("objects", "refs"):
+            (path / folder).mkdir(parents=True)
+        (path / "HEAD").write_text("ref: refs/heads/main\n")
+        (path / "config").write_text("[core]\nbare = true\n")
+
+    def read(self, *arguments, **options):
+        """What git prints. Repositories that were written alike share one run of each command."""
+        history = self._history
+        key = history, arguments, *options.items()
+        with _answers_lock:
+            answer = _answers.get(key)
+        if answer is None:
+            answer = git(self.path, *arguments, **options)
+            if history is not None and history == self._history and len(answer) < 1_000_000:
+                with _answers_lock:
+                    _answers[key] = answer
+        return answer
+
+    def write(self, *arguments, stdin=b""):
+        """Run a command that adds objects or uses the index, and return what it prints."""
+        with self._writing(arguments, stdin):
+            index = str(self.path / "scratch-index")
+            return git(self.path, *arguments, stdin=stdin, GIT_INDEX_FILE=index).decode().strip()
 
     def commit(self, parents, files, message, author, *, start_from=None):
         """Commit `files` over the tree of `start_from`, or else of the first parent."""
-        signature = f"{author} <{author}@example.com> {next(self._commit_times)} +0000"
-        script = [b"commit refs/scratch", b"mark :1", f"committer {signature}".encode()]
-        script.append(_data(message))
-        script += [f"from {sha}".encode() for sha in parents[:1]]
-        script += [f"merge {sha}".encode() for sha in parents[1:]]
-        if start_from:
-            script.append(f'M 040000 {self.resolve(start_from + "^{tree}")} ""'.encode())
-        script += [_file_command(path, content) for path, content in files.items()]
-        # Resetting the scratch branch to nothing keeps it out of the repository's refs.
-        script += [b"", b"get-mark :1", b"reset refs/scratch", b""]
-        self._made.add(sha := self._text("fast-import", "--quiet", stdin=b"\n".join(script)))
+        email, time = f"{author}@example.com", next(self._commit_times)
+        start = start_from or next(iter(parents), None)
+        with self._writing(*parents, start, *files.items(), message, author):
+            tree = self._objects.edit(start and self._objects.tree_of(start), files)
+            lines = [f"tree {tree}", *(f"parent {sha}" for sha in parents)]
+            lines += [f"{role} {author} <{email}> {time} +0000" for role in ("author", "committer")]
+            sha = self._objects.write("commit", "\n".join([*lines, "", message]).encode())
+        self._made[sha] = Commit(sha, tree, [*parents], author, email, time, message.rstrip("\n"))
         return sha
 
     def replay(self, commit, onto):
         """Apply one commit's patch to another parent, as a rebase does."""
-        index = {"GIT_INDEX_FILE": str(self.path / "replay-index")}
-        patch = git(self.path, "diff-tree", "--patch", "--binary", "--no-commit-id", commit.sha)
-        git(self.path, "read-tree", onto, **index)
-        git(self.path, "apply", "--cached", "--3way", "--allow-empty", stdin=patch, **index)
-        tree = self._text("write-tree", **index)
+        patch = self.read("diff-tree", "--patch", "--binary", "--no-commit-id", commit.sha)
+        self.write("read-tree", onto)
+        self.write("apply", "--cached", "--3way", "--allow-empty", stdin=patch)
+        tree = self.write("write-tree")
         return self.commit([onto], {}, commit.message, commit.author, start_from=tree)
 
     def merge(self, base, head, message):
-        tree = self._text("merge-tree", "--write-tree", base, head)
+        tree = self.write("merge-tree", "--write-tree", base, head)
         return self.commit([base, head], {}, message, "github-merge-queue[bot]", start_from=tree)
 
     def set_ref(self, ref, sha):
         (self.path / ref).parent.mkdir(parents=True, exist_ok=True)
         (self.path / "next-ref").write_text(f"{sha}\n")
-        (self.path / "next-ref").replace(self.path / ref)
+        with self._writing(ref, sha):
+            (self.path / "next-ref").replace(self.path / ref)
+
+    def drop(self, sha):
+        """As GitHub in time drops a commit that was force-pushed away."""
+        with self._writing("drop", sha):
+            self._objects.file(sha).unlink()
 
     def resolve(self, revision):
         """The SHA of the object that `revision` names, or None if there is none."""
@@ -106,17 +130,23 @@ class BareRepository:
         return tuple(answer.split()[:2]) if answer[-1:].isdigit() else None
 
     def blob(self, sha):
-        return git(self.path, "cat-file", "blob", sha)
+        return self.read("cat-file", "blob", sha)
 
     def entries(self, tree, *, recursive=False):
         depth = ["-r", "-t"] if recursive else []
-        listing = git(self.path, "ls-tree", "-z", "--long", *depth, tree).decode(errors="replace")
+        listing = self.read("ls-tree", "-z", "--long", *depth, tree).decode(errors="replace")
         entries = []
         for record in listing.split("\0")[:-1]:
             details, path = record.split("\t", 1)
             mode, kind, sha, size = details.split()
             entries.append(Entry(path, mode, kind, sha, int(size) if size.isdigit() else None))
         return entries
+
+    def since(self, base, head):
+        """The commits that `head` has and `base` lacks, oldest first."""
+        if head in self._made and self._made[head].parents == [base]:
+            return [self._made[head]]
+        return self.log(f"{base}..{head}")
 
     def log(self, *revisions):
         """The commits that `git log` selects, oldest first."""
@@ -129,22 +159,12 @@ class BareRepository:
         return commits
 
     def _text(self, *arguments, **options):
-        return git(self.path, *arguments, **options).decode(errors="replace").strip()
+        return self.read(*arguments, **options).decode(errors="replace").strip()
 
-
-def _file_command(path, content):
-    quoted = '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(path)) + '"'
-    match content:
-        case None:
-            return f"D {quoted}".encode()
-        case Submodule(sha):
-            return f"M 160000 {sha} {quoted}".encode()
-        case Symlink(target):
-            return f"M 120000 inline {quoted}\n".encode() + _data(target)
-        case _:
-            return f"M 100644 inline {quoted}\n".encode() + _data(content)
-
-
-def _data(content):
-    raw = content.encode() if isinstance(content, str) else content
-    return b"data %d\n%s" % (len(raw), raw)
+    @contextmanager
+    def _writing(self, *what):
+        before, self._history = self._history, None
+        try:
+            yield
+        finally:
+            self._history = hash((before, *what))

@@ -1,8 +1,10 @@
 """A pull request's diff as GitHub shows it: from the merge base, with renames detected."""
 
-import functools
 import re
+import threading
 from dataclasses import dataclass
+
+from cachetools import LRUCache, cached
 
 from .bare import git
 
@@ -22,12 +24,17 @@ class FileChange:
         return sum(line.startswith(sign) for line in self.patch.split("\n"))
 
 
-@functools.lru_cache(maxsize=1024)
+def _by_commits(function):
+    """Commits with the same SHAs are the same, whichever repository holds them."""
+    return cached(LRUCache(1024), lambda _repo_path, *rest: rest, threading.Lock())(function)
+
+
+@_by_commits
 def pull_diff(repo_path, base_sha, head_sha) -> dict[str, FileChange]:
     return _diff(repo_path, "--unified=3", "--merge-base", base_sha, head_sha)
 
 
-@functools.lru_cache(maxsize=1024)
+@_by_commits
 def follow_line(repo_path, old_sha, new_sha, path, line):
     """Where a line of one commit stands in another, or None if it was changed."""
     changes = _diff(repo_path, "--unified=0", old_sha, new_sha).values()

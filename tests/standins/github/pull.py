@@ -159,7 +159,7 @@ class PullRequest(Issue):
         self.base_sha = self.repo.branches[self.base]
         self.head_sha = sha
         self.heads.append(sha)
-        self.commits = self.repo.git.log(f"{self.base_sha}..{sha}")
+        self.commits = self.repo.git.since(self.base_sha, sha)
         self.repo.git.set_ref(f"refs/pull/{self.number}/head", sha)
         if not self.fork:
             self.repo.move_branch(self.branch, sha)

@@ -3,7 +3,6 @@
 import re
 
 from ..loopback import Response
-from .bare import git
 from .refusals import Refusal
 
 PATH = re.compile(r"/([^/]+/[^/]+?)(?:\.git)?/(info/refs|git-upload-pack)")
@@ -26,10 +25,10 @@ def serve(hub, request):
     if endpoint == "git-upload-pack":
         # A failure, such as an unknown SHA, is explained to the client in the output.
         options = {"stdin": request.content, "check": False, "GIT_PROTOCOL": protocol}
-        return _reply("result", git(repo.path, *UPLOAD_PACK, ".", **options))
+        return _reply("result", repo.git.read(*UPLOAD_PACK, ".", **options))
     if request.query.get("service") != "git-upload-pack":
         return Response(403, b"Only fetching is allowed.\n", {"content-type": "text/plain"})
-    refs = git(repo.path, *UPLOAD_PACK, "--advertise-refs", ".", GIT_PROTOCOL=protocol)
+    refs = repo.git.read(*UPLOAD_PACK, "--advertise-refs", ".", GIT_PROTOCOL=protocol)
     return _reply("advertisement", b"001e# service=git-upload-pack\n0000" + refs)
 
 

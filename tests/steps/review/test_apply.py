@@ -63,11 +63,10 @@ def test_unsafe_suggestions_are_named_and_left_out_and_bytes_survive(
         suggesting(".github/pullwarden.yaml", 1, "validation: {}", "{}", "own"),
     )
     pr = open_pull(files)
-    index = {"GIT_INDEX_FILE": str(repo.path / "test-index")}
-    git(repo.path, "read-tree", pr.head_sha, **index)
+    repo.git.write("read-tree", pr.head_sha)
     blob = repo.git.resolve(f"{pr.head_sha}:dos.txt")
-    git(repo.path, "update-index", "--cacheinfo", f"100755,{blob},dos.txt", **index)
-    tree = git(repo.path, "write-tree", **index).decode().strip()
+    repo.git.write("update-index", "--cacheinfo", f"100755,{blob},dos.txt")
+    tree = repo.git.write("write-tree")
     pr.synchronize(
         repo.git.commit([pr.head_sha], {}, "Make it run", "alice", start_from=tree), "alice"
     )

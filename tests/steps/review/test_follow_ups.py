@@ -112,7 +112,7 @@ def test_when_the_old_commit_is_gone_the_review_is_full(warden, repo, pr, models
     warden.settle()
     old = pr.head_sha
     pr.push({"other.py": "NEW = 1\n"}, amend=True)
-    (repo.path / "objects" / old[:2] / old[2:]).unlink()
+    repo.git.drop(old)
     shutil.rmtree(tmp_path / "cache")
     warden.settle()
     assert (reviews_run(models), "+def mean" in models.requests[-1].prompt) == (2, True)

@@ -2,7 +2,6 @@
 
 from ...loopback import Response
 from .. import shapes
-from ..bare import git
 from ..refusals import Refusal, not_found
 from .contents import get_tree
 from .routing import route
@@ -10,18 +9,17 @@ from .routing import route
 
 @route("POST", "~/git/trees", "contents:write")
 def create_tree(call):
-    path = call.repo.path
-    index = {"GIT_INDEX_FILE": str(path / "api-index")}
-    if call.repo.git.describe(call.body["base_tree"]) != (call.body["base_tree"], "tree"):
+    git = call.repo.git
+    if git.describe(call.body["base_tree"]) != (call.body["base_tree"], "tree"):
         raise Refusal(422, "base_tree is not a valid tree oid")
-    git(path, "read-tree", call.body["base_tree"], **index)
+    git.write("read-tree", call.body["base_tree"])
     for entry in call.body["tree"]:
         if entry["path"].startswith(".github/workflows/"):
             call.caller.require(call.repo, "workflows:write")
-        blob = git(path, "hash-object", "-w", "--stdin", stdin=entry["content"].encode()).decode()
-        listed = f"{entry['mode']} {blob.strip()}\t{entry['path']}\0".encode()
-        git(path, "update-index", "-z", "--index-info", stdin=listed, **index)
-    return Response(201, get_tree(call, git(path, "write-tree", **index).decode().strip()))
+        blob = git.write("hash-object", "-w", "--stdin", stdin=entry["content"].encode())
+        listed = f"{entry['mode']} {blob}\t{entry['path']}\0".encode()
+        git.write("update-index", "-z", "--index-info", stdin=listed)
+    return Response(201, get_tree(call, git.write("write-tree")))
 
 
 @route("POST", "~/git/commits", "contents:write")
