@@ -9,15 +9,17 @@ import re
 from pathlib import Path
 
 import graphql
+from jsonschema.validators import extend
 from openapi_schema_validator import OAS30Validator
 
 PACKAGES = Path(__file__).parents[1] / "node_modules" / "@octokit"
 BY_ID = re.compile(r"^/repositories/\d+")
 # OpenAPI has no way to say that a path parameter may hold slashes.
 SLASHED_PARAMETERS = {"{path}", "{ref}", "{tree_sha}"}
+PORT = re.compile(r"//127\.0\.0\.1:\d+")
 
 _inlined = set()
-_verdicts = {}
+_valid = set()
 
 
 def disagreements(exchanges) -> list[str]:
@@ -109,14 +111,28 @@ def _unknown_fields(schema, value):
 
 
 def _violations(place, schema, value):
-    # A reconcile loop reads the same things many times over.
-    key = (place, id(schema), hash(repr(value)))
-    if key not in _verdicts:
-        _verdicts[key] = [
-            f"{place} {error.json_path}: {error.message[:200]}"
-            for error in OAS30Validator(_inline(schema)).iter_errors(value)
-        ]
-    return _verdicts[key]
+    schema = _inline(schema)
+    errors = _unless_valid(schema, value, lambda: _Validator(schema).iter_errors(value))
+    return [f"{place} {error.json_path}: {error.message[:200]}" for error in errors]
+
+
+def _properties(validator, properties, instance, _schema):
+    for name, value in instance.items() if isinstance(instance, dict) else ():
+        if name in properties:
+            check = functools.partial(validator.descend, value, properties[name], name, name)
+            yield from _unless_valid(properties[name], value, check)
+
+
+_Validator = extend(OAS30Validator, {"properties": _properties})
+
+
+def _unless_valid(schema, value, check):
+    """Tests send the same things many times over, and the same parts of things, on other ports."""
+    key = hash((id(schema), PORT.sub("//127.0.0.1:0", repr(value))))
+    errors = [] if key in _valid else list(check())
+    if not errors:
+        _valid.add(key)
+    return errors
 
 
 def _inline(node):
