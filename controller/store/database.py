@@ -7,9 +7,6 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 from typing import Any
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 from sqlalchemy import (
     URL,
     ColumnElement,
@@ -20,12 +17,15 @@ from sqlalchemy import (
     Table,
     bindparam,
     cast,
+    column,
     create_engine,
     event,
     exc,
     func,
+    inspect,
     make_url,
     select,
+    table,
 )
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -34,6 +34,8 @@ from controller.store.schema import notes, queue
 
 _WAIT_SECONDS = 4  # Twice this is still inside the ten seconds that GitHub gives a webhook.
 _MIGRATION_LOCK = 0x70756C6C
+_MIGRATIONS = Path(__file__).with_name("migrations")  # Each file's name starts with its revision.
+_REVISION = table("alembic_version", column("version_num"))
 
 
 Transaction = Connection  # For callers that only pass one on.
@@ -102,17 +104,11 @@ class Database:
         self.scalar(select(queue.c.key).limit(1))
 
     def migrate(self) -> None:
-        config = Config()
-        config.set_main_option("script_location", "controller.store:migrations")
         with self.write() as connection:
             if not self.is_sqlite:
                 connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-            config.attributes["connection"] = connection
-            try:
-                command.upgrade(config, "head")
-            except CommandError as error:
-                reason = f"a newer pullwarden wrote this database; upgrade to use it ({error})"
-                raise InvalidConfiguration(reason) from error
+            if not _is_up_to_date(connection):
+                _upgrade(connection)
             born = self.upsert(notes).values(name="created_at", value=self.now())
             connection.execute(born.on_conflict_do_nothing())
 
@@ -121,6 +117,28 @@ class Database:
 
     def _turn_to_write(self) -> AbstractContextManager[None]:
         return _held(self._writer) if self.is_sqlite else nullcontext()
+
+
+def _is_up_to_date(connection: Connection) -> bool:
+    """Asked without Alembic, which would add its import to the start of every command."""
+    if not inspect(connection).has_table(_REVISION.name):
+        return False
+    newest = max(file.name.partition("_")[0] for file in _MIGRATIONS.glob("versions/[0-9]*.py"))
+    return bool(connection.scalar(select(_REVISION)) == newest)
+
+
+def _upgrade(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+    from alembic.util import CommandError
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "controller.store:migrations")
+    try:
+        command.upgrade(config, "head")
+    except CommandError as error:
+        reason = f"a newer pullwarden wrote this database; upgrade to use it ({error})"
+        raise InvalidConfiguration(reason) from error
 
 
 @contextmanager
