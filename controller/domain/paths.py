@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
@@ -21,7 +22,12 @@ _WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
 
 def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
     """Whether a path matches `.gitignore`-style patterns. RE2 keeps any pattern quick."""
-    return GitIgnoreSpec.from_lines(patterns, backend="re2").match_file
+    return _compiled(tuple(patterns)).match_file
+
+
+@lru_cache(maxsize=64)
+def _compiled(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(patterns, backend="re2")
 
 
 def machine_made(path: str) -> str | None:

@@ -18,6 +18,7 @@ from controller.git.command import git
 MAX_BLOB_BYTES = 20_000_000
 MAX_TREE_BYTES = 500_000_000
 _BATCH_BYTES = 8_000_000
+_KEPT_BYTES = 4_000_000
 LINK_MODE, SUBMODULE_MODE = "120000", "160000"
 
 
@@ -50,6 +51,7 @@ class Repository:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._trees: LRUCache[object, dict[str, Blob]] = LRUCache(6)
+        self._blobs: LRUCache[str, bytes] = LRUCache(_KEPT_BYTES, lambda it: len(it) + 200)
         self._condition = threading.Condition()
 
     def has(self, commit: str) -> bool:
@@ -85,7 +87,18 @@ class Repository:
         return self.contents([blob.id])[blob.id]
 
     def contents(self, blobs: Iterable[str]) -> dict[str, bytes]:
+        """The latest are kept: many parts of a review read each file, and git is slow to start."""
         wanted = list(dict.fromkeys(blobs))
+        with self._condition:
+            known = {blob: self._blobs[blob] for blob in wanted if blob in self._blobs}
+        if missing := [blob for blob in wanted if blob not in known]:
+            known |= self._from_git(missing)
+            small = {it: known[it] for it in missing if len(known[it]) < _KEPT_BYTES // 4}
+            with self._condition:
+                self._blobs.update(small)
+        return {blob: known[blob] for blob in wanted}
+
+    def _from_git(self, wanted: list[str]) -> dict[str, bytes]:
         asked = "".join(f"{blob}\n" for blob in wanted).encode()
         stream = io.BytesIO(git(self.path, "cat-file", "--batch", given=asked))
         return {blob: stream.read(int(stream.readline().split()[2]) + 1)[:-1] for blob in wanted}

@@ -44,7 +44,7 @@ class Chat:
         self._runner = asyncio.Runner()
         self._guard = RequestGuard(model)
         self._http = self._guard.async_client(seconds)
-        schemas = [tool.arguments.model_json_schema() for tool in task.tools]
+        schemas = [json.loads(tool.schema) for tool in task.tools]
         self._tools = [
             ToolDefinition(
                 name=tool.name,

@@ -1,6 +1,5 @@
 """The tool loop: reserve, ask, settle, run the tools; until the model is done or a limit is met."""
 
-import json
 import math
 from collections.abc import Callable
 from contextlib import closing
@@ -223,7 +222,7 @@ class Conversation:
 
 
 def _shared_size(task: AgentTask, prefix: str) -> int:
-    tools = (it.description + json.dumps(it.arguments.model_json_schema()) for it in task.tools)
+    tools = (it.description + it.schema for it in task.tools)
     return sum(map(len, (*tools, task.instructions, prefix)))
 
 

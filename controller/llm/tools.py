@@ -7,7 +7,7 @@ import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Generic, Literal, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -38,12 +38,22 @@ class Tool(Generic[_Arguments]):
     arguments: type[_Arguments]
     run: Callable[[_Arguments], str]
 
+    @property
+    def schema(self) -> str:
+        """The JSON Schema of its arguments."""
+        return _schema(self.arguments)
+
     def call(self, arguments: dict[str, Any] | str) -> str:
         try:
             parsed = self.arguments.model_validate(arguments)
         except ValidationError as error:
             raise Refusal(f"Bad arguments: {describe(error)}") from None
         return self.run(parsed)
+
+
+@lru_cache(maxsize=256)  # Making it takes longer than a request's own work.
+def _schema(arguments: type[BaseModel]) -> str:
+    return json.dumps(arguments.model_json_schema())
 
 
 @dataclass(frozen=True)
