@@ -27,6 +27,7 @@ log = structlog.get_logger()
 REFRESH_SECONDS = 15.0
 FIRST_RETRY_SECONDS = 1.0
 STOP_SECONDS = 3
+_CANCEL_AGAIN_SECONDS = 0.2
 logging.getLogger("kopf._core.reactor.running").addFilter(
     lambda record: not record.getMessage().startswith("OS signals are ignored")
 )
@@ -183,8 +184,17 @@ class Listener:
 
     def stop(self) -> None:
         with suppress(RuntimeError):  # The loop is closed if kopf has ended already.
-            self._loop.call_soon_threadsafe(self._stop.set)
+            self._loop.call_soon_threadsafe(self._end)
         self._thread.join(timeout=2)
+
+    def _end(self) -> None:
+        """kopf cancels a watcher only once, and one whose stream is just closing swallows that."""
+        if self._stop.is_set():
+            for task in asyncio.all_tasks():
+                if task.get_name().startswith("watcher for"):
+                    task.cancel()
+        self._stop.set()
+        self._loop.call_later(_CANCEL_AGAIN_SECONDS, self._end)
 
     def _run(self) -> None:
         registry = kopf.OperatorRegistry()

@@ -5,10 +5,11 @@ import json
 import signal
 import socket
 import threading
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 
 import pytest
 import requests
+from kopf._cogs.clients import watching
 from structlog.testing import capture_logs
 
 from controller.domain.errors import InvalidConfiguration, Transient
@@ -153,7 +154,8 @@ def namespace(cluster, policy_resource, monkeypatch):
     monkeypatch.setenv("KUBECONFIG", str(namespace.kubeconfig))
     monkeypatch.setattr(watch, "REFRESH_SECONDS", 0.2)
     monkeypatch.setattr(watch, "FIRST_RETRY_SECONDS", 0.1)
-    return namespace
+    yield namespace
+    eventually(lambda: not any(it.name.startswith("policy-") for it in threading.enumerate()))
 
 
 @pytest.fixture
@@ -345,6 +347,26 @@ def test_a_watch_that_cannot_connect_pauses_between_tries(cluster, namespace, ca
                 assert edits.acquire(timeout=60)
         eventually(lambda: len(failures()) >= 3)
     assert failures()[2] - failures()[0] >= 0.9
+
+
+def test_a_listener_stops_though_kopf_loses_the_cancellation(namespace, monkeypatch):
+    """kopf does when the stop comes just as a stream ends, which no test could time."""
+    block, has_edit = watching.streaming_block, threading.Event()
+
+    @asynccontextmanager
+    async def losing_it(**options):
+        monkeypatch.setattr(watching, "streaming_block", block)
+        with suppress(asyncio.CancelledError):
+            async with block(**options) as waiter:
+                yield waiter
+
+    monkeypatch.setattr(watching, "streaming_block", losing_it)
+    namespace.grant()
+    namespace.apply("all")
+    listener = Listener(namespace.name, has_edit.set)
+    assert has_edit.wait(60)
+    listener.stop()
+    eventually(lambda: not listener.running, seconds=20)
 
 
 def test_without_the_right_to_watch_edits_arrive_with_the_refresh(namespace, start):
