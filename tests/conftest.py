@@ -1,15 +1,18 @@
 import gc
+import logging
 from contextlib import closing
+from functools import partial
 
 import hypothesis
 import pytest
 import structlog
+from sqlalchemy import create_engine
 
 from controller.app.settings import Settings
 from controller.reviewer.analysis.workspace import Workspace
 from tests.harness.clock import Clock
 from tests.harness.requirements import OCTOKIT
-from tests.harness.reuse import AnalyserScripts
+from tests.harness.reuse import AnalyserScripts, CompiledSql
 from tests.harness.sandbox import bubblewrap
 from tests.harness.servers import Postgres
 from tests.harness.warden import Warden
@@ -34,9 +37,22 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.delenv("PULLWARDEN_ENV_FILE", raising=False)
     monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(tmp_path / "no-credentials.json"))
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "no-kubeconfig"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")  # It also saves each request a search for one.
     monkeypatch.chdir(tmp_path)
     yield
+    # A command that ran in this process has pointed the logs at a stream that is now closed.
     structlog.reset_defaults()
+    for handler in logging.root.handlers.copy():
+        if isinstance(handler.formatter, structlog.stdlib.ProcessorFormatter):
+            logging.root.removeHandler(handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_sql():
+    with pytest.MonkeyPatch.context() as patch:
+        sharing = partial(create_engine, execution_options={"compiled_cache": CompiledSql()})
+        patch.setattr("controller.store.database.create_engine", sharing)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -93,7 +109,13 @@ def repo(github):
 
 
 @pytest.fixture
-def warden(github, models, clock, tmp_path):
-    controller = Warden(github, models, clock, tmp_path)
+def first_settings():
+    """What `warden` starts with. A folder that overrides this saves each test a restart."""
+    return {}
+
+
+@pytest.fixture
+def warden(github, models, clock, tmp_path, first_settings):
+    controller = Warden(github, models, clock, tmp_path, **first_settings)
     yield controller
     controller.close()

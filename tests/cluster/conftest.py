@@ -13,14 +13,17 @@ def clock():
     return time.time
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def cluster(tmp_path_factory):
-    """One for each pytest-xdist worker. Tests keep apart by taking a namespace each."""
+    """One for each pytest-xdist worker. Tests keep apart by taking a namespace each.
+
+    It ends with this folder's tests, because even an idle API server is busy.
+    """
     with Cluster(tmp_path_factory.mktemp("cluster")) as running:
         yield running
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def policy_resource(cluster):
     """Installs the CRD, for tests that do not install the chart."""
     cluster.kubectl("apply", "--server-side", "--force-conflicts", "-f-", input=crd.manifest())

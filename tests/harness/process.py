@@ -29,10 +29,12 @@ def run(directory, *arguments, variables=None, command=COMMAND):
 def eventually(condition, seconds=60, meanwhile=lambda: None):
     """Wait for something that another process does."""
     deadline = time.monotonic() + seconds
+    pause = 0.02
     while not (result := condition()):
         assert time.monotonic() < deadline, "it did not happen in time"
         meanwhile()
-        time.sleep(0.02)
+        time.sleep(pause)
+        pause = min(1.2 * pause, 0.2)  # Asking can take more work than what is waited for.
     return result
 
 

@@ -47,6 +47,23 @@ class AnalyserScripts:
             self._server.communicate()
 
 
+class CompiledSql:
+    """SQLAlchemy's cache of compiled statements, for all engines of a kind in place of each."""
+
+    def __init__(self):
+        self._compiled = {}
+
+    def get(self, key):
+        return self._compiled.get(self._shared(key))
+
+    def __setitem__(self, key, compiled):
+        self._compiled[self._shared(key)] = compiled
+
+    def _shared(self, key):
+        dialect, *statement = key
+        return type(dialect), *statement
+
+
 @functools.cache
 def migrated_sqlite():
     """The file that the migrations make, without the date that `migrate` notes in it."""

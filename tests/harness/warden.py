@@ -1,5 +1,6 @@
 """The real controller in this process, with the test in place of its worker threads."""
 
+import os
 from collections import Counter
 from dataclasses import replace
 
@@ -29,6 +30,14 @@ def _skip_fsync(connection, _record):
     connection.execute("PRAGMA synchronous=OFF")
 
 
+class _Settings(Settings):
+    @classmethod
+    def settings_customise_sources(cls, _class, init_settings, env_settings, **_):
+        """Asking each source for each setting was two fifths of a restart."""
+        is_any_set = any(name.lower() in cls.model_fields for name in os.environ)
+        return (init_settings, env_settings) if is_any_set else (init_settings,)
+
+
 class Warden:
     def __init__(self, github, models, clock, directory, policy=None, **variables):
         self.github, self.models, self.clock, self.directory = github, models, clock, directory
@@ -45,7 +54,8 @@ class Warden:
             variables["POLICY_FILE"] = policy_file(self.directory, policy)
         self.variables |= variables
         given = environment(self.github, self.models, self.directory, **self.variables)
-        self.settings = Settings(_env_file=None, **{name.lower(): it for name, it in given.items()})
+        lowered = {name.lower(): it for name, it in given.items()}
+        self.settings = _Settings(_env_file=None, **lowered)
         file = self.directory / "pullwarden.db"
         if self.settings.database() == f"sqlite:///{file}" and not file.exists():
             file.touch(0o600)

@@ -6,9 +6,13 @@ LABEL = "pullwarden/review"
 CHECK = "pullwarden/review"
 
 
+@pytest.fixture
+def first_settings():
+    return {"ENABLE_REVIEW": True}
+
+
 @pytest.fixture(autouse=True)
 def enabled(warden, models):
-    warden.restart(ENABLE_REVIEW=True)
     models.script = reporting(finding())
 
 
