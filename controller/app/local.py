@@ -19,7 +19,7 @@ from controller.app.validate import local_policy
 from controller.domain.budget import micros
 from controller.domain.errors import InvalidConfiguration, RateLimited
 from controller.domain.model_name import NO_MODEL, ModelName
-from controller.domain.policy import Policy
+from controller.domain.policy import Policy, SandboxPolicy
 from controller.domain.policy_layers import REPOSITORY_FILES, parse_repository_file
 from controller.domain.pull_request import Discussion
 from controller.domain.text import counted
@@ -90,6 +90,13 @@ def _review_commits(
     settings = _settings(_why_tracked, warn)
     with open_branch(request.path, request.base) as branch:
         policy = _policy(settings, branch, request.repository, request.skills)
+        if policy.sandbox != SandboxPolicy():
+            # A branch's own POLICY_FILE may steer its review, but never what is run.
+            with _with_committed_policy(settings, _as_work(request, branch), warn) as trusted:
+                sandbox = _policy(trusted, branch, request.repository, []).sandbox
+            if sandbox != policy.sandbox:
+                warn("Ignoring this branch's changes to the policy's `sandbox`.")
+            policy = policy.model_copy(update={"sandbox": sandbox})
         review, reuse = _review(request, settings, policy, branch, on_progress)
     notes = []
     if uncommitted := uncommitted_files(request.path):
@@ -142,6 +149,10 @@ def _review(
     )
     backends, saved = wiring.local_backends(settings), wiring.saved_reviews(settings)
     return review_once(local, policy, backends, saved, on_progress, fresh=request.fresh)
+
+
+def _as_work(request: Request, branch: Branch) -> Uncommitted:
+    return Uncommitted(branch, _root_of(request.path.resolve()))
 
 
 def _root_of(path: Path) -> Path:

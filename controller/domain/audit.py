@@ -10,6 +10,7 @@ class Kind(StrEnum):
     DECISION = "decision"
     MODEL_CALL = "model-call"
     TOOL_CALL = "tool-call"
+    SANDBOX_RUN = "sandbox-run"
     FINDING = "finding"
     WRITE = "write"
     HUMAN = "human"

@@ -25,6 +25,7 @@ class Attempt(Generic[R]):
     models: Models  # `run` falls back from one model to the next.
     meter: Meter  # It reserves each request's worst cost in the ledger before it is sent.
     save: Callable[[R], R]  # For part of an answer that is worth keeping through a crash.
+    require_unpaused: Callable[[], None]  # For work that the meter does not see. Raises Paused.
 
 
 @dataclass(frozen=True)
@@ -88,12 +89,15 @@ class _PausableMeter:
     def left(self) -> int:
         return self.meter.left()
 
-    def reserve(self, model: str, amount: int) -> int:
+    def require_unpaused(self) -> None:
         try:
             self.ctx.require_unpaused()
         except Paused as paused:
             self.stopped_by = paused
             raise
+
+    def reserve(self, model: str, amount: int) -> int:
+        self.require_unpaused()
         return self.meter.reserve(model, amount)
 
     def settle(self, charge: int, amount: int, usage: Usage) -> None:
@@ -138,7 +142,7 @@ def paid_attempt(work: PaidWork[R], record: R) -> R:
     )
     meter = _PausableMeter(ctx, charges)
     models = replace(clients.models, audit=ctx.trail.add)
-    outcome = work.call(charged, Attempt(models, meter, ctx.save))
+    outcome = work.call(charged, Attempt(models, meter, ctx.save, meter.require_unpaused))
     if meter.stopped_by:
         ctx.save(work.paused(before, outcome))
         raise meter.stopped_by

@@ -35,7 +35,8 @@ class Trail:
         with self._lock:
             self._pending.append(entry)
             self._has_changed_something = True
-        if entry.kind is Kind.MODEL_CALL:  # A review can run for minutes, and crash in any of them.
+        # A review can run for minutes, and crash in any of them.
+        if entry.kind in (Kind.MODEL_CALL, Kind.SANDBOX_RUN):
             self.flush()
 
     def take_with(self, entries: Iterable[Entry]) -> list[Entry]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from controller.domain.defuse import defuse_line
 from controller.domain.finding import Finding, same_fault
 from controller.domain.markdown import code
+from controller.domain.proof import Doubt, Proof, ProofStatus
 from controller.domain.terms import share
 
 
@@ -23,20 +24,30 @@ def aggregated(findings: Sequence[Finding], report: Finding) -> tuple[Finding, .
     return tuple(sorted((*others, merged), key=lambda finding: finding.priority))
 
 
+def with_votes(finding: Finding, votes: dict[str, float]) -> Finding:
+    """Skills that agree are separate witnesses, combined by noisy-OR."""
+    confidence = round(1 - math.prod(1 - vote for vote in votes.values()), 4)
+    return finding.changed(votes=dict(sorted(votes.items())), confidence=confidence)
+
+
 def _merged(one: Finding, other: Finding) -> Finding:
-    """Skills that agree are separate witnesses, combined by noisy-OR. A skill is one witness."""
+    """`other` is the later report. A skill is one witness, however often it speaks."""
     votes = dict(one.votes)
     for name, confidence in other.votes.items():
         votes[name] = max(confidence, votes.get(name, 0))
-    confidence = round(1 - math.prod(1 - vote for vote in votes.values()), 4)
+    tested = _better_tested(one, other)
+    proof = tested.proof
+    needs_its_suggestion = proof is not None and proof.status is ProofStatus.DEMONSTRATED
     # Security wins at equal severity, so that no merge can strip a finding of that category.
     primary = min(
         one,
         other,
         key=lambda it: (
+            needs_its_suggestion and it is not tested,
             it.comment_lines is None,  # Of a call and a definition, the one that is in the diff.
             it.severity.rank,
             it.category != "security",
+            proof is not None and it is not tested,
             bool(it.diagnostic) and len(it.votes) == 1,  # A model explains more than an analyser.
             -max(it.votes.values()),
             it.suggestion is None,
@@ -59,12 +70,35 @@ def _merged(one: Finding, other: Finding) -> Finding:
         rationale += f"\n\nAlso reported {where}as: {secondary.title}"
     category = "security" if "security" in (one.category, other.category) else primary.category
     retellings = tuple(sorted({*one.tellings, *other.tellings} - {primary.tellings[0]}))[:4]
-    return primary.changed(
-        votes=dict(sorted(votes.items())),
-        confidence=confidence,
+    if proof and _fix(primary) != _fix(tested):
+        proof = proof.changed(suggestion_passes=None)
+    return with_votes(primary, votes).changed(
+        proof=proof,
         severity=min(one.severity, other.severity, key=lambda it: it.rank),
         category=category,
         retellings=retellings,
         rationale=rationale,
         diagnostic=primary.diagnostic or secondary.diagnostic,
     )
+
+
+def _better_tested(earlier: Finding, later: Finding) -> Finding:
+    """A skill may mend its own test, but no weaker test undoes one that showed the fault."""
+    is_mended = later.proof and later.votes.keys() <= earlier.votes.keys()
+    if is_mended and not (earlier.proof and earlier.proof.holds):
+        return later
+    return max(later, earlier, key=lambda it: _strength(it.proof))
+
+
+def _strength(proof: Proof | None) -> int:
+    if proof is None:
+        return 0
+    if proof.holds:
+        return 5 if proof.status is ProofStatus.REPRODUCED else 4
+    if proof.doubt in (Doubt.FAILS_BEFORE, Doubt.FLAKY):
+        return 3  # It did fail on the head, which another test's pass does not explain.
+    return 2 if proof.status is ProofStatus.PASSES else 1
+
+
+def _fix(finding: Finding) -> tuple[str, int, int, str | None]:
+    return finding.path, finding.start_line, finding.line, finding.suggestion

@@ -1,14 +1,14 @@
 """Reads a change out of git: what is reviewed, what is left out, and what is new since a review."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Literal
 
 from controller.domain.diff import FileDiff, Hunk, whole_file
 from controller.domain.finding import Finding
 from controller.domain.paths import is_code, is_prose, is_workflow, machine_made, matcher
-from controller.domain.policy import ReviewPolicy
+from controller.domain.policy import ReviewPolicy, SandboxPolicy
 from controller.domain.pull_request import Discussion, digest
 from controller.git.repository import (
     LINK_MODE,
@@ -166,6 +166,7 @@ class ReviewInput:
     earlier: tuple[Finding, ...] = ()  # Already raised, at today's line numbers.
     confidential: frozenset[str] = frozenset()  # The ids of those that were never posted.
     since: str | None = None  # In a follow-up, the head that was last reviewed.
+    sandbox: SandboxPolicy = field(default_factory=SandboxPolicy)
 
     @property
     def follow_up(self) -> bool:

@@ -20,10 +20,11 @@ from controller.domain.finding import (
 )
 from controller.domain.markdown import printable
 from controller.domain.policy_values import AnyCase
+from controller.domain.proof import Proof
 from controller.domain.secrets import MASK
 from controller.domain.text import shorten
 from controller.llm.tools import Refusal
-from controller.reviewer.aggregate import aggregated
+from controller.reviewer.aggregate import aggregated, with_votes
 from controller.reviewer.analysis.analyse import Analysis
 from controller.reviewer.analysis.analyser import PUBLIC_KEY
 from controller.reviewer.change import ReviewInput
@@ -101,15 +102,19 @@ class Collector:
             self.review = change(self.review)
             self._save(self.review)
 
-    def report(self, skill: Skill, report: Report) -> str:
+    def report(
+        self, skill: Skill, report: Report, prove: Callable[[Finding], Proof | None] | None = None
+    ) -> str:
         finding = self._checked(skill, report)
         self._check_scope(finding)
         self._check_is_no_public_key(finding)
         if flaw := self._flaw_in_suggestion(finding):
             finding = finding.changed(suggestion=None)
+        if any(it.id == finding.id for it in self.review.refuted):
+            raise Refusal("This was reported in an earlier try, and refuted.")
+        if prove:  # Outside the lock, since it can take minutes. A repeat is worth no run.
+            finding = finding.changed(proof=prove(self._unless_repeated(finding)))
         with self._lock:
-            if any(it.id == finding.id for it in self.review.refuted):
-                raise Refusal("This was reported in an earlier try, and refuted.")
             own = [it for it in self.review.findings if skill.name in it.votes]
             restated = next((it for it in own if same_fault(it, finding)), None)
             self._accept(finding)
@@ -121,7 +126,27 @@ class Collector:
         with self._lock:
             self._accept(finding)
 
+    def withdraw(self, skill: Skill, finding_id: str) -> None:
+        """Takes back one skill's report. The finding stands if another made it too."""
+        with self._lock:
+            own = {it.id: it for it in self.review.findings if skill.name in it.votes}
+            if (finding := own.get(finding_id)) is None:
+                listed = ", ".join(f"{it.id} at line {it.line}" for it in own.values()) or "none"
+                raise Refusal(f"None of your findings has that id. Yours are: {listed}.")
+            # The change's own code writes a test's output, and could talk a model out of it.
+            if finding.severity is Severity.CRITICAL:
+                raise Refusal("A critical finding cannot be withdrawn.")
+            votes = {name: it for name, it in finding.votes.items() if name != skill.name}
+            kept = [it for it in self.review.findings if it is not finding]
+            kept += [with_votes(finding, votes)] if votes else []
+            findings = tuple(sorted(kept, key=lambda it: it.priority))
+            self.update(lambda review: review.changed(findings=findings))
+
     def _accept(self, finding: Finding) -> None:
+        kept = self._merged(self._unless_repeated(finding))
+        self.update(lambda review: review.changed(findings=kept))
+
+    def _unless_repeated(self, finding: Finding) -> Finding:
         if earlier := self._said_before(finding):
             if earlier.state is not FindingState.FIXED:
                 self.verified.add(earlier.id)
@@ -129,9 +154,8 @@ class Collector:
                     f"This repeats finding {earlier.id}, which the author has already seen. If"
                     " that is fixed and this is another fault, call verify_finding first."
                 )
-            finding = finding.changed(id=earlier.id)  # The fault has come back.
-        kept = self._merged(finding)
-        self.update(lambda review: review.changed(findings=kept))
+            return finding.changed(id=earlier.id)  # The fault has come back.
+        return finding
 
     def verify(self, verification: Verification) -> str:
         finding = next((it for it in self._inputs.earlier if it.id == verification.finding), None)
@@ -140,6 +164,8 @@ class Collector:
         if verification.fixed:
             if finding.id in self.still_diagnosed:
                 raise Refusal("Static analysis still finds it.")
+            if self.review.still_fails(finding):
+                raise Refusal("Its test still fails.")
             self._check_evidence(finding, verification)
             self.mark_fixed(finding, self._line(verification.reason, 300))
         self.verified.add(finding.id)

@@ -26,6 +26,8 @@ from controller.reviewer.change import ReviewInput
 from controller.reviewer.collector import Collector
 from controller.reviewer.navigation import Navigator
 from controller.reviewer.prompt import SharedPrompt
+from controller.reviewer.proofs import gate
+from controller.reviewer.proofs.tools import ProofTools
 from controller.reviewer.result import Spend
 from controller.reviewer.retrieval.retriever import Retriever
 from controller.reviewer.skill import Skill
@@ -61,6 +63,7 @@ class Session:
     meter: Meter
     remote: RemoteRepository | None
     retriever: Retriever
+    proofs: ProofTools | None = None  # None where no test can be run.
 
     def deadline(self) -> float:
         return self.models.clock() + self.inputs.policy.timeout_seconds
@@ -74,14 +77,17 @@ class Session:
         return [it for it in skills if it.name not in self.collector.review.finished_skills]
 
     def to_verify(self) -> list[Finding]:
-        fixed, head = self.collector.review.fixed, self.inputs.change.head
-        earlier = still_open(self.inputs.earlier)
-        return [it for it in earlier if it.id not in fixed and it.commit != head]
+        review, head = self.collector.review, self.inputs.change.head
+        earlier = (it for it in still_open(self.inputs.earlier) if not review.still_fails(it))
+        return [it for it in earlier if it.id not in review.fixed and it.commit != head]
 
     def to_challenge(self) -> list[Finding]:
-        review = self.collector.review
-        findings = review.findings if self.inputs.policy.refute else ()
-        return [finding for finding in findings if finding.id not in review.challenged]
+        """A reproduced finding is spared. The host saw the behaviour change, and no quote undoes
+        that. Whether it was meant is for a person to say: the author's words could sway a model.
+        """
+        review, policy = self.collector.review, self.inputs.policy
+        findings = (it for it in review.findings if policy.refute and gate.stands(it, policy))
+        return [it for it in findings if it.id not in review.challenged and not it.is_reproduced]
 
     def record(
         self, run: Run, agent: str = "", finished: Sequence[str] = (), **fields: object

@@ -70,6 +70,11 @@ class ManagedAgent(Engine):
                 " check. Set `review.engine: panel` or `review.mode: advisory`, then ask for a"
                 " review."
             )
+        if policy.proofs == "require":
+            return (
+                "A managed agent cannot have the host run its tests, so it can prove nothing. Set"
+                " `review.engine: panel` or `review.proofs: try`, then ask for a review."
+            )
         if not policy.managed_agent:
             return "The policy names no agent. Set `review.managedAgent`, then ask for a review."
         return None

@@ -48,9 +48,13 @@ class Panel(Engine):
 
         def agent(skill: Skill) -> _SkillAgent:
             to_verify = [it for it in session.to_verify() if verifier(it) is skill]
-            return _SkillAgent(session, prompt, prefix, skill, to_verify, deadline)
+            return _SkillAgent(session, for_skills, prefix, skill, to_verify, deadline)
 
-        deadline, prefix = session.deadline(), SharedPrefix(prompt.text)
+        deadline, for_skills = session.deadline(), prompt
+        if session.proofs:
+            session.proofs.runs.deadline = deadline
+            for_skills = session.proofs.explained_in(prompt)
+        prefix = SharedPrefix(for_skills.text)
         agents = [agent(skill) for skill in session.unfinished(skills)]
         gaps = in_parallel(_SkillAgent.run, agents, session.meter)
         second_pass(session, prompt, deadline)
@@ -127,10 +131,11 @@ class _SkillAgent:
 
     def _tools(self) -> tuple[Tool[Any], ...]:
         """The same for every skill, since tools are the start of the cached prefix."""
-        collector = self.session.collector
+        collector, proofs = self.session.collector, self.session.proofs
         report = partial(collector.report, self.skill)
+        plain = (Tool("report_finding", "Report one fault.", Report, report),)
         return (
-            Tool("report_finding", "Report one fault.", Report, report),
+            *(proofs.tools(self.skill) if proofs else plain),
             Tool(
                 "verify_finding", "Say if an open finding is fixed.", Verification, collector.verify
             ),

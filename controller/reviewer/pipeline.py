@@ -1,11 +1,13 @@
 """The way in: `run` makes one try at one review, for the step, the local command and `eval`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 
 from controller.domain.budget import LocalMeter, Meter, micros
 from controller.domain.finding import still_open
 from controller.domain.markdown import code
+from controller.domain.pause import Paused
 from controller.domain.policy import Policy, ReviewPolicy
 from controller.domain.pull_request import Discussion
 from controller.domain.text import counted, shorten
@@ -19,6 +21,10 @@ from controller.reviewer.engine import Engine, Ineligible, RemoteRepository, Ses
 from controller.reviewer.managed import ManagedAgent
 from controller.reviewer.panel import Panel
 from controller.reviewer.prompt import RelatedCode, related_code, shared_prompt
+from controller.reviewer.proofs import gate, runs
+from controller.reviewer.proofs.prover import Prover
+from controller.reviewer.proofs.recheck import settle_earlier
+from controller.reviewer.proofs.tools import ProofTools
 from controller.reviewer.result import Coverage, Review, Snapshot, Stage
 from controller.reviewer.retrieval.retriever import Retriever
 from controller.reviewer.source import Source, why_withdrawn
@@ -42,6 +48,7 @@ class Backends:
     remote: RemoteRepository | None = None  # A local review has none.
     sandbox: Sandbox | None = None
     may_run_code: bool = True  # False for a fork's commit that no maintainer asked for.
+    require_unpaused: Callable[[], None] = lambda: None  # Asked before each run in the sandbox.
 
 
 @dataclass(frozen=True)
@@ -83,17 +90,12 @@ def run(
     if needs_model:
         related = related_code(inputs, backends.retriever)
     source = Source(inputs.reader.repository, analysis.secrets | related.secrets)
-    review = review.changed(category=kind.label)
+    review = gate.reopened(review).changed(category=kind.label)
     collector = Collector(inputs, source, analysis, review, save)
     session = Session(
         inputs, source, analysis, collector, models, meter, backends.remote, backends.retriever
     )
     remarks = _first_remarks(analysis, related, needs_model=needs_model)
-
-    for finding in still_open(inputs.earlier):
-        if reason := why_withdrawn(finding, source, inputs.change):
-            collector.mark_fixed(finding, reason)
-    evidence.settle_earlier(inputs, source, analysis, collector)
 
     ineligible = engine.ineligible(session)
     if refusal:
@@ -101,8 +103,18 @@ def run(
     elif ineligible:
         engine, why = Panel(), _WHY_THE_PANEL[ineligible]
         remarks.notes.insert(0, f"The panel reviewed this in place of the managed agent, {why}.")
-    if needs_model:
-        _run_engine(engine, session, kind, related, remarks)
+
+    with _proof_tools(inputs, source, collector, backends) as proofs:
+        try:
+            if inputs.scope and inputs.policy.proofs == "require" and not refusal:
+                proofs = _if_working(proofs, collector, _why_no_tests(inputs, backends))
+            _settle_earlier(session, proofs)
+        except Paused as paused:
+            return Outcome(collector.review, (paused,))
+        if needs_model:
+            _run_engine(engine, replace(session, proofs=proofs), kind, related, remarks)
+    if inputs.scope and not refusal:
+        _remark_on_tests(session, backends, engine, remarks)
 
     # Last, so that nothing that a model says or refutes can take one away.
     evidence.report_defects(inputs, source, analysis, collector)
@@ -114,7 +126,20 @@ def run(
     findings = tuple(ci.marked_if_shown(it, inputs, source) for it in collector.review.findings)
     coverage = _coverage(inputs, analysis, remarks, ineligible)
     ended = collector.review.changed(stage=Stage.SAVED, findings=findings, coverage=coverage)
-    return Outcome(ended, tuple(remarks.failures))
+    # Only another try has a use for the saved results, and a whole review gets none.
+    ended = ended.changed(proofs={}) if coverage.complete else ended
+    return Outcome(gate.applied(ended, inputs.policy), tuple(remarks.failures))
+
+
+def recheck(
+    inputs: ReviewInput, review: Review, backends: Backends, save: Callable[[Review], None]
+) -> None:
+    """Runs the saved tests of earlier findings, and nothing else. Raises Paused."""
+    source = Source(inputs.reader.repository)
+    collector = Collector(inputs, source, Analysis(), review, save)
+    with _proof_tools(inputs, source, collector, backends) as proofs:
+        if proofs:
+            settle_earlier(inputs, collector, proofs.prover, proofs.runs)
 
 
 @dataclass(frozen=True)
@@ -139,7 +164,9 @@ def start_locally(local: LocalChange, policy: Policy) -> tuple[ReviewInput, Revi
     """What `run` needs. The meter allows what the policy allows one attempt."""
     reader = Reader(local.repository, local.base, policy.review.ignore)
     change = reader.change(local.at)
-    inputs = ReviewInput(reader, policy.review, change, change.files, local.discussion)
+    inputs = ReviewInput(
+        reader, policy.review, change, change.files, local.discussion, sandbox=policy.sandbox
+    )
     caps = policy.budget.for_review(sum(file.size for file in change.files))
     return inputs, Review(patch=change.patch, at=local.at), LocalMeter(micros(caps.per_attempt_usd))
 
@@ -149,6 +176,84 @@ def _first_remarks(analysis: Analysis, related: RelatedCode, *, needs_model: boo
     gaps = (Impact.FAILED,) if needs_model else (Impact.FAILED, Impact.SKIPPED)
     notes = [*(it.message for it in analysis.problems if it.impact not in gaps), *related.notes]
     return _Remarks(list(map(code, analysis.messages(*gaps))), list(map(code, notes)))
+
+
+def _why_no_tests(inputs: ReviewInput, backends: Backends) -> str:
+    obstacles = {
+        runs.NO_SANDBOX: backends.sandbox is None,
+        runs.NO_TEST_COMMAND: not inputs.sandbox.test.strip(),
+        runs.OUT_OF_RUNS: not inputs.sandbox.max_runs,
+        runs.UNASKED_FORK: not backends.may_run_code,
+    }
+    return next((it for it, applies in obstacles.items() if applies), "")
+
+
+@contextmanager
+def _proof_tools(
+    inputs: ReviewInput, source: Source, collector: Collector, backends: Backends
+) -> Iterator[ProofTools | None]:
+    """The one place where a review gets hold of the sandbox."""
+    if inputs.policy.proofs == "off" or _why_no_tests(inputs, backends):
+        yield None
+        return
+    assert backends.sandbox is not None
+    models, policy = backends.models, inputs.sandbox
+    counted_runs = runs.Runs(
+        backends.sandbox,
+        policy,
+        collector,
+        source.masked,
+        models.clock,
+        models.clock() + inputs.policy.timeout_seconds,
+        backends.require_unpaused,
+        models.audit,
+    )
+    at = Snapshot(merge_base=inputs.change.merge_base, head=inputs.change.head)
+    with Prover(
+        counted_runs, policy, source.repository, at, source.masked, counted_runs.count
+    ) as prover:
+        yield ProofTools(inputs, collector, prover, counted_runs)
+
+
+def _if_working(
+    proofs: ProofTools | None, collector: Collector, obstacle: str
+) -> ProofTools | None:
+    """Under `require`, a broken sandbox must be noticed even if no model offers a test."""
+    if problem := proofs.runs.probe() if proofs else obstacle:
+        collector.update(lambda review: review.changed(sandbox_problem=problem))
+        return None
+    if proofs and proofs.runs.left and collector.review.sandbox_problem:
+        # What the skills did while tests could not be judged is not the review that was asked for.
+        collector.update(lambda review: review.changed(sandbox_problem="", finished_skills=()))
+    return proofs
+
+
+def _settle_earlier(session: Session, proofs: ProofTools | None) -> None:
+    """Closes the earlier findings that need no model for it."""
+    inputs, collector = session.inputs, session.collector
+    evidence.settle_earlier(inputs, session.source, session.analysis, collector)
+    if proofs:
+        settle_earlier(inputs, collector, proofs.prover, proofs.runs)
+    for finding in still_open(inputs.earlier):
+        # Its code may only have moved. But a test of new code fails as well once that is gone.
+        persists = finding.is_reproduced and collector.review.still_fails(finding)
+        reason = why_withdrawn(finding, session.source, inputs.change)
+        if reason and not persists and finding.id not in collector.review.fixed:
+            collector.mark_fixed(finding, reason)
+
+
+def _remark_on_tests(
+    session: Session, backends: Backends, engine: Engine, remarks: _Remarks
+) -> None:
+    inputs, problem = session.inputs, session.collector.review.sandbox_problem
+    if inputs.policy.proofs == "require" and problem:
+        remarks.gaps.append(f"Proofs are required, but tests could not be judged. {problem}")
+    elif inputs.policy.proofs == "try":
+        obstacle = _why_no_tests(inputs, backends)
+        if problem or obstacle == runs.UNASKED_FORK:
+            remarks.notes.insert(0, f"Tests could not be judged. {problem or obstacle}")
+        elif engine.uses_sandbox and not obstacle:
+            remarks.notes.append("A managed agent cannot offer tests, so it proves no finding.")
 
 
 def _run_engine(

@@ -9,6 +9,7 @@ from pydantic import BaseModel, model_validator
 from controller.domain.budget import Usage
 from controller.domain.finding import Finding
 from controller.domain.frozen import Frozen
+from controller.domain.proof import Proof
 
 # The first release stored this note, and no `secret_found`.
 _V0_1_SECRET_NOTE = (
@@ -111,10 +112,16 @@ class Review(Frozen, frozen=True):
     disproved: tuple[Finding, ...] = ()  # Withdrawn, because their test passes on the head.
     unproved: tuple[Finding, ...] = ()  # Left out under `require`, and listed in the check.
     sandbox_runs: int = 0  # Counted before each run, so that a crash cannot buy more.
+    sandbox_problem: str = ""  # Markdown: why some test could not be judged, and the remedy.
+    proofs: dict[str, Proof] = {}  # By a digest of what was run, so that none is run twice.
+    rechecked: dict[str, bool] = {}  # By an earlier finding's id: whether its test still fails.
     sandbox: Sandbox | None = None
     category: Label | None = None
     coverage: Coverage = Coverage()
     spend: Spend = Spend()
+
+    def still_fails(self, finding: Finding) -> bool:
+        return self.rechecked.get(finding.id, False)
 
     def following(self, previous: "Review | None") -> "Review":
         """A new review replaces the last in the record, so it carries what must outlive that."""

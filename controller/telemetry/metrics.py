@@ -15,3 +15,4 @@ MODEL_TOKENS = Counter("pullwarden_model_tokens", "Tokens used", ["model", "kind
 MODEL_DOLLARS = Counter("pullwarden_model_dollars", "Dollars charged", ["model"])
 MODEL_FAILURES = Counter("pullwarden_model_failures", "Agent runs that failed", ["model", "reason"])
 HELD = Counter("pullwarden_held", "Items put in the held queue", ["reason"])
+SANDBOX_RUNS = Counter("pullwarden_sandbox_runs", "Runs in the sandbox, by ending", ["ending"])

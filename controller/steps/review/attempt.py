@@ -1,7 +1,7 @@
 """One paid try at a review. `paid_attempt` charges, calls and saves it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
@@ -9,9 +9,11 @@ import structlog
 
 from controller.domain.budget import Cap, OverBudget
 from controller.domain.errors import Forbidden, Unprocessable
+from controller.domain.finding import FindingState
 from controller.domain.policy import BudgetPolicy
 from controller.domain.pull_request import Discussion
 from controller.domain.text import counted, without_comments
+from controller.llm.agent import Models
 from controller.llm.failures import Misconfigured
 from controller.reconcile.paid import Attempt, Outcome, PaidWork
 from controller.reconcile.status import Status
@@ -19,10 +21,17 @@ from controller.reconcile.step import Blocker
 from controller.reviewer import pipeline
 from controller.reviewer.change import ReviewInput
 from controller.reviewer.engine import RemoteRepository
+from controller.reviewer.proofs import gate
 from controller.reviewer.result import Review, Stage
 from controller.reviewer.retrieval.retriever import Retriever
 from controller.steps.review import feedback, holds
-from controller.steps.review.record import UNCONFIRMED, ReviewContext, ReviewRecord
+from controller.steps.review.record import (
+    UNCONFIRMED,
+    Recheck,
+    ReviewContext,
+    ReviewRecord,
+    may_run_code,
+)
 from controller.steps.review.report import ReviewReport, report_on
 
 log = structlog.get_logger()
@@ -57,7 +66,31 @@ class ReviewAttempt(PaidWork[ReviewRecord]):
             return record
         gap = f"It was interrupted {self.limit} times."
         coverage = record.latest.coverage.changed(files=len(self._input.scope), gaps=(gap,))
-        return record.with_review(stage=Stage.SAVED, coverage=coverage).changed(blocker=None)
+        ended = record.latest.changed(stage=Stage.SAVED, coverage=coverage)
+        return record.changed(review=gate.applied(ended, self._input.policy), blocker=None)
+
+    def rechecked_only(self, record: ReviewRecord, review: Review) -> ReviewRecord:
+        """Past the cap no review is bought, but saved tests cost nothing and can still close."""
+        ctx, last = self.ctx, record.recheck
+        last = last if last and last.head == self.subject else Recheck(head=self.subject)
+
+        def save(review: Review) -> None:
+            nonlocal record
+            done = last.changed(runs=review.sandbox_runs, rechecked=review.rechecked)
+            record = record.closing(review.fixed, FindingState.FIXED).changed(recheck=done)
+            # Or pushing the faulty code back would revive its verdict, less these findings.
+            ctx.save(record := record.without_verdict() if review.fixed else record)
+
+        # The analysers do not run, so what they found stays open.
+        earlier = tuple(it for it in record.open_findings if not it.diagnostic)
+        models = replace(ctx.clients.models, audit=ctx.trail.add)
+        pipeline.recheck(
+            replace(self._input, earlier=earlier),
+            review.changed(sandbox_runs=last.runs, rechecked=last.rechecked, fixed={}),
+            self._backends(record, models, ctx.require_unpaused),
+            save,
+        )
+        return record
 
     def budget(self) -> BudgetPolicy:
         return self.ctx.policy.budget.for_review(sum(file.size for file in self._input.scope))
@@ -93,7 +126,7 @@ class ReviewAttempt(PaidWork[ReviewRecord]):
         def save(review: Review) -> None:
             attempt.save(record.changed(review=review))
 
-        backends = pipeline.Backends(attempt.models, self._retriever, self._remote())
+        backends = self._backends(record, attempt.models, attempt.require_unpaused)
         outcome = pipeline.run(self._input, started, backends, attempt.meter, save)
         ended = outcome.review
         log.info("review attempt ended", cost=ended.spend.cost, gaps=ended.coverage.gaps)
@@ -124,6 +157,18 @@ class ReviewAttempt(PaidWork[ReviewRecord]):
     def paused(self, before: ReviewRecord, outcome: Outcome[ReviewRecord]) -> ReviewRecord:
         record = outcome.record.changed(automatic=before.automatic)
         return record.with_review(stage=Stage.RUNNING, tries=before.latest.tries)
+
+    def _backends(
+        self, record: ReviewRecord, models: Models, require_unpaused: Callable[[], None]
+    ) -> pipeline.Backends:
+        return pipeline.Backends(
+            models,
+            self._retriever,
+            self._remote(),
+            self.ctx.clients.sandbox,
+            may_run_code(self.ctx.pull, self._input.policy, record),
+            require_unpaused,
+        )
 
     def _is_automatic(self, review: Review) -> bool:
         """Whether it is new, and counts against `review.maxAutomatic`."""

@@ -133,4 +133,5 @@ class Planner:
             earlier=(*record.findings, *record.unposted_findings),
             confidential=frozenset(finding.id for finding in record.unposted_findings),
             since=since.head if since else None,
+            sandbox=self.ctx.policy.sandbox,
         )

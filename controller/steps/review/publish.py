@@ -106,9 +106,24 @@ def _marker(record: ReviewRecord, check: str) -> str:
 
 @dataclass(frozen=True)
 class Decision:
-    passed: tuple[Finding, ...]  # All posted, or with `hold` all held.
+    passed: tuple[Finding, ...]  # Each is posted or held.
     withheld: tuple[Finding, ...]
     hold: HoldReason | None
+
+    @property
+    def held(self) -> tuple[Finding, ...]:
+        """Doubt about the other findings is no reason to hold one that was reproduced."""
+        if self.hold is HoldReason.CONFIDENCE:
+            return tuple(it for it in self.passed if not it.is_reproduced)
+        return self.passed if self.hold else ()
+
+    @property
+    def posted(self) -> tuple[Finding, ...]:
+        return tuple(it for it in self.passed if it not in self.held)
+
+
+def _certainty(finding: Finding) -> float:
+    return 1 if finding.is_reproduced else finding.confidence
 
 
 def decide(
@@ -119,8 +134,8 @@ def decide(
     guards_secret: bool = False,
 ) -> Decision:
     """`guards_secret`: the reviewers were told of a held vulnerability, and might mention it."""
-    passed = tuple(it for it in findings if it.confidence >= policy.min_confidence)
-    withheld = tuple(it for it in findings if it.confidence < policy.min_confidence)
+    passed = tuple(it for it in findings if _certainty(it) >= policy.min_confidence)
+    withheld = tuple(it for it in findings if _certainty(it) < policy.min_confidence)
     holds_security = not is_private or policy.hold_private_security
     hold = None
     if holds_security and any(map(is_grave_vulnerability, passed)):
@@ -128,7 +143,7 @@ def decide(
     elif passed and guards_secret:
         hold = HoldReason.BESIDE_SECURITY
     # Rounded, so that three findings at exactly the threshold do not fall a hair below it.
-    elif passed and round(fmean(it.confidence for it in passed), 9) < policy.min_mean_confidence:
+    elif passed and round(fmean(map(_certainty, passed)), 9) < policy.min_mean_confidence:
         hold = HoldReason.CONFIDENCE
     return Decision(passed, withheld, hold)
 
@@ -148,9 +163,9 @@ def passed_through(ctx: ReviewContext, record: ReviewRecord) -> ReviewRecord:
     if joined and not is_unchanged:
         holds[holds.index(joined)] = joined.superseded()
     if decision.hold and not is_unchanged:
-        holds.append(new_hold(ctx, record, decision.hold).changed(findings=decision.passed))
+        holds.append(new_hold(ctx, record, decision.hold).changed(findings=decision.held))
     review = review.changed(
-        findings=() if decision.hold or is_unchanged else decision.passed,
+        findings=() if is_unchanged else decision.posted,
         stage=Stage.GATED,
         withheld=(*review.withheld, *decision.withheld),
     )
@@ -176,4 +191,6 @@ def _without_prose(record: ReviewRecord, review: Review) -> Review:
     return review.changed(
         fixed={name: "Verified against the source." for name in review.fixed if name in published},
         coverage=review.coverage.changed(gaps=gaps),
+        disproved=(),
+        unproved=(),
     )

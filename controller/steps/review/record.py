@@ -42,6 +42,14 @@ class Application(Frozen, frozen=True):
     shown_on: tuple[str, ...] = ()  # Other commits whose check tells of it.
 
 
+class Recheck(Frozen, frozen=True):
+    """What saved tests have been run on a commit that gets no review."""
+
+    head: str
+    runs: int = 0
+    rechecked: dict[str, bool] = {}
+
+
 class MovedOn(Exception):
     """The pull request changed during the step, so what was read of it is out of date."""
 
@@ -57,8 +65,10 @@ class ReviewRecord(Record, frozen=True):
     request: Request | None = None
     answered: tuple[str, ...] = ()  # The latest intents taken in, so a retry takes none twice.
     application: Application | None = None
+    recheck: Recheck | None = None
     own_commit: str = ""  # The last that `apply` made.
     labelled_head: str = ""
+    asked_head: str = ""  # The last commit of a fork on which a maintainer gave a command.
     running_on: str = ""  # The commit whose check may be in progress.
     eyes: int = 0  # Our reaction, while it is on the pull request; or UNCONFIRMED.
     tidied: tuple[str, ...] = ()  # Closed findings whose threads have been seen to.
@@ -107,6 +117,11 @@ class ReviewRecord(Record, frozen=True):
             it.closed(state, notes[it.id]) if it.id in notes else it for it in self.findings
         )
         return self.changed(findings=tuple(findings))
+
+    def without_verdict(self) -> Self:
+        """No commit can be taken for one that was reviewed, so the next review is a full one."""
+        review = self.review and self.review.changed(patch="", base_ref="")
+        return self.changed(review=review, baseline=None)
 
     def holds_since(self, old: Self) -> list[Hold]:
         return [hold for hold in self.holds if hold.id not in {it.id for it in old.holds}]
@@ -197,6 +212,12 @@ def reason_to_wait(pull: PullRequest, policy: ReviewPolicy, record: ReviewRecord
     if by_commit and record.labelled_head != pull.head_sha:
         return Wait.FORK_MOVED
     return None
+
+
+def may_run_code(pull: PullRequest, policy: ReviewPolicy, record: ReviewRecord) -> bool:
+    """`forks: trusted` lets a model read any commit of a fork, but never lets one run unasked."""
+    is_labelled = record.labelled_head == pull.head_sha and any_label(pull.labels, policy.labels)
+    return not pull.is_fork or is_labelled or record.asked_head == pull.head_sha
 
 
 def predates_set_up(

@@ -53,9 +53,18 @@ def _granted(ctx: ReviewContext, record: ReviewRecord, intent: Intent, check: st
     request = Request(
         delivery=intent.delivery, full=intent.kind == FULL_REVIEW.name, head=intent.head
     )
+    if ctx.pull.is_fork and _is_command_on_head(ctx, intent):
+        record = record.changed(asked_head=intent.head)
     # A provider's or a day's wait stands whoever asks. A fault in the set-up may have been mended.
     waits = record.blocker is not None and record.blocker.retry_at is not None
     return record.changed(request=request, blocker=record.blocker if waits else None)
+
+
+def _is_command_on_head(ctx: ReviewContext, intent: Intent) -> bool:
+    """A comment names no commit, so one from before the last push that we saw is for another."""
+    seen = ctx.observed.last_seen
+    is_outdated = 0 < intent.written_at < max(seen.first_seen_at, seen.moved_at)
+    return intent.kind != IntentKind.RERUN and intent.head == ctx.pull.head_sha and not is_outdated
 
 
 def _fell_short(ctx: ReviewContext, record: ReviewRecord) -> bool:

@@ -120,7 +120,7 @@ class ReviewStep(Step[ReviewRecord]):
                 return record.changed(request=None), None
             attempt = ReviewAttempt(ctx, planner.subject(record, review), self._retriever, status)
             if attempt.is_capped(record, review):
-                return record, Wait.CAPPED
+                return attempt.rechecked_only(record, review), Wait.CAPPED
             record = paid_attempt(attempt, attempt.starting(record, review))
         return publish.gated_and_posted(ctx, record, self.check.name), None
 

@@ -1,0 +1,116 @@
+"""One review's use of the sandbox: whether it may, how often, until when, and what went wrong."""
+
+import tarfile
+import tempfile
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from controller.domain.audit import Entry, Kind
+from controller.domain.markdown import code
+from controller.domain.policy import SandboxPolicy
+from controller.domain.proof import Doubt
+from controller.domain.text import shorten
+from controller.reviewer.collector import Collector
+from controller.sandbox.run import Ending, Run, RunResult, Sandbox
+from controller.telemetry import metrics
+
+NO_SANDBOX = "The sandbox is off. Whoever runs pullwarden can turn it on with `SANDBOX`."
+NO_TEST_COMMAND = "The policy has no command for running a test. Set `sandbox.test`."
+UNASKED_FORK = (
+    "A fork's code runs only on a commit that a maintainer has asked for. Someone with write"
+    " permission can comment `@pullwarden review full`."
+)
+OUT_OF_RUNS = "The review has used up its runs. A policy can raise `sandbox.maxRuns`."
+OUT_OF_TIME = "The review ran out of time for tests. A policy can raise `review.timeoutSeconds`."
+NO_COMMAND = "The sandbox lacks a program that the test needs. Check `sandbox.test`."
+RIGGED = (
+    "A test that must fail passed. Check `sandbox.test`, and what this change does to the test"
+    " runner."
+)
+
+
+@dataclass
+class Runs:
+    """A `Sandbox` that keeps accounts. All of a review's skills share it, and run side by side."""
+
+    sandbox: Sandbox
+    policy: SandboxPolicy
+    collector: Collector
+    masked: Callable[[str], str]
+    clock: Callable[[], float]
+    deadline: float
+    require_unpaused: Callable[[], None]
+    audit: Callable[[Entry], None]
+    _has_exited: bool = field(default=False, init=False)
+    _counting: threading.Lock = field(default_factory=threading.Lock, init=False)
+
+    @property
+    def left(self) -> int:
+        return max(0, self.policy.max_runs - self.collector.review.sandbox_runs)
+
+    @property
+    def is_late(self) -> bool:
+        return self.clock() >= self.deadline
+
+    def count(self) -> bool:
+        """Saves that one more run starts, or returns False if none may. Raises Paused."""
+        self.require_unpaused()
+        with self._counting:
+            if self.is_late or not self.left:
+                self.note(OUT_OF_TIME if self.is_late else OUT_OF_RUNS)
+                return False
+            self.collector.update(lambda it: it.changed(sandbox_runs=it.sandbox_runs + 1))
+        return True
+
+    def run(self, run: Run) -> RunResult:
+        timeout = min(run.timeout, max(1, self.deadline - self.clock()))
+        result = self._recorded(replace(run, timeout=timeout))
+        if result.ending is Ending.TIMED_OUT and timeout < run.timeout:
+            self.note(OUT_OF_TIME)
+        # Once any test has run, a missing program is one test's slip, and not the set-up's.
+        elif result.ending is Ending.NO_COMMAND and not self._has_exited:
+            self.note(NO_COMMAND)
+        elif result.ending is Ending.EXITED:
+            self._has_exited = True
+            if self.collector.review.sandbox_problem == NO_COMMAND:
+                self.collector.update(lambda it: it.changed(sandbox_problem=""))
+        return result
+
+    def probe(self) -> str:
+        """Why the sandbox does not work, or "". It runs no one's code, so it is not counted."""
+        self.require_unpaused()
+        with tempfile.TemporaryDirectory() as folder:
+            tree = Path(folder, "empty.tar")
+            tarfile.open(tree, "w").close()
+            run = Run(tree, "true", self.policy.timeout_seconds, image=self.policy.image)
+            result = self._recorded(run)
+        return "" if result.status == 0 else self._broken(result.problem or result.ending)
+
+    def note(self, problem: str) -> None:
+        """The first problem is kept, since later ones tend to follow from it."""
+        if self.collector.review.sandbox_problem in ("", NO_COMMAND):
+            self.collector.update(lambda it: it.changed(sandbox_problem=problem))
+
+    def note_doubt(self, doubt: object, problem: str) -> None:
+        """For what only the prover can see: a tree that was not packed, or a control that passed."""
+        if doubt is Doubt.SANDBOX_FAULT:
+            self.note(self._broken(problem))
+        elif doubt is Doubt.RIGGED:
+            self.note(RIGGED)
+
+    def _broken(self, cause: str) -> str:
+        return (
+            f"The sandbox failed: {code(shorten(self.masked(cause), 400))} Whoever runs pullwarden"
+            " can check it with `pullwarden doctor`."
+        )
+
+    def _recorded(self, run: Run) -> RunResult:
+        result = self.sandbox.run(run)
+        metrics.SANDBOX_RUNS.labels(result.ending).inc()
+        command = shorten(self.masked(run.command), 300)
+        ending = result.ending if result.status is None else f"exit status {result.status}"
+        details = {"command": command, "ending": result.ending, "status": result.status}
+        self.audit(Entry(Kind.SANDBOX_RUN, f"Ran `{command}` in the sandbox: {ending}.", details))
+        return result
