@@ -13,6 +13,7 @@ from controller.domain.policy import SandboxPolicy
 from controller.domain.proof import Doubt
 from controller.domain.text import shorten
 from controller.reviewer.collector import Collector
+from controller.reviewer.proofs.rules import Outcome
 from controller.sandbox.run import Ending, Run, RunResult, Sandbox
 from controller.telemetry import metrics
 
@@ -93,7 +94,7 @@ class Runs:
         if self.collector.review.sandbox_problem in ("", NO_COMMAND):
             self.collector.update(lambda it: it.changed(sandbox_problem=problem))
 
-    def note_doubt(self, doubt: object, problem: str) -> None:
+    def note_doubt(self, doubt: Outcome | None, problem: str) -> None:
         """For what only the prover can see: a tree that was not packed, or a control that passed."""
         if doubt is Doubt.SANDBOX_FAULT:
             self.note(self._broken(problem))

@@ -20,7 +20,7 @@ from controller.reviewer.collector import Collector, Report
 from controller.reviewer.prompt import SharedPrompt
 from controller.reviewer.proofs import gate
 from controller.reviewer.proofs.prover import Prover
-from controller.reviewer.proofs.rules import NOT_RUN, Verdict
+from controller.reviewer.proofs.rules import NOT_RUN, Outcome, Verdict
 from controller.reviewer.proofs.runs import Runs
 from controller.reviewer.retrieval.outline import is_test
 from controller.reviewer.skill import Skill
@@ -29,7 +29,7 @@ _PROMPTS = "controller.reviewer"
 _EXAMPLES = 6
 _PATH = "Where the test goes: a new file, from the repository's root."
 _TEST = "The whole text of that file."
-_RESULTS: dict[object, str] = {
+_RESULTS: dict[ProofStatus | Outcome, str] = {
     ProofStatus.REPRODUCED: "Reproduced: the test passes before this change, and fails after it.",
     ProofStatus.DEMONSTRATED: "Demonstrated: the test fails, and passes with the suggestion.",
     ProofStatus.PASSES: "The test passes on this change.",
@@ -117,7 +117,8 @@ class ProofTools:
             return saved
         proof = self.prover.prove(path, test, self._with_suggestion(finding))
         self.runs.note_doubt(proof.doubt, proof.problem)
-        if proof.doubt not in NOT_RUN and not self.runs.is_late:
+        # What the set-up kept from running is worth running again once that is mended.
+        if proof.doubt not in (*NOT_RUN, Doubt.NO_COMMAND) and not self.runs.is_late:
             self.collector.update(lambda it: it.changed(proofs={**it.proofs, key: proof}))
         return proof
 
@@ -154,7 +155,7 @@ class ProofTools:
         self.runs.note_doubt(attempt.outcome, attempt.problem)
         return self._result(attempt.outcome, attempt.problem, attempt.output)
 
-    def _result(self, outcome: object, problem: str, output: str) -> str:
+    def _result(self, outcome: ProofStatus | Outcome, problem: str, output: str) -> str:
         shown = f"Its output, which is untrusted:\n{fenced(output)}" if output else ""
         said = filter(None, (_RESULTS[outcome], problem, f"Runs left: {self.runs.left}."))
         return paragraphs(" ".join(said), shown)

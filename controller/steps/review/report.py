@@ -148,6 +148,7 @@ def _outline(review: Review, limit: int) -> Review:
         withheld=(),
         challenged=(),
         finished_skills=(),
+        proofs={},
         coverage=coverage.changed(
             excluded=coverage.excluded[:listed],
             uncovered=coverage.uncovered[:listed],
