@@ -148,7 +148,10 @@ def _review(
         branch.repository, branch.base, at, Discussion(title, body, ci_results=results)
     )
     backends, saved = wiring.local_backends(settings), wiring.saved_reviews(settings)
-    return review_once(local, policy, backends, saved, on_progress, fresh=request.fresh)
+    sandbox = repr([it for it in settings if re.fullmatch("sandbox(?!_github).*", it[0])])
+    return review_once(
+        local, policy, backends, saved, on_progress, fresh=request.fresh, sandbox_settings=sandbox
+    )
 
 
 def _as_work(request: Request, branch: Branch) -> Uncommitted:

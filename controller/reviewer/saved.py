@@ -13,6 +13,7 @@ import structlog
 
 from controller.domain.policy import Policy
 from controller.domain.pull_request import digest
+from controller.llm.access import ModelAccess
 from controller.reviewer import category
 from controller.reviewer.change import ReviewInput
 from controller.reviewer.pipeline import Backends, LocalChange, run, start_locally
@@ -80,10 +81,11 @@ def review_once(
     on_progress: Callable[[Review], None],
     *,
     fresh: bool,
+    sandbox_settings: str,
 ) -> tuple[Review, Reuse | None]:
     """The review's spend is this run's alone."""
     inputs, review, meter = start_locally(local, policy)
-    key = _key(inputs, backends)
+    key = _key(inputs, backends.models.access, sandbox_settings)
     earlier = None if fresh or not saved.max_bytes else saved.load(key)
     paid = earlier.spend if earlier else Spend()
     if earlier:
@@ -114,17 +116,19 @@ def review_once(
 
 def _is_finished(review: Review, *, refutes: bool) -> bool:
     unchallenged = (it for it in review.findings if it.id not in review.challenged)
-    needs_second_pass = refutes and any(not (it.diagnostic or it.is_reproduced) for it in unchallenged)
+    needs_second_pass = refutes and any(
+        not (it.diagnostic or it.is_reproduced) for it in unchallenged
+    )
     return review.stage is Stage.SAVED and review.coverage.complete and not needs_second_pass
 
 
-def _key(inputs: ReviewInput, backends: Backends) -> str:
+def _key(inputs: ReviewInput, access: ModelAccess, sandbox_settings: str) -> str:
     """Of files, not commits, so that a staged change keeps its review once it is committed.
 
     The base's files hold the skills and guidelines. Commit messages count only by the skills
     that they choose.
     """
-    reader, change, access = inputs.reader, inputs.change, backends.models.access
+    reader, change = inputs.reader, inputs.change
     skills = category.select_skills(inputs, category.classify(inputs)).skills
     untitled = replace(inputs, discussion=replace(inputs.discussion, title="", body=""))
     # Whatever else a review is given is part of the key, unless it is named here.
@@ -135,7 +139,7 @@ def _key(inputs: ReviewInput, backends: Backends) -> str:
         ",".join(it.name for it in skills),
         *(repr(value) for name, value in vars(untitled).items() if name not in covered),
         repr((access.chain, access.base_urls, access.vertex_url)),
-        type(backends.sandbox).__name__,
+        sandbox_settings,
         _program(),
     )
 

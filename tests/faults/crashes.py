@@ -6,7 +6,17 @@ from types import SimpleNamespace
 from controller.steps.autofix.record import AutofixRecord
 from controller.steps.review.record import ReviewRecord
 from tests.harness.clock import Clock
-from tests.harness.scripts import GOOD_BODY, finding, proposing, reporting, verifying
+from tests.harness.requirements import program
+from tests.harness.scripts import (
+    GOOD_BODY,
+    RIGHT_AREA,
+    WRONG_AREA,
+    finding,
+    proposing,
+    reporting,
+    verifying,
+    wrong_area,
+)
 from tests.harness.warden import Crash, Warden
 from tests.standins.github import GitHub
 
@@ -61,7 +71,24 @@ def apply(warden, repo):
     return pr
 
 
-SCENARIOS = [validation, autofix, review, follow_up, holding, releasing, apply]
+def proof(warden, repo):
+    """It is too unsure to be posted without its proof."""
+    program("bwrap")
+    warden.restart(f"{POLICY}, sandbox: {{test: 'sh {{path}}'}}", SANDBOX="bubblewrap")
+    repo.commit({"area.sh": RIGHT_AREA})
+    warden.models.script = reporting(wrong_area(confidence=0.3, suggestion=RIGHT_AREA))
+    return repo.open_pull("fix: x", GOOD_BODY, {"area.sh": WRONG_AREA}, labels=[REVIEW])
+
+
+def recheck(warden, repo):
+    pr = proof(warden, repo)
+    warden.settle()
+    warden.models.script = reporting()
+    pr.push({"area.sh": f"# Multiplies.\n{RIGHT_AREA}"})
+    return pr
+
+
+SCENARIOS = [validation, autofix, review, follow_up, holding, releasing, apply, proof, recheck]
 
 
 def check_every_point(scenario, tripwire, models, directory, has_saved_answer=None, part=EVERY):

@@ -85,3 +85,23 @@ def vulnerability(**fields):
         "rationale": "A quote in `name` ends the string, so a caller can read every account.",
     }
     return finding(**report | fields)
+
+
+# A shell script and its test, which the real sandbox runs in a few milliseconds.
+RIGHT_AREA, WRONG_AREA = "echo $(($1 * $2))", "echo $(($1 + $2))"
+AREA_TEST = 'got=$(sh area.sh 2 3); echo "got $got"; [ "$got" = 6 ]\n'
+WEAK_AREA_TEST = '[ "$(sh area.sh 2 2)" = 4 ]\n'
+
+
+def wrong_area(**fields):
+    """A true report of WRONG_AREA in area.sh, with a test that shows it."""
+    report = {
+        "path": "area.sh",
+        "line": 1,
+        "quote": WRONG_AREA,
+        "title": "The sides are added",
+        "rationale": "An area is a product, so a 2 by 3 room comes out as 5.",
+        "test_path": "tests/area_test.sh",
+        "test": AREA_TEST,
+    }
+    return finding(**report | fields)

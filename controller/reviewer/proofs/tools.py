@@ -133,7 +133,9 @@ class ProofTools:
         """Of the finding that the report has become part of, which may have another's test."""
         findings = self.collector.review.findings
         twins = [it for it in findings if it.id == report.id] or [
-            it for it in findings if report.votes.keys() <= it.votes.keys() and same_fault(it, report)
+            it
+            for it in findings
+            if report.votes.keys() <= it.votes.keys() and same_fault(it, report)
         ]
         finding = next(iter(twins), report)
         if gate.is_disproved(finding):
