@@ -6,6 +6,7 @@ from itertools import permutations
 import pytest
 
 from controller.domain.finding import Finding
+from controller.domain.proof import Proof
 from controller.reviewer.aggregate import aggregated
 
 QUERY = 'rows = db.execute(f"SELECT * FROM users WHERE name = {name} LIMIT {limit - 1}")'
@@ -179,3 +180,36 @@ def test_a_merge_keeps_the_other_title_unless_it_says_nothing_new():
         f"{first.rationale}\n\nAlso reported as: {second.title}"
     )
     assert merge(first, report("b", FAULTS[1][0]))[0].rationale == first.rationale
+
+
+def proof(status, **fields):
+    return Proof(status=status, test_path="a_test.py", test=status, **fields)
+
+
+@pytest.mark.parametrize(
+    ("stronger", "weaker"),
+    [
+        (proof("reproduced"), proof("demonstrated")),
+        (proof("demonstrated"), proof("passes")),
+        (proof("inconclusive", doubt="fails-before"), proof("passes")),
+        (proof("passes"), proof("inconclusive", doubt="not-loaded")),
+        (proof("passes"), None),
+    ],
+)
+def test_twins_keep_the_strongest_proof(stronger, weaker):
+    twins = report("a", FAULTS[0][0], proof=stronger), report("b", FAULTS[0][1], 1, proof=weaker)
+    for order in permutations(twins):
+        assert [it.proof for it in merge(*order)] == [stronger]
+
+
+@pytest.mark.parametrize(
+    ("status", "kept"), [("reproduced", ("untried", None)), ("demonstrated", ("tried", True))]
+)
+def test_a_proof_never_vouches_for_another_reports_suggestion(status, kept):
+    tested = report(
+        "a", FAULTS[0][0], suggestion="tried", proof=proof(status, suggestion_passes=True)
+    )
+    graver = report("b", FAULTS[0][1], suggestion="untried", severity="critical")
+    for order in permutations((tested, graver)):
+        [merged] = merge(*order)
+        assert (merged.suggestion, merged.proof.suggestion_passes) == kept

@@ -95,7 +95,7 @@ class Runs:
             self.collector.update(lambda it: it.changed(sandbox_problem=problem))
 
     def note_doubt(self, doubt: Outcome | None, problem: str) -> None:
-        """For what only the prover can see: a tree that was not packed, or a control that passed."""
+        """For what only the prover can see: a tree that was not packed, a control that passed."""
         if doubt is Doubt.SANDBOX_FAULT:
             self.note(self._broken(problem))
         elif doubt is Doubt.RIGGED:

@@ -3,6 +3,7 @@
 # ruff: noqa: F811
 
 import re
+import shutil
 import threading
 from contextlib import suppress
 
@@ -60,7 +61,7 @@ def test_a_reproduced_finding_needs_no_confidence_and_no_second_pass(warden, pr,
     assert (finding.proof.status, finding.proof.suggestion_passes) == ("reproduced", True)
     assert (len(pr.review_comments), pr.check(CHECK).conclusion) == (1, "failure")
     assert "Reproduced" in told(models)[0]
-    assert not any("try to refute" in turn.prompt for turn in models.requests)
+    assert not any("refute one finding" in turn.prompt for turn in models.requests)
     trail = [it.text for it in warden.store.audit.story(pr.repo.id, pr.number)]
     assert "Ran `sh tests/area_test.sh` in the sandbox: exit status 1." in trail
     assert len(runs) == record(warden, pr).review.sandbox_runs == exits() - before == 4
