@@ -3,6 +3,8 @@
 Each imports what it needs when it runs, so that `--help` and `validate` start fast.
 """
 
+import atexit
+import gc
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -48,6 +50,9 @@ def main(
     Start with `pullwarden setup`. Settings come from the environment and a .env file.
     Exit status: 0 for a pass, 1 for a failed check, 2 for anything else.
     """
+    # Most objects come from imports and stay, so searching them for garbage only delays a command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 @app.command()
