@@ -139,6 +139,8 @@ class Repository:
 
     def generated(self, commit: str, paths: Iterable[str]) -> set[str]:
         """The paths that the commit's `.gitattributes` files mark `linguist-generated`."""
+        if not any(path.endswith(".gitattributes") for path in self.tree(commit)):
+            return set()
         with tempfile.TemporaryDirectory() as folder:
             index: Mapping[str, str] = {"GIT_INDEX_FILE": f"{folder}/index"}
             git(self.path, "read-tree", commit, environment=index)
