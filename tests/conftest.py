@@ -1,3 +1,4 @@
+import atexit
 import gc
 import logging
 from contextlib import closing
@@ -9,10 +10,11 @@ import structlog
 from sqlalchemy import create_engine
 
 from controller.app.settings import Settings
+from controller.reviewer.analysis.analyse import SECONDS_EACH
 from controller.reviewer.analysis.workspace import Workspace
 from tests.harness.clock import Clock
 from tests.harness.requirements import OCTOKIT
-from tests.harness.reuse import AnalyserScripts, CompiledSql
+from tests.harness.reuse import AnalyserScripts, CompiledSql, upgrade_from_dump
 from tests.harness.sandbox import bubblewrap
 from tests.harness.servers import Postgres
 from tests.harness.warden import Warden
@@ -23,6 +25,7 @@ from tests.standins.openapi import disagreements
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 gc.set_threshold(50_000)  # The default spends a seventh of the run on looking for cycles.
+atexit.register(gc.freeze)
 
 
 def pytest_collection_finish():
@@ -49,9 +52,11 @@ def isolated(monkeypatch, tmp_path):
 
 @pytest.fixture(scope="session", autouse=True)
 def shared_sql():
+    """No test compiles a statement, or builds SQLite's tables, in a way that another has."""
     with pytest.MonkeyPatch.context() as patch:
         sharing = partial(create_engine, execution_options={"compiled_cache": CompiledSql()})
         patch.setattr("controller.store.database.create_engine", sharing)
+        patch.setattr("controller.store.database._upgrade", upgrade_from_dump)
         yield
 
 
@@ -63,9 +68,12 @@ def analyser_scripts():
 
 @pytest.fixture(autouse=True)
 def warm_analysers(monkeypatch, analyser_scripts):
-    """The analysers' own tests override this, and start them as the product does."""
+    """The tests of the analysers' isolation override this, and start them as the product does."""
+    cold = Workspace.run_script
 
-    def run_script(workspace, script, _library, arguments):
+    def run_script(workspace, script, library, arguments):
+        if workspace._seconds != SECONDS_EACH:  # A fork has no time limit.
+            return cold(workspace, script, library, arguments)
         return analyser_scripts.run(workspace._folder, script, arguments)
 
     monkeypatch.setattr(Workspace, "run_script", run_script)

@@ -3,6 +3,7 @@
 A request is a line of JSON: the folder and the command line. The reply is the status and output.
 """
 
+import gc
 import json
 import os
 import runpy
@@ -37,6 +38,7 @@ def serve():
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)
     import astroid
     import isort  # noqa: F401
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
@@ -45,4 +47,5 @@ if __name__ == "__main__":
     get_mapping_from_secret_type_to_class()
     checkers.initialize(lint.PyLinter())
     astroid.parse("")
+    gc.freeze()  # A collection in a fork would copy every page that it looked at.
     serve()

@@ -9,11 +9,11 @@ import threading
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import delete
+from sqlalchemy import create_engine, delete, inspect
 
 from controller.reviewer.analysis import scripts
 from controller.store import schema
-from controller.store.database import Database
+from controller.store.database import Database, _upgrade
 
 
 class AnalyserScripts:
@@ -62,6 +62,23 @@ class CompiledSql:
     def _shared(self, key):
         dialect, *statement = key
         return type(dialect), *statement
+
+
+def upgrade_from_dump(connection):
+    """An empty SQLite file gets what the migrations made of another."""
+    if connection.dialect.name != "sqlite" or inspect(connection).get_table_names():
+        _upgrade(connection)
+        return
+    for statement in _dump():
+        connection.exec_driver_sql(statement)
+
+
+@functools.cache
+def _dump():
+    with create_engine("sqlite://").begin() as connection:
+        _upgrade(connection)
+        _begin, *statements, _commit = connection.connection.iterdump()
+    return statements
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """Real PostgreSQL, PgBouncer and NATS servers, on loopback ports of their own."""
 
+import functools
 import itertools
 import os
 import shutil
@@ -7,9 +8,12 @@ import signal
 import socket
 import subprocess
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import psycopg
+
+from controller.store.database import Database
 
 from .process import eventually
 from .requirements import program
@@ -70,11 +74,20 @@ class Postgres(_Server):
         self._process.send_signal(signal.SIGQUIT)  # No clean shutdown: as if it had crashed.
         self._process.wait()
 
-    def new_database(self):
-        name = f"test{next(self._names)}"
+    def new_database(self, *, migrated=False):
+        name, template = f"test{next(self._names)}", self._migrated if migrated else "template1"
         with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self._url(name)
+
+    @functools.cached_property
+    def _migrated(self):
+        url = self.new_database()
+        with closing(Database(url)) as database:
+            database.migrate()
+            with database.write() as connection:
+                connection.exec_driver_sql("DELETE FROM notes")  # It holds today's date.
+        return url.rpartition("/")[2]
 
     def _url(self, name):
         return f"postgresql://postgres@127.0.0.1:{self.port}/{name}"

@@ -34,7 +34,8 @@ def disagreements(exchanges) -> list[str]:
 @functools.cache
 def graphql_schema():
     # GitHub's schema breaks a few rules of the specification, none of which affect queries.
-    return graphql.build_schema(_read("graphql-schema/schema.graphql"), assume_valid=True)
+    text = _read("graphql-schema/schema.graphql")
+    return graphql.build_schema(text, assume_valid=True, no_location=True)
 
 
 def _graphql_problems(exchange):

@@ -10,7 +10,8 @@ from controller.store.queue import Queue
 def database_url(request, tmp_path):
     """One suite holds both databases to the same behaviour."""
     if request.param == "postgresql":
-        return request.getfixturevalue("postgres").new_database()
+        migrated = "database" in request.fixturenames
+        return request.getfixturevalue("postgres").new_database(migrated=migrated)
     return f"sqlite:///{tmp_path}/store.db"
 
 

@@ -2,6 +2,8 @@ import subprocess
 import sys
 import tempfile
 
+import pytest
+
 from controller.reviewer.analysis.analyse import ANALYSERS, Impact, analyse
 from controller.reviewer.analysis.analyser import Analyser
 from tests.reviewer.analysis.changes import change, defects, run
@@ -9,6 +11,11 @@ from tests.reviewer.analysis.test_workflows import INJECTED, WORKFLOW
 
 BUGGY = change("a.py", "raise SystemExit\nbug()\n")
 ITS_DEFECTS = {("a.py", 2, "F821"), ("a.py", 2, "unreachable")}
+
+
+@pytest.fixture
+def warm_analysers():
+    """Here, each analysis starts its processes."""
 
 
 def test_no_code_runs_and_no_settings_of_the_pr_take_effect(tmp_path, monkeypatch):
