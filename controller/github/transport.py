@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
-import requests
 from github import Github
 from github.Requester import Requester
+from urllib3.exceptions import HTTPError
 
 from controller.domain.errors import (
     Forbidden,
@@ -22,6 +22,7 @@ from controller.domain.errors import (
     Unprocessable,
 )
 from controller.domain.text import shorten
+from controller.github.connection import Connection
 from controller.telemetry import metrics, traces
 
 API_VERSION = "2022-11-28"
@@ -49,7 +50,7 @@ class Transport:
 
     @property
     def graphql_url(self) -> str:
-        return self._requester().graphql_url
+        return self._client()[0].graphql_url
 
     def send(
         self,
@@ -64,13 +65,14 @@ class Transport:
     ) -> Response:
         request = f"{method} {path.removeprefix(self._api_url)}"
         sent = {"Authorization": f"Bearer {token}"} | ({"If-None-Match": etag} if etag else {})
+        requester, connection = self._client()
         try:
             with traces.span(f"github {method}", {"url.path": path}) as span:
-                status, headers, text = self._requester().requestJson(
-                    method, path, query, sent, body
+                status, headers, text = requester.requestJson(
+                    method, path, query, sent, body, connection
                 )
                 span.set_attribute("http.response.status_code", status)
-        except requests.RequestException as error:
+        except (HTTPError, ValueError) as error:  # The second would quote a malformed token.
             raise Transient(f"{request}: no reply from GitHub ({type(error).__name__})") from None
         metrics.GITHUB_REQUESTS.labels(method, status).inc()
         if status >= 300 and status != 304:
@@ -102,19 +104,19 @@ class Transport:
         kind = kinds.get(status, Permanent if status in (400, 451) else Transient)
         return kind(f"{request}: GitHub answered {status}: {_explanation(text)}")
 
-    def _requester(self) -> Requester:
-        """PyGithub keeps a request's fields on its connection, so threads cannot share one."""
-        if not hasattr(self._per_thread, "requester"):
-            self._per_thread.requester = Github(
+    def _client(self) -> tuple[Requester, Any]:
+        """With its connection. Both keep a request's state, so threads cannot share them."""
+        if not hasattr(self._per_thread, "client"):
+            github = Github(
                 base_url=self._api_url,
                 user_agent="pullwarden",
                 api_version=API_VERSION,
-                retry=None,  # Its retries resend POSTs and sleep through rate limits.
                 seconds_between_requests=None,
                 seconds_between_writes=None,
-            ).requester
-        requester: Requester = self._per_thread.requester
-        return requester
+            )
+            self._per_thread.client = github.requester, Connection(self._api_url)
+        client: tuple[Requester, Connection] = self._per_thread.client
+        return client
 
 
 def _explanation(text: str) -> str:
