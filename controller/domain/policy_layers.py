@@ -37,6 +37,15 @@ class ResolvedPolicy:
     def sources(self) -> tuple[str, ...]:
         return self.stack.layers
 
+    # Every reconcile asks for these. A policy cannot keep them: its copies would inherit them.
+    @cached_property
+    def digest(self) -> str:
+        return self.policy.digest
+
+    @cached_property
+    def trigger_digest(self) -> str:
+        return self.policy.review.trigger_digest
+
 
 @dataclass(frozen=True)
 class PolicyLayers:
@@ -71,7 +80,7 @@ class PolicyLayers:
         resolved = self.resolve(repository)
         opened = resolved.stack["repositoryOverrides"].value if resolved.sources else ()
         locks = (f"{field} {name}" for field, name in sorted(resolved.stack.locks.items()))
-        return digest(resolved.policy.digest, *resolved.sources, *opened, *locks)
+        return digest(resolved.digest, *resolved.sources, *opened, *locks)
 
     def under(self, policy: PullRequestPolicy) -> ResolvedPolicy:
         """What it gives to its first pattern. It stands in for any earlier form of itself."""

@@ -92,16 +92,21 @@ class Reconciler:
                 return Result(again_in=_PAUSED_SECONDS, keeps_intents=True)
             except Observing:  # If the mode changed during this pass, start again under it.
                 return Result() if ctx.is_observing else Result(again_in=0, keeps_intents=True)
-        if ctx.step.name != FIRST_STEP:
-            return result
-        seen = ctx.observed.last_seen.changed(previewed=self._previewed(ctx.policy))
-        self.clients.store.inventory.note_reported(
-            ctx.lease,
-            ctx.github.installation,
-            ctx.pull,
-            seen.changed(fingerprint="") if result.is_provisional else seen,
-        )
+            if ctx.step.name != FIRST_STEP:
+                return result
+            self._note_reported(ctx, result)
         return replace(result, then=(*result.then, *self._due_after(ctx)))
+
+    def _note_reported(self, ctx: Context[Any], result: Result) -> None:
+        """The trail's entries share the commit."""
+        store, installation = self.clients.store, ctx.github.installation
+        seen = ctx.observed.last_seen.changed(previewed=self._previewed(ctx.policy))
+        if result.is_provisional:
+            seen = seen.changed(fingerprint="")
+        with store.inventory.noting_reported(
+            ctx.lease, installation, ctx.pull, seen
+        ) as transaction:
+            store.audit.append_within(transaction, ctx.trail.origin, ctx.trail.take_with(()))
 
     def _previewed(self, policy: Policy) -> tuple[str, ...]:
         return tuple(
@@ -158,7 +163,7 @@ class Reconciler:
             raise Permanent(f"no step is named {key.step}")
         observed = observe(self.clients, lease, github, key.number, use_store=use_store)
         pull, work, store = observed.pull, lease.work, self.clients.store
-        policy = observed.resolved.policy.digest
+        policy = observed.resolved.digest
         origin = Origin(pull.repository_id, pull.repository, pull.number, work.delivery, policy)
         append = partial(store.erasures.append_unless_forgotten, lease, observed.erased)
         trail = Trail(append, origin, work.causes)

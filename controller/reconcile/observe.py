@@ -21,6 +21,7 @@ from controller.github.client import GitHub, RepositoryClient
 from controller.llm.agent import Models
 from controller.sandbox.run import Sandbox
 from controller.store.forget import Erased
+from controller.store.inventory import Recalled
 from controller.store.store import Store
 
 _NO_CONTENTS = "the GitHub App cannot read the base branch; grant it Contents: read"
@@ -84,11 +85,12 @@ def observe(
     mends_policy = bool(is_readable and resolved.problem) and any(
         file.path.casefold() in REPOSITORY_FILES for file in github.pulls.changed_files(number, 100)
     )
+    recalled = inventory.recall(pull) if use_store else Recalled()
     last_seen = after_seeing(
-        inventory.last_seen(pull) if use_store else None,
+        recalled.last_seen,
         pull,
-        resolved.policy.review.trigger_digest,
-        predates_install=use_store and inventory.predates_install(pull),
+        resolved.trigger_digest,
+        predates_install=recalled.predates_install,
         just_labelled=[intent.subject for intent in lease.intents(IntentKind.LABEL)],
     )
     if clients.deployment.earlier_head:  # A job has no memory, but knows that a push started it.

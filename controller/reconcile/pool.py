@@ -32,7 +32,7 @@ class Runner:
         self,
         claim: Callable[[], Lease | None],
         more_may_come: Callable[[], bool],
-        wait: Callable[[float], object] = time.sleep,
+        rest_seconds: float = _POLL_SECONDS,
         turn: AbstractContextManager[object] = nullcontext(),  # noqa: B008 (it holds no state)
     ) -> Iterator[Outcome]:
         """The claim loop. Threads that share a `turn` let one idle thread poll for them all."""
@@ -43,7 +43,7 @@ class Runner:
                 while (lease := claim()) is None:
                     if not (expects_more or more_may_come()):
                         return
-                    wait(_POLL_SECONDS)
+                    time.sleep(rest_seconds)
                     expects_more = more_may_come()
             self._leases[lease.token] = lease
             try:
@@ -107,16 +107,17 @@ class Pool:
         self._runner.close()
 
     def _work(self, step: str) -> None:
-        claim, wait = partial(self._claim, step), partial(self._queue.await_arrival, step)
+        claim, turn = partial(self._claim, step), self._turns[step]
         try:
-            for _ in self._runner.outcomes(
-                claim, lambda: not self._stopping.is_set(), wait, self._turns[step]
-            ):
+            for _ in self._runner.outcomes(claim, lambda: not self._stopping.is_set(), 0, turn):
                 pass
         except Exception:
             log.exception("worker died")
 
     def _claim(self, step: str) -> Lease | None:
+        """It waits first: the queue announces work, so a look before that seldom finds any."""
+        if not self._stopping.is_set():
+            self._queue.await_arrival(step, _POLL_SECONDS)
         if self._stopping.is_set():
             return None
         try:

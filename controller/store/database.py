@@ -1,5 +1,6 @@
 """Opens SQLite or PostgreSQL, and hides the few places where they differ."""
 
+import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -83,7 +84,7 @@ class Database:
                 yield connection
         except exc.IntegrityError:
             raise
-        except (exc.DBAPIError, exc.TimeoutError) as error:
+        except (exc.DBAPIError, exc.TimeoutError, sqlite3.Error) as error:
             reason = str(getattr(error, "orig", error)).partition("\n")[0]
             raise StoreUnavailable(f"the database failed: {reason}") from error
 
@@ -93,7 +94,7 @@ class Database:
         with self._turn_to_write(), self.read() as connection, connection.begin():
             if self.is_sqlite:
                 # A transaction that began by reading could not wait for the write lock later.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                connection.connection.cursor().execute("BEGIN IMMEDIATE")
             yield connection
 
     def scalar(self, query: Executable, values: Mapping[str, object] | None = None) -> Any:
@@ -175,6 +176,7 @@ def _sqlite(address: URL) -> Engine:
         address.set(database=str(file)),
         connect_args={"timeout": _WAIT_SECONDS, "isolation_level": None},
         max_overflow=-1,
+        pool_use_lifo=True,  # A connection drops its cached pages once another has written.
         hide_parameters=True,
     )
 

@@ -1,9 +1,11 @@
 """The repositories that we cover and their open pull requests, as last reported on."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from sqlalchemy import bindparam, delete, select, union, update
+from sqlalchemy import Connection, bindparam, delete, select, union, update
 
 from controller.domain.last_seen import LastSeen
 from controller.domain.pull_request import PullRequest
@@ -13,9 +15,16 @@ from controller.store.queue import Queue, fence
 from controller.store.records import about, the
 from controller.store.schema import open_pulls, previews, repositories
 
-_LAST_SEEN = select(open_pulls.c.watch).where(about(open_pulls))
 _HEAD = select(open_pulls.c.head_sha).where(about(open_pulls))
-_COVERED_SINCE = select(repositories.c.since).where(repositories.c.id == bindparam("of"))
+_RECALL = select(
+    select(open_pulls.c.watch).where(about(open_pulls)).scalar_subquery(),
+    select(repositories.c.since).where(repositories.c.id == bindparam("of")).scalar_subquery(),
+)
+
+
+class Recalled(NamedTuple):
+    last_seen: LastSeen | None = None
+    predates_install: bool = False
 
 
 @dataclass(frozen=True)
@@ -23,9 +32,11 @@ class Inventory:
     database: Database
     queue: Queue
 
-    def last_seen(self, pull: PullRequest) -> LastSeen | None:
-        payload = self.database.scalar(_LAST_SEEN, the(pull))
-        return None if payload is None else LastSeen.model_validate_json(payload)
+    def recall(self, pull: PullRequest) -> Recalled:
+        with self.database.read() as connection:
+            payload, covered_since = connection.execute(_RECALL, the(pull)).one()
+        seen = None if payload is None else LastSeen.model_validate_json(payload)
+        return Recalled(seen, pull.created_at < int(covered_since or 0))
 
     def all_last_seen(self, repository_id: int) -> dict[int, LastSeen]:
         mine = open_pulls.c.repository_id == repository_id
@@ -33,13 +44,15 @@ class Inventory:
             rows = connection.execute(select(open_pulls.c.number, open_pulls.c.watch).where(mine))
             return {number: LastSeen.model_validate_json(payload) for number, payload in rows}
 
-    def predates_install(self, pull: PullRequest) -> bool:
-        return pull.created_at < int(self.database.scalar(_COVERED_SINCE, the(pull)) or 0)
-
-    def note_reported(
+    @contextmanager
+    def noting_reported(
         self, lease: Lease, installation: int, pull: PullRequest, seen: LastSeen
-    ) -> None:
-        """Also wakes the pull requests on a commit that this one has left: its verdict went too."""
+    ) -> Iterator[Connection]:
+        """Whatever the block writes is committed with it.
+
+        It also wakes the pull requests on a commit that this one has left: its verdict went too.
+        """
+        woken: list[Work] = []
         row = {
             "repository_id": pull.repository_id,
             "number": pull.number,
@@ -61,8 +74,11 @@ class Inventory:
                     open_pulls.c.repository_id == pull.repository_id,
                     open_pulls.c.head_sha == last_head,
                 )
-                keys = [PullKey(pull.repository, it) for it in connection.scalars(left_behind)]
-                self.queue.enqueue_within(connection, list(map(lease.follow_up, keys)))
+                keys = (PullKey(pull.repository, it) for it in connection.scalars(left_behind))
+                woken += map(lease.follow_up, keys)
+                self.queue.enqueue_within(connection, woken)
+            yield connection
+        self.queue.announce(work.key.step for work in woken)
 
     def mark_stale(self, key: PullKey) -> None:
         """The next sweep will enqueue this pull request."""

@@ -29,22 +29,29 @@ class Locks:
 
     @contextmanager
     def holding(self, lease: Lease, name: str) -> Iterator[None]:
-        Retrying(
-            retry=retry_if_exception_type(LockBusy),
-            wait=wait_random_exponential(multiplier=0.01, max=0.2),
-            stop=stop_after_delay(_PATIENCE_SECONDS),
-            reraise=True,
-        )(self._take, lease, name)
+        try:
+            self._take(lease, name)
+        except LockBusy:
+            self._take_when_free(lease, name)
         try:
             yield
         finally:
             with self._database.write() as connection:
                 connection.execute(_HOLD, {**owner(lease), "name": None})
 
-    def _take(self, lease: Lease, name: str) -> None:
+    def _take_when_free(self, lease: Lease, name: str) -> None:
+        Retrying(
+            retry=retry_if_exception_type(LockBusy),
+            wait=wait_random_exponential(multiplier=0.01, max=0.2),
+            stop=stop_after_delay(_PATIENCE_SECONDS),
+            reraise=True,
+        )(self._take, lease, name, is_contested=True)
+
+    def _take(self, lease: Lease, name: str, *, is_contested: bool = False) -> None:
         try:
             with self._database.write() as connection:
-                connection.execute(self._end_lapsed, {"name": name})
+                if is_contested:
+                    connection.execute(self._end_lapsed, {"name": name})
                 if not connection.execute(_HOLD, {**owner(lease), "name": name}).rowcount:
                     raise LeaseLost(str(lease.work.key))
         except IntegrityError:

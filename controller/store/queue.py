@@ -75,17 +75,20 @@ class Queue:
     def claim(self, step: str) -> Lease | None:
         """The longest-due key of the next installation in turn, so that none starves another.
 
-        Background keys wait until no other is due.
+        Background keys wait until no other is due. If more are due, that is announced.
         """
-        if self._database.scalar(self._sql.any_claimable, {"step": step}) is None:
+        if not (due := self._database.scalar(self._sql.count_up_to_two, {"step": step})):
             return None
+        starts = (self._last_served[step], -1) if due > 1 else (-1,)
         with self._database.write() as connection:
-            for background, after in product((False, True), (self._last_served[step], -1)):
+            for background, after in product((False, True), starts):
                 turn = {"step": step, "background": background, "after": after}
                 while stored := connection.scalar(self._sql.next_in_turn, turn):
                     if key := self._readable_key(connection, stored, step):
                         lease = self._lease(connection, key)
                         self._last_served[step] = lease.work.installation
+                        if due > 1:
+                            self.announce([step])
                         return lease
         return None
 
@@ -115,15 +118,17 @@ class Queue:
             connection.execute(self._sql.renew, list(map(owner, in_order)))
 
     def finish(self, lease: Lease, result: Result) -> None:
+        steps = [item.key.step for item in result.then]
         with self._database.write() as connection:
             if result.again_in is not None or not self._remove_unless_dirty(connection, lease):
                 self._release(connection, lease, result.again_in or 0, tries_back=lease.tries)
+                steps.append(lease.work.key.step)
             if lease.work.intents and not result.keeps_intents:
                 deliveries = [intent.delivery for intent in lease.work.intents]
                 ours = (intents.c.key == str(lease.work.key)) & intents.c.delivery.in_(deliveries)
                 connection.execute(update(intents).where(ours).values(used=True))
             self.enqueue_within(connection, result.then)
-        self.announce([lease.work.key.step, *(item.key.step for item in result.then)])
+        self.announce(steps)
 
     def fail(self, lease: Lease, error: str, retry_in: float | None) -> None:
         """With no `retry_in`, the key becomes a dead letter."""

@@ -35,11 +35,13 @@ class Statements:
             row.due <= now,
             row.installation.not_in(paused),
         )
-        self.any_claimable = select(row.key).where(*is_claimable).limit(1)
+        claimable = select(row.key).where(*is_claimable)
+        self.count_up_to_two = select(func.count()).select_from(claimable.limit(2).subquery())
         self.next_in_turn = (
-            self.any_claimable.where(row.background == bindparam("background"))
+            claimable.where(row.background == bindparam("background"))
             .where(row.installation > bindparam("after"))
             .order_by(row.installation, row.due)
+            .limit(1)
             .with_for_update(skip_locked=True)
         )
         # The try is counted now, so a key that kills its worker runs out of tries too.

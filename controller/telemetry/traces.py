@@ -11,6 +11,9 @@ _TRACER = trace.get_tracer("pullwarden")  # A proxy, so it follows a provider th
 
 @contextmanager
 def span(name: str, attributes: dict[str, str | int]) -> Iterator[trace.Span]:
+    if isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):  # Nothing is exported.
+        yield trace.INVALID_SPAN
+        return
     # An exception's message can quote a provider, and so a credential.
     with _TRACER.start_as_current_span(
         name, attributes=attributes, record_exception=False, set_status_on_exception=False

@@ -80,7 +80,7 @@ def _report(
     return ValidateReport(
         number=ctx.pull.number,
         generation=ctx.pull.generation,
-        policy_digest=ctx.policy.digest,
+        policy_digest=observed.resolved.digest,
         title=ctx.pull.title,
         verdict=observed.verdict,
         policy_sources=observed.resolved.sources,
