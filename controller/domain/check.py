@@ -33,6 +33,9 @@ class Conclusion(StrEnum):
     CANCELLED = "cancelled"
 
 
+PASSING = (Conclusion.SUCCESS, Conclusion.NEUTRAL)  # Those that allow a merge.
+
+
 class Mode(StrEnum):
     """How much of a step's result GitHub gets."""
 
@@ -73,7 +76,7 @@ class Check:
 
     @property
     def allows_merge(self) -> bool:
-        return self.conclusion in (Conclusion.SUCCESS, Conclusion.NEUTRAL)
+        return self.conclusion in PASSING
 
     @property
     def headline(self) -> str:

@@ -17,8 +17,9 @@ from controller.github.reviews import Reviews
 from controller.github.session import Session, Write
 from controller.github.transport import Transport
 
-__all__ = ["GitHub", "RepositoryClient", "Write"]
+__all__ = ["WRITE_ROLES", "GitHub", "RepositoryClient", "Write"]
 
+WRITE_ROLES = ("write", "maintain", "admin")  # Each includes those before it.
 TokenLender = Callable[[], AbstractContextManager[str]]
 
 
@@ -77,7 +78,7 @@ class RepositoryClient:
         self._session.guard, self._session.on_write = guard, audit
 
     def may_write(self, login: str) -> bool:
-        return self.role(login) in ("admin", "maintain", "write")
+        return self.role(login) in WRITE_ROLES
 
     def role(self, login: str) -> str:
         """An event's `author_association` is not reliable enough to authorise with."""

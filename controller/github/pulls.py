@@ -44,7 +44,7 @@ class Pulls:
     def who_labelled(self, number: int, label: str) -> str:
         """The login that last put this label on, or nothing if GitHub does not say."""
         actors = [
-            _login(event["actor"])
+            login_of(event["actor"])
             for event in self._session.pages(f"/issues/{number}/events")
             if event["event"] == "labeled" and event["label"]["name"].casefold() == label.casefold()
         ]
@@ -80,14 +80,15 @@ class Pulls:
                 yield parse(data)
 
 
-def _login(user: dict[str, Any] | None) -> str:
+def login_of(user: dict[str, Any] | None) -> str:
+    """GitHub gives no user for an account that has been deleted."""
     return str((user or {}).get("login", ""))
 
 
 def _proven_author(commit: dict[str, Any]) -> str:
     """A signature vouches for the committer. As `web-flow`, GitHub vouches for the author."""
-    author, verification = _login(commit["author"]), commit["commit"].get("verification") or {}
-    is_vouched_for = _login(commit["committer"]) in (author, "web-flow")
+    author, verification = login_of(commit["author"]), commit["commit"].get("verification") or {}
+    is_vouched_for = login_of(commit["committer"]) in (author, "web-flow")
     return author if is_vouched_for and verification.get("verified") else ""
 
 
@@ -99,7 +100,7 @@ def parse(data: dict[str, Any]) -> PullRequest:
         number=data["number"],
         title=data["title"],
         body=data["body"] or "",
-        author=Author(user.get("login", ""), is_bot=user.get("type") == "Bot"),
+        author=Author(login_of(user), is_bot=user.get("type") == "Bot"),
         labels=frozenset(label["name"] for label in data["labels"]),
         # An archived repository refuses every write, so its pull requests are as good as closed.
         is_open=data["state"] == "open" and not repository.get("archived"),

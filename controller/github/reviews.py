@@ -5,6 +5,7 @@ from typing import Any
 
 from controller.domain.errors import Forbidden, Gone, Unprocessable
 from controller.domain.pull_request import Comment, NewComment, PullRequest
+from controller.github.pulls import login_of
 from controller.github.session import Session, Write
 
 _THREADS = """
@@ -113,14 +114,12 @@ class Reviews:
 
 def _comments(session: Session, number: int) -> list[Comment]:
     return [
-        Comment(it["id"], _author(it), bool(ours), it["path"], ours or it["body"], _thumbs(it))
+        Comment(
+            it["id"], login_of(it["user"]), bool(ours), it["path"], ours or it["body"], _thumbs(it)
+        )
         for it in session.pages(f"/pulls/{number}/comments")
         for ours in [_if_ours(session, number, it)]
     ]
-
-
-def _author(item: dict[str, Any]) -> str:
-    return str((item["user"] or {}).get("login", ""))
 
 
 def _thumbs(comment: dict[str, Any]) -> tuple[int, int]:
@@ -129,6 +128,6 @@ def _thumbs(comment: dict[str, Any]) -> tuple[int, int]:
 
 
 def _if_ours(session: Session, number: int, item: dict[str, Any]) -> str | None:
-    if not session.credentials.writes_as(_author(item)):
+    if not session.credentials.writes_as(login_of(item["user"])):
         return None
     return session.verified(item["body"] or "", f"#{number}")

@@ -12,13 +12,12 @@ from controller.domain.markdown import code, paragraphs
 from controller.domain.policy import OverridePolicy
 from controller.domain.pull_request import PullRequest
 from controller.domain.work import Intent, Lease
-from controller.github.client import RepositoryClient
+from controller.github.client import WRITE_ROLES, RepositoryClient
 from controller.reconcile.commands import Command
 from controller.reconcile.observe import Observation
 from controller.reconcile.trail import Trail
 
 OVERRIDE = Command("override", "override")
-_ROLES = ("write", "maintain", "admin")  # Each includes those before it.
 
 
 class Refusal(StrEnum):
@@ -76,7 +75,7 @@ class Override(Frozen, frozen=True):
 
 def refusal_of(login: str, role: str, pull: PullRequest, policy: OverridePolicy) -> Refusal | None:
     """Why this person may not pass a blocking check on this pull request."""
-    held = _ROLES[: _ROLES.index(role) + 1] if role in _ROLES else ()
+    held = WRITE_ROLES[: WRITE_ROLES.index(role) + 1] if role in WRITE_ROLES else ()
     if not any(it in policy.roles for it in held):
         return Refusal.ROLE
     is_author = login.casefold() == pull.author.login.casefold()
@@ -128,7 +127,7 @@ class Overrides:
         granted = f"Overrode the blocking checks of {pull.head_sha[:7]}: {intent.note}"
         refused = refusal and f"Asked for an override, which was refused: {_WHY_NOT[refusal]}."
         self.trail.asked(intent, refused or granted)
-        if role not in _ROLES:  # A passer-by cannot make the check change.
+        if role not in WRITE_ROLES:  # A passer-by cannot make the check change.
             return None
         return Override(
             by=intent.by,

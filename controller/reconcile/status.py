@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from controller.domain.audit import Entry, Kind
 from controller.domain.check import (
+    PASSING,
     Check,
     CheckRun,
     Conclusion,
@@ -42,7 +43,6 @@ _WORST_FIRST = (
     Conclusion.NEUTRAL,
     Conclusion.SUCCESS,
 )
-_PASSING = (Conclusion.NEUTRAL, Conclusion.SUCCESS)
 
 
 class Report(Frozen, frozen=True):
@@ -237,7 +237,7 @@ class Status(Generic[T]):
     def _with_override(self, pull: PullRequest, report: T) -> T:
         manager, check = self.manager, self.check
         # A merge queue's commit passes on the override that let the pull request enter.
-        is_unneeded = self.sha != pull.head_sha and report.conclusion in _PASSING
+        is_unneeded = self.sha != pull.head_sha and report.conclusion in PASSING
         if manager.overrides is None or is_unneeded:
             return report
         shown = manager.marker(check.name, check.marker, pull.head_sha).report_on(pull)
