@@ -37,7 +37,7 @@ class Connection:
         found = requests.Session().merge_environment_settings(root.url, {}, None, True, None)
         adapter, verify, proxies = HTTPAdapter(), found["verify"], found["proxies"]
         pool = adapter.get_connection_with_tls_context(root, verify, proxies)
-        adapter.cert_verify(pool, root.url, verify, None)
+        adapter.cert_verify(pool, root.url, verify, None)  # type: ignore[no-untyped-call]
         assert isinstance(pool, HTTPConnectionPool)
         self._pool = pool
         # Empty, unless a proxy has to be told the host.

@@ -206,3 +206,16 @@ def test_without_an_injected_clock_the_database_keeps_the_time(database_url):
         queue.enqueue([work()])
         queue.pause(queue.claim(VALIDATE), 1, 600)
         assert (drain(queue), 0 < queue.paused_for(1) <= 600) == ([], True)
+
+
+def test_idle_workers_are_woken_only_while_work_is_left(queue, monkeypatch):
+    queue.enqueue([work(1), work(2)])
+    announced = []
+    monkeypatch.setattr(queue, "announce", announced.extend)
+    first = queue.claim(VALIDATE)
+    assert announced == [VALIDATE]
+    last = queue.claim(VALIDATE)
+    queue.finish(first, Result())
+    assert announced == [VALIDATE]
+    queue.finish(last, Result(again_in=0))
+    assert announced == [VALIDATE, VALIDATE]
