@@ -58,7 +58,7 @@ def test_its_database(release, tmp_path, request):
         "a.txt:1",
         0.65,
     )
-    assert store.inventory.recall(pull).last_seen.head == finding.commit
+    assert store.inventory.all_last_seen(pull.repository_id)[pull.number].head == finding.commit
     assert story_of(store.audit, "acme/api", 1).cost == store.ledger.spent_on(pull) > 0
     request.getfixturevalue("clock").advance(1)
     assert [it.kind for it in store.queue.claim("validate").work.intents] == ["full-review"]
