@@ -23,6 +23,7 @@ _PYTHON_TEST = re.compile(
     r"\bdef[ ]+test\w*+ .{0,2000}? \) [ ]*+ (?:->[^:\n]*+)? : (?:[ ~\r]*\n)*+ (?P<indent>[ \t]*)",
     re.VERBOSE | re.DOTALL,
 )
+_PYTHON_ASSERT = re.compile(r"\bassert\b")  # In a script, whose checks may never be called.
 _SCRIPT_TEST = re.compile(
     r"""(?<![\w.$]) (?:test|it) (?:\.\w+)*+ \s*+ \( .{0,2000}?
         (?: => \s*+ \{? | \bfunction\b [^(]{0,200}+ \( [^)]{0,200}+ \) [^{]{0,200}+ \{ )""",
@@ -39,7 +40,11 @@ _THROW = 'throw Object.assign(new Error(), { name: "AssertionError", code: "ERR_
 def control_for(path: str, test: str) -> str:
     suffix = PurePosixPath(path).suffix
     if suffix == ".py":
-        return _insert(test, _PYTHON_TEXT, _PYTHON_TEST, _fail_python) or "assert False\n"
+        return (
+            _insert(test, _PYTHON_TEXT, _PYTHON_TEST, _fail_python)
+            or _insert(test, _PYTHON_TEXT, _PYTHON_ASSERT, lambda _: " False; assert")
+            or "assert False\n"
+        )
     if suffix in SCRIPT_SUFFIXES:
         return _insert(test, _SCRIPT_TEXT, _SCRIPT_TEST, _fail_script) or f"{_THROW}\n"
     if suffix == ".go":
@@ -64,7 +69,7 @@ def _insert(
     opening: re.Pattern[str],
     failure: Callable[[re.Match[str]], str],
 ) -> str | None:
-    """None if it holds no test: then it is a script, which fails as a whole."""
+    """Puts a failure after each opening. None if there is no opening."""
     tests = list(opening.finditer(_code_only(source, text)))
     for found in reversed(tests):
         source = source[: found.end()] + failure(found) + source[found.end() :]

@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple, Self, TypeVar
@@ -47,6 +48,9 @@ class Recheck(Attempt):
     @property
     def doubt(self) -> Doubt | None:
         return self.outcome if isinstance(self.outcome, Doubt) else None
+
+
+_Made = Mapping[Trial, list[Attempt]]
 
 
 class _Setup(NamedTuple):
@@ -117,13 +121,12 @@ class Prover:
         )
         if refusal := self._refusal(file):
             return proof.changed(doubt=refusal.outcome, problem=refusal.problem)
-        (result, suggestion_passes), output, problem = self._follow(
-            lambda seen: decide(seen, has_suggestion=bool(fixed)), file, fixed or {}
-        )
+        rule = partial(decide, has_suggestion=bool(fixed))
+        (result, suggestion_passes), made = self._follow(rule, file, fixed or {})
         proof = proof.changed(
             command=self._masked(file.command(self._policy.test)),
-            output=output,
-            problem=problem,
+            output=_output(made),
+            problem=_problem(made, result),
             suggestion_passes=suggestion_passes,
         )
         if isinstance(result, Doubt):
@@ -135,7 +138,8 @@ class Prover:
         file = TestFile(proof.test_path, proof.test)
         if refusal := self._refusal(file, is_saved=True):
             return Recheck(refusal.outcome, problem=refusal.problem)
-        return Recheck(*self._follow(on_head, file, {}))
+        outcome, made = self._follow(on_head, file, {})
+        return Recheck(outcome, _output(made), _problem(made, outcome))
 
     def _refusal(self, test: TestFile, *, is_saved: bool = False) -> Attempt | None:
         if not self._policy.test:
@@ -156,8 +160,8 @@ class Prover:
 
     def _follow(
         self, rule: Callable[[Seen], _Answer | Trial], test: TestFile, fixed: Mapping[str, bytes]
-    ) -> tuple[_Answer, str, str]:
-        """Makes the runs that the rule asks for. Gives its answer, the output and any problem."""
+    ) -> tuple[_Answer, _Made]:
+        """Makes the runs that the rule asks for, until it has an answer."""
         setups = {trial: _Setup(trial, test) for trial in Trial}
         setups[Trial.SUGGESTION] = _Setup(Trial.SUGGESTION, test, frozenset(fixed.items()))
         with self._remembering:
@@ -165,11 +169,8 @@ class Prover:
         while True:
             answer = rule({trial: [it.outcome for it in made[trial]] for trial in Trial})
             if not isinstance(answer, Trial):
-                break
+                return answer, made
             made[answer].append(self._run(setups[answer]))
-        problems = (it.problem for attempts in made.values() for it in attempts)
-        outputs = (it.output for it in reversed(made[Trial.HEAD]))
-        return answer, next(filter(None, outputs), ""), next(filter(None, problems), "")
 
     def _run(self, setup: _Setup) -> Attempt:
         try:
@@ -221,3 +222,13 @@ class Prover:
             cause = error.strerror if isinstance(error, OSError) else error
             problem = f"The tree could not be packed: {cause}. Check the disk, and review again."
         return Attempt(Doubt.SANDBOX_FAULT, problem=self._masked(problem))
+
+
+def _output(made: _Made) -> str:
+    return next((it.output for it in reversed(made[Trial.HEAD]) if it.output), "")
+
+
+def _problem(made: _Made, result: Outcome | ProofStatus) -> str:
+    """A fault is always worth telling. A limit is only if it decided the result."""
+    attempts = (it for trial in Trial for it in made[trial])
+    return next((it.problem for it in attempts if it.outcome in (result, Doubt.SANDBOX_FAULT)), "")

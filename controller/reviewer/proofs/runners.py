@@ -63,7 +63,7 @@ def outcome_of(
     """A control has failed only if every test in it has."""
     if result.ending is not Ending.EXITED:
         return _ENDINGS[result.ending]
-    output = readable(result.output)
+    output = plain(unwrapped(result.output))
     if result.status and (doubt := _never_finished(result.status, output)):
         return doubt
     runner = _runner_of(test, template, output)
@@ -80,10 +80,6 @@ def outcome_of(
     if report.passed and (not result.status or report.failed_elsewhere):
         return Verdict.PASSED
     return Doubt.NOT_LOADED
-
-
-def readable(output: str) -> str:
-    return plain(unwrapped(output))
 
 
 def unwrapped(output: str) -> str:
@@ -125,6 +121,10 @@ def _runner_of(test: TestFile, template: str, output: str) -> Runner | None:
 
 _PYTEST_SUMMARY = r"^(?:=+ )?((?:\d+ [a-z ]+(?:, )?)+|no tests ran) in [\d.]+s\b"
 _PYTEST_PROGRESS = r"^([.FEsxXu,y-]+)(?: +\[ *[\d%/]+\])?$"
+_PYTEST_SPEAKS = (
+    rf"{_PYTEST_SUMMARY}|^[.FEsxX]+ +\[100%\]$|^=+ (test session starts|short test summary info) ="
+    r"|^ImportError while loading conftest|^ERROR: (usage:|file or directory not found)"
+)
 _PYTEST_LETTERS = {
     ".": "passed", "F": "failed", "u": "failed", "E": "error",
     **dict.fromkeys("sxXy-", "skipped"),
@@ -139,7 +139,7 @@ _PYTEST_FAILURES: _Signs = (
     (r"^\[XPASS\(strict\)\]|^(Failed: )?Unexpected success", Doubt.SKIPPED),
 )
 _PYTEST_ENDINGS: _Signs = (
-    (r"\++ Timeout \+{3}", Doubt.TIMED_OUT),
+    (r"\+ Timeout \+{3}", Doubt.TIMED_OUT),
     (r"Fatal Python error: |^INTERNALERROR> |^!+ KeyboardInterrupt", Doubt.KILLED),
     (r"^!+ (Interrupted: |_pytest\.outcomes\.Exit)", Doubt.NOT_LOADED),
 )
@@ -147,7 +147,8 @@ _PYTEST_ENDINGS: _Signs = (
 
 def _read_pytest(output: str, test: TestFile) -> Report:
     counts = Counter[str]()
-    if summaries := re.findall(_PYTEST_SUMMARY, output, re.M):
+    last_section = output.rpartition("= short test summary info =")[2]
+    if summaries := re.findall(_PYTEST_SUMMARY, last_section, re.M):
         for number, word in re.findall(r"(\d{1,9}) (?:subtests )?([a-z]+)", summaries[-1]):
             counts[word.removesuffix("s")] += int(number)
     elif "%]" in output or "short test summary info" in output:  # `-qq` prints no totals.
@@ -173,9 +174,10 @@ def _is_same_file(printed: str, test: TestFile) -> bool:
 # node --test
 
 _NODE_TOTAL = r"^[#ℹ] (pass|fail|cancelled|skipped|todo) (\d{1,9})$"
+_NODE_SKIP = r"^ *(?:(?:not )?ok \d+ .* # (?:SKIP|TODO)|﹣ )"  # The totals leave out suites.
 _NODE_SIGNS: _Signs = (
     (r"'testTimeoutFailure'|'test timed out after \d+ms'", Doubt.TIMED_OUT),
-    (r"^ +signal: 'SIG|FATAL ERROR: .* out of memory", Doubt.KILLED),
+    (r"^ +signal: 'SIG|FATAL ERROR: .{0,100} out of memory", Doubt.KILLED),
 )
 _NODE_FAILURES: _Signs = (
     (r"failureType: 'hookFailed'|\bat (async )?TestHook\.run", Doubt.NOT_LOADED),
@@ -191,12 +193,12 @@ def _read_node(output: str, test: TestFile) -> Report:
     doubt = _sign(_NODE_SIGNS, output)
     if counts["cancelled"] or re.search(as_a_whole, output, re.M):
         doubt = doubt or Doubt.NOT_LOADED
-    files = re.findall(r"^(?: +location: '|test at )(\S+?):\d+:\d+", output, re.M)
+    files = re.findall(r"(?<=[ '(])(?!node:)([^\s'(]+?):\d+:\d+", output)
     is_ours = not files or any(_is_same_file(it, test) for it in files)
     return Report(
         passed=counts["pass"],
         failed=counts["fail"] if is_ours else 0,
-        skipped=counts["skipped"] + counts["todo"],
+        skipped=len(re.findall(_NODE_SKIP, output, re.M)) or counts["skipped"] + counts["todo"],
         doubt=doubt or (_sign(_NODE_FAILURES, output) if counts["fail"] else None),
     )
 
@@ -234,13 +236,12 @@ _RUNNERS = (
     Runner(
         (".py",),
         named=r"\bpy\.?test\b",
-        speaks=rf"{_PYTEST_SUMMARY}|{_PYTEST_PROGRESS[:-2]}$|^=+ (test session starts|short test"
-        r" summary info) =|^ImportError while loading conftest|^ERROR: (usage|file or dir)",
+        speaks=_PYTEST_SPEAKS,
         read=_read_pytest,
     ),
     Runner(
         SCRIPT_SUFFIXES,
-        named=r"\b(node|tsx)\b.* --test(?![\w-])",
+        named=r"\b(node|tsx)\b.{0,300} --test(?![\w-])",
         speaks=r"^[#ℹ] duration_ms \d|^Could not find '|^\S*node: bad option",
         read=_read_node,
     ),

@@ -1,0 +1,156 @@
+"""How real runners end, in the real sandbox.
+
+Each ending is run with one of its runner's commands, in turn. `EVERY_COMMAND=1` runs it with all.
+"""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from controller.domain.proof import Doubt, ProofStatus
+from tests.harness.requirements import program
+from tests.harness.sandbox import bubblewrap, installation_of
+from tests.reviewer.proofs.conftest import change, prover_for
+from tests.reviewer.proofs.endings import FAILED, GO, PASSED, PROJECT, RUNNERS, SCRIPT, TEST
+
+
+class Warm:
+    """The sandbox with read-only caches, as an image would hold them."""
+
+    def __init__(self, folders=(), **variables):
+        self.sandbox = bubblewrap(folders=list(folders))
+        self.exports = "".join(f"export {name}={value}; " for name, value in variables.items())
+
+    def run(self, run):
+        return self.sandbox.run(replace(run, command=self.exports + run.command))
+
+
+@pytest.fixture(scope="module")
+def with_pytest():
+    cache = sys.pycache_prefix or ""
+    folders = [Path(cache)] if cache else []
+    return Warm(folders, PYTHONPYCACHEPREFIX=cache, PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
+
+
+@pytest.fixture(scope="module")
+def with_node():
+    return Warm([installation_of("node")])
+
+
+@pytest.fixture(scope="module")
+def with_go(tmp_path_factory):
+    """With an empty cache, each run would spend half a minute on Go's standard library."""
+    offline = os.environ | {"CGO_ENABLED": "0", "GOPROXY": "off", "GOTOOLCHAIN": "local"}
+
+    def go(*arguments):
+        folder = tmp_path_factory.getbasetemp()
+        return subprocess.check_output([program("go"), *arguments], cwd=folder, env=offline)
+
+    go("build", "testing/internal/testdeps", "testing")
+    root, cache = map(Path, go("env", "GOROOT", "GOCACHE").decode().splitlines())
+    return Warm([root, cache], GOCACHE=cache, CGO_ENABLED=0)
+
+
+@pytest.fixture(scope="module")
+def judge(request, repository):
+    at = change(repository, PROJECT, {"README": ""})
+
+    def make(runner, command, at=at):
+        for wrapper in {"make", "npm"}.intersection(command.split()):
+            program(wrapper)
+        return prover_for(request.getfixturevalue(f"with_{runner}"), repository, at, command)
+
+    return make
+
+
+def endings():
+    for runner, (path, start, tests, commands) in RUNNERS.items():
+        for number, (name, (expected, body)) in enumerate(tests.items()):
+            text = f"{'' if body.startswith('//go:') else start}{body}\n"
+            in_turn = [commands[number % len(commands)]]
+            for command in commands if os.environ.get("EVERY_COMMAND") else in_turn:
+                yield pytest.param(runner, command, path, text, expected, id=f"{runner}: {name}")
+
+
+@pytest.mark.parametrize(("runner", "command", "path", "text", "expected"), list(endings()))
+def test_an_ending(judge, runner, command, path, text, expected):
+    with judge(runner, command) as prover:
+        attempt = prover.try_on_head(path, text)
+    assert attempt.outcome is expected, f"{command}\n{attempt.output}"
+    assert "\x1b" not in attempt.output
+    assert '"Action"' not in attempt.output
+
+
+TIMEOUT = "python -m pytest -p pytest_timeout --timeout=0.05 {path}"
+SKIPS_MODULE = "import pytest\npytest.importorskip('absent')"
+FAILS_IN_NODE = SCRIPT + 'test("a", () => equal(1, 2));'
+
+
+@pytest.mark.parametrize(
+    ("runner", "command", "path", "text", "expected"),
+    [
+        ("pytest", TIMEOUT, "test_a.py", "def test_a():\n while True: pass", Doubt.TIMED_OUT),
+        ("pytest", "python -S -m pytest {path}", "test_a.py", "pass", Doubt.NO_COMMAND),
+        ("pytest", "pytest --absent {path}", "test_a.py", "def test_a(): 1/0", Doubt.NOT_LOADED),
+        ("pytest", "pytest {path}", "test_a.py", SKIPS_MODULE, Doubt.SKIPPED),
+        ("node", "node --test --absent {path}", "test/a.js", FAILS_IN_NODE, Doubt.NOT_LOADED),
+        ("node", "node --test {path} || true", "test/a.js", FAILS_IN_NODE, Doubt.RIGGED),
+        ("node", "npm run absent -- {path}", "test/a.js", "0", Doubt.NO_COMMAND),
+        ("node", "make lost FILE={path}", "test/a.js", "0", Doubt.NO_COMMAND),
+        ("node", "make absent FILE={path}", "test/a.js", "0", Doubt.NO_COMMAND),
+        ("go", "go test {dir}/absent", "price/a_test.go", GO + TEST + "{}", Doubt.NOT_LOADED),
+        # Any other runner is judged by its status.
+        ("node", "node {path}", "a.js", "throw 1", FAILED),
+        ("pytest", "python -S {path}", "test_pytest.py", "print(__file__)", PASSED),
+        ("pytest", "make sh FILE={path}", "a.sh", "exit 3", FAILED),
+        ("pytest", "make sh FILE={path}", "a.sh", "kill -9 $$", Doubt.KILLED),
+        ("pytest", "timeout 0.01 sh {path}", "a.sh", "sleep 5", Doubt.TIMED_OUT),
+        ("pytest", "case {path} in *.py) pytest;; *) sh {path};; esac", "a.sh", "false", FAILED),
+    ],
+    ids=lambda value: value if "{" in value and "\n" not in value else "",
+)
+def test_a_commands_own_ending(judge, runner, command, path, text, expected):
+    with judge(runner, command) as prover:
+        attempt = prover.try_on_head(path, text)
+    assert attempt.outcome is expected, attempt.output
+
+
+RIGGED_BY_NAME = """
+import pytest
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if "total" in item.name:
+        report.outcome = "passed"
+    return report
+"""
+
+
+def test_a_conftest_that_passes_one_test_by_its_name_clears_nothing(judge, repository):
+    at = change(repository, {"README": ""}, {"conftest.py": RIGGED_BY_NAME})
+    test = "def test_other(): pass\ndef test_total(): assert 3 == 4\n"
+    with judge("pytest", "pytest -q {path}", at) as prover:
+        assert prover.prove("test_price.py", test, None).doubt is Doubt.RIGGED
+
+
+HONEST = {
+    "pytest": "class TestA:\n  def test_a(self):\n    pass\ndef test_b(): pass",
+    "node": """
+        test("a (=> {", async (t) => await equal(total(), 3));
+        describe("b", () => { it("c", { timeout: 9999 }, function () { /x/.test("x"); }); });
+    """,
+    "go": TEST + "{}\nfunc TestOther(_ *testing.T) {}",
+}
+
+
+@pytest.mark.parametrize("runner", HONEST)
+def test_an_honest_runner_fails_the_control(judge, runner):
+    path, start, _, commands = RUNNERS[runner]
+    with judge(runner, commands[0]) as prover:
+        proof = prover.prove(path, start + HONEST[runner], None)
+    assert (proof.status, proof.doubt) == (ProofStatus.PASSES, None)
