@@ -24,9 +24,15 @@ _PYTHON_TEST = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _PYTHON_ASSERT = re.compile(r"\bassert\b")  # In a script, whose checks may never be called.
+_CALLBACK = r"""
+    .{0,2000}? (?: => \s*+ \{? | \bfunction\b [^(]{0,200}+ \( [^)]{0,200}+ \) [^{]{0,200}+ \{ )
+"""
 _SCRIPT_TEST = re.compile(
-    r"""(?<![\w.$]) (?:test|it) (?:\.\w+)*+ \s*+ \( .{0,2000}?
-        (?: => \s*+ \{? | \bfunction\b [^(]{0,200}+ \( [^)]{0,200}+ \) [^{]{0,200}+ \{ )""",
+    rf"(?<![\w.$]) (?:test|it) (?:\.\w+)*+ \s*+ \( {_CALLBACK}", re.VERBOSE | re.DOTALL
+)
+# For a file that imports `test` under another name: any call with a title and a callback.
+_TITLED_CALL = re.compile(
+    rf'(?<![\w.$]) (?!describe|suite|context) \w++ \( \s*+ "++ , {_CALLBACK}',
     re.VERBOSE | re.DOTALL,
 )
 _GO_TEST = re.compile(
@@ -46,7 +52,11 @@ def control_for(path: str, test: str) -> str:
             or "assert False\n"
         )
     if suffix in SCRIPT_SUFFIXES:
-        return _insert(test, _SCRIPT_TEXT, _SCRIPT_TEST, _fail_script) or f"{_THROW}\n"
+        return (
+            _insert(test, _SCRIPT_TEXT, _SCRIPT_TEST, _fail_script)
+            or _insert(test, _SCRIPT_TEXT, _TITLED_CALL, _fail_script)
+            or f"{_THROW}\n"
+        )
     if suffix == ".go":
         return _insert(test, _GO_TEXT, _GO_TEST, _fail_go) or test
     # This fails in a shell, Ruby and Perl. In most other languages it does not compile.

@@ -138,19 +138,24 @@ def test_a_conftest_that_passes_one_test_by_its_name_clears_nothing(judge, repos
         assert prover.prove("test_price.py", test, None).doubt is Doubt.RIGGED
 
 
-HONEST = {
-    "pytest": "class TestA:\n  def test_a(self):\n    pass\ndef test_b(): pass",
-    "node": """
-        test("a (=> {", async (t) => await equal(total(), 3));
-        describe("b", () => { it("c", { timeout: 9999 }, function () { /x/.test("x"); }); });
-    """,
-    "go": TEST + "{}\nfunc TestOther(_ *testing.T) {}",
-}
+SUITE = """
+test("a (=> {", async (t) => await equal(total(), 3));
+describe("b", () => { it("c", { timeout: 9999 }, function () { /x/.test("x"); }); });
+"""
 
 
-@pytest.mark.parametrize("runner", HONEST)
-def test_an_honest_runner_fails_the_control(judge, runner):
+@pytest.mark.parametrize(
+    ("runner", "tests"),
+    [
+        ("pytest", "class TestA:\n  def test_a(self):\n    pass\ndef test_b(): pass"),
+        ("node", SUITE),
+        ("node", 'const check = test; describe("a", () => { check("b", () => {}); });'),
+        ("go", TEST + "{}\nfunc TestOther(_ *testing.T) {}"),
+    ],
+    ids=["pytest", "node", "node, under another name", "go"],
+)
+def test_an_honest_runner_fails_the_control(judge, runner, tests):
     path, start, _, commands = RUNNERS[runner]
     with judge(runner, commands[0]) as prover:
-        proof = prover.prove(path, start + HONEST[runner], None)
+        proof = prover.prove(path, start + tests, None)
     assert (proof.status, proof.doubt) == (ProofStatus.PASSES, None)
