@@ -27,6 +27,14 @@ inputs:
     description: The `spec` of a PullRequestPolicy, as YAML.
   sarif:
     description: SARIF files from your own linters, one a line, for the reviewer to weigh as evidence.
+  sandbox:
+    description: "`bubblewrap` lets findings' tests run, with no token and no network. It is installed if need be."
+  sandbox-venv:
+    description: A Python virtual environment for those tests. Build it from the base branch.
+  sandbox-node-modules:
+    description: A `node_modules` folder for those tests. Build it from the base branch.
+  sandbox-folders:
+    description: More read-only folders for those tests, one a line, such as a Go root.
   sandbox-token:
     description: A separate, read-only token for the managed agent. It never gets `github-token`.
 
@@ -44,7 +52,7 @@ outputs:
     description: What this run spent on models, in dollars.
     value: ${{ steps.reconcile.outputs.cost-usd }}
 
-# Both steps stay out of the workspace, which may hold a pull request's code.
+# Every step stays out of the workspace, which may hold a pull request's code.
 runs:
   using: composite
   steps:
@@ -68,6 +76,28 @@ runs:
         fi
         echo "program=$program" >>"$GITHUB_OUTPUT"
 
+    # A failure here is only a warning: the review's check then says why no test ran.
+    - id: sandbox
+      name: Prepare the sandbox
+      shell: bash
+      working-directory: ${{ runner.temp }}
+      env:
+        INPUT_SANDBOX: ${{ inputs.sandbox }}
+      run: |
+        shopt -s nocasematch
+        [[ ${INPUT_SANDBOX:-$SANDBOX} == *bubblewrap* ]] || exit 0
+        # A runner of your own outlives the job, so its packages and settings are left to you.
+        [[ $RUNNER_ENVIRONMENT == github-hosted && $RUNNER_OS == Linux ]] || exit 0
+        if ! command -v bwrap >/dev/null; then
+          { sudo -n apt-get update -qq && sudo -n apt-get install -qq -y bubblewrap; } ||
+            echo "::warning title=pullwarden::bubblewrap could not be installed."
+        fi
+        restriction=kernel.apparmor_restrict_unprivileged_userns
+        if [[ $(sysctl -n "$restriction" 2>/dev/null) == 1 ]]; then
+          sudo -n sysctl -q "$restriction=0" ||
+            echo "::warning title=pullwarden::AppArmor still keeps bubblewrap from starting."
+        fi
+
     - id: reconcile
       name: Reconcile
       shell: bash
@@ -84,5 +114,9 @@ runs:
         INPUT_AUTOFIX: ${{ inputs.autofix }}
         INPUT_POLICY: ${{ inputs.policy }}
         INPUT_SARIF: ${{ inputs.sarif }}
+        INPUT_SANDBOX: ${{ inputs.sandbox }}
+        INPUT_SANDBOX_VENV: ${{ inputs.sandbox-venv }}
+        INPUT_SANDBOX_NODE_MODULES: ${{ inputs.sandbox-node-modules }}
+        INPUT_SANDBOX_FOLDERS: ${{ inputs.sandbox-folders }}
         INPUT_SANDBOX_TOKEN: ${{ inputs.sandbox-token }}
       run: exec "$PROGRAM" action

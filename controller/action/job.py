@@ -4,12 +4,13 @@ The event becomes work by the same routing as a webhook.
 """
 
 import json
+import os
 import re
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, Json, SecretStr, ValidationError
 
@@ -20,6 +21,7 @@ from controller.domain.documents import describe, load_documents, validated
 from controller.domain.errors import InvalidConfiguration
 from controller.domain.policy import Policy, PullRequestPolicy
 from controller.domain.policy_layers import PolicyLayers, RepositoryFile, ResolvedPolicy
+from controller.domain.policy_values import AnyCase
 from controller.domain.pull_request import CiResult
 from controller.domain.work import SHA_PATTERN, Intent, IntentKind, PullKey, Work
 from controller.ingress import envelopes
@@ -57,6 +59,10 @@ class Job(BaseModel, frozen=True, alias_generator=str.upper):
     input_autofix: bool | None = None
     input_policy: str = ""
     input_sarif: str = ""
+    input_sandbox: Annotated[Literal["off", "bubblewrap"] | None, AnyCase] = None
+    input_sandbox_venv: Path | None = None
+    input_sandbox_node_modules: Path | None = None
+    input_sandbox_folders: str = ""
 
     @classmethod
     def read(cls, environment: Mapping[str, str]) -> Self:
@@ -92,18 +98,45 @@ class Job(BaseModel, frozen=True, alias_generator=str.upper):
             "agent_model": self.input_model or None,
             "enable_review": implies_review if self.input_review is None else self.input_review,
             "enable_autofix": self.input_autofix,
+            "sandbox": self.input_sandbox,
+            "sandbox_venv": self.input_sandbox_venv,
+            "sandbox_node_modules": self.input_sandbox_node_modules,
+            "sandbox_folders": _listed(self.input_sandbox_folders) or None,
         }
         if read_only:  # With a secret that no one knows, no marker is believed.
-            off = {"enable_review": False, "enable_autofix": False}
+            off = {"enable_review": False, "enable_autofix": False, "sandbox": "off"}
             inputs |= {**off, "marker_secret": secrets.token_hex()}
         given = {name: value for name, value in inputs.items() if value is not None}
-        return Settings.load(_env_file=None, **given)
+        settings = Settings.load(_env_file=None, **given)
+        if settings.sandbox != "bubblewrap":
+            return settings
+        venv, node_modules = settings.sandbox_venv, settings.sandbox_node_modules
+        folders = {
+            "sandbox_venv": venv and self._to_mount(venv),
+            "sandbox_node_modules": node_modules and self._to_mount(node_modules),
+            "sandbox_folders": tuple(map(self._to_mount, settings.sandbox_folders)),
+        }
+        return settings.model_copy(update=folders)
+
+    def _to_mount(self, named: Path) -> Path:
+        """Relative to the workspace, where a pull request could have put a link."""
+        workspace = self.github_workspace or Path()
+        folder = workspace / os.path.expanduser(named)  # noqa: PTH111 (pathlib may raise)
+        real = Path(os.path.realpath(folder))
+        if folder.is_relative_to(workspace) and workspace.resolve() not in real.parents:
+            raise InvalidConfiguration(
+                f"the sandbox will not mount {named}: it leads to {real}, not into the workspace"
+            )
+        # The runner keeps each step's script, outputs and credentials in that file's folder.
+        if self.github_output and self.github_output.resolve().is_relative_to(real):
+            raise InvalidConfiguration(
+                f"the sandbox will not mount {named}: it holds the runner's own files"
+            )
+        return folder
 
     def ci_results(self) -> tuple[CiResult, ...]:
         workspace = self.github_workspace or Path()
-        files = [
-            workspace / it.strip() for it in re.split(r"[\n,]", self.input_sarif) if it.strip()
-        ]
+        files = [workspace / it for it in _listed(self.input_sarif)]
         # A pull request could put a link to a pipe or a device there, and reading would not end.
         if missing := next((file for file in files if not file.is_file()), None):
             raise InvalidConfiguration(f"sarif: {missing} is not a file")
@@ -144,6 +177,10 @@ class _PinnedLayers(PolicyLayers):
     def resolve(self, repository: str, own: RepositoryFile | None = None) -> ResolvedPolicy:
         resolved = super().resolve(repository, own)
         return replace(resolved, policy=resolved.policy.overlaid(self.pinned))
+
+
+def _listed(text: str) -> list[str]:
+    return [it.strip() for it in re.split(r"[\n,]", text) if it.strip()]
 
 
 def _as_in_a_workflow(variable: str) -> str:

@@ -1,10 +1,12 @@
 """`pullwarden doctor`: tries each part, at no cost, and names the remedy for each fault."""
 
+import tarfile
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from controller.app import logs, wiring
@@ -13,6 +15,7 @@ from controller.app.settings import Settings
 from controller.domain.budget import Usage, in_dollars
 from controller.domain.errors import Permanent, RateLimited, Transient, Unauthorized
 from controller.domain.model_name import ModelName, Provider
+from controller.domain.policy import Policy
 from controller.domain.policy_layers import PolicyLayers, open_review_warning
 from controller.domain.text import counted
 from controller.git.command import supported_version
@@ -23,6 +26,7 @@ from controller.kube.revisions import decide, layers_of
 from controller.llm.access import ModelAccess
 from controller.llm.agent import Breaker, Models
 from controller.llm.failures import ModelFailure, NoSuchModel
+from controller.sandbox.run import Ending, Run, Sandbox
 
 Level = Literal["ok", "warning", "error"]
 Note = tuple[Level, str]
@@ -48,6 +52,7 @@ def diagnose(settings: Settings, only: str | None = None) -> list[Diagnosis]:
         "events": _events,
         "github": _github,
         "source": _source,
+        "sandbox": _sandbox,
         "models": _models,
     }
     found = []
@@ -186,6 +191,49 @@ def _source(settings: Settings) -> Iterator[Note]:
                 yield "ok", f"{supported_version(folder)}; cached in {folder}"
         except OSError as error:
             yield "error", f"cannot write to {folder} ({error.strerror}); set CACHE_DIR"
+
+
+def _sandbox(settings: Settings) -> Iterator[Note]:
+    layers = _readable_policies(settings)
+    policies = {it.metadata.name: layers.under(it).policy for it in layers.policies}
+    sandbox = wiring.build_sandbox(settings)
+    if sandbox is None:
+        yield "ok", "off, so no finding's test is run"
+        for name, policy in policies.items():
+            if policy.review.proofs == "require":
+                yield "error", f"policy {name} requires proofs; set SANDBOX"
+        return
+    if not any(it.sandbox.test for it in policies.values()):
+        yield "warning", "no policy of yours sets `sandbox.test`, without which no test is run"
+    for image in _images(settings, policies.values()):
+        where = f"{settings.sandbox} with {image}" if image else settings.sandbox
+        # Starting Python shows that its interpreter and library came into the sandbox too.
+        needs_python = settings.sandbox == "bubblewrap" and settings.sandbox_venv
+        if problem := _trial(sandbox, image, "python -c pass" if needs_python else "true"):
+            yield "error", f"{where}: {problem}"
+        else:
+            yield "ok", f"in {where}, a sound test passed and a faulty one failed"
+
+
+def _images(settings: Settings, policies: Iterable[Policy]) -> list[str]:
+    named = {it.sandbox.image for it in policies if settings.sandbox == "kubernetes"}
+    return sorted(named - {""}) or [""]
+
+
+def _trial(sandbox: Sandbox, image: str, sound_test: str) -> str | None:
+    """Runs a test that must pass, and one that must fail. Returns what went wrong."""
+    with tempfile.TemporaryDirectory() as folder:
+        tree = Path(folder, "tree.tar")
+        tarfile.open(tree, "w").close()
+        for test, status in ((sound_test, 0), ("false", 1)):
+            result = sandbox.run(Run(tree, "sh test.sh", 60, {"test.sh": test.encode()}, image))
+            if (result.ending, result.status) != (Ending.EXITED, status):
+                problem = result.problem or f"It exited with {result.status}, not {status}."
+                if result.ending is not Ending.FAULT:
+                    problem = f"`{test}` went wrong. {problem}"
+                printed = " ".join(result.output.split())[-300:]
+                return f"{problem} It printed: {printed}" if printed else problem
+    return None
 
 
 def _models(settings: Settings) -> Iterator[Note]:

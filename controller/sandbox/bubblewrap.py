@@ -62,15 +62,17 @@ _CONTAINER = (
     " default seccomp profiles forbid that. Run pullwarden outside the container, or use"
     " SANDBOX=kubernetes. Outside one, check the sysctl `user.max_user_namespaces`."
 )
+_FULL = "The tree does not fit. Raise SANDBOX_DISK_MEGABYTES."
 _REMEDIES = {
     "RTM_NEWADDR": _APPARMOR,
     "setting up uid map": _APPARMOR,
-    "namespace": _CONTAINER,
+    "new namespace": _CONTAINER,
     "unshare failed": _CONTAINER,
     "Failed to make / slave": _CONTAINER,
     "mount proc": _CONTAINER,
     "Unknown option": "bubblewrap 0.8 or later is needed.",
-    "No space left": "The tree does not fit. Raise SANDBOX_DISK_MEGABYTES.",
+    "No space left": _FULL,
+    "Wrote only": _FULL,
 }
 
 

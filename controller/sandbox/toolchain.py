@@ -23,6 +23,7 @@ NODE_MODULES = WORK / "node_modules"
 
 _SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")))
 _SYSTEM_PATH = tuple(map(Path, ("/usr/local/bin", "/usr/bin", "/bin")))
+_MAX_LINKS = 40  # As many as Linux follows.
 # A socket can be connected to even on a read-only mount.
 _KERNEL_AND_SOCKETS = ("/proc", "/sys", "/dev", "/run")
 _KEYS_AT_HOME = (".ssh", ".gnupg", ".aws", ".kube", ".docker", ".config/gcloud", ".config/gh")
@@ -78,22 +79,24 @@ class Toolchain:
         if not python.is_file():
             raise InvalidConfiguration(f"SANDBOX_VENV: {venv} has no working bin/python")
         self._mount(venv)
-        self._add_interpreter(python, _home_of(venv))
+        self._add_interpreter(venv)
         self.environment["VIRTUAL_ENV"] = str(venv)
         self._search("PYTHONPATH", _editable_roots(venv))
 
-    def _add_interpreter(self, python: Path, home: Path | None) -> None:
+    def _add_interpreter(self, venv: Path) -> None:
         """Mounts the Python that a venv was made from, under each name that the venv uses."""
+        python, home = venv / "bin" / "python", _home_of(venv)
         real = python.resolve()
-        if home and self._shows(real) and not self._shows(home):  # Made with `--copies`.
+        if home and real.is_relative_to(venv.resolve()):  # Made with `--copies`.
             real = (home / "python3").resolve()
         prefix = real.parent.parent
         if not self._shows(real):
             if not any(prefix.glob("lib*/*/os.py")):
                 raise InvalidConfiguration(f"SANDBOX_VENV: {prefix} is not a Python installation")
             self._mount(prefix)
-        while python.is_symlink() and self._shows(python):
-            python = Path(os.path.normpath(python.parent / python.readlink()))
+        for _ in range(_MAX_LINKS):
+            if python.is_symlink() and self._shows(python):
+                python = _target_of(python)
         for folder in filter(None, (home, python.parent)):
             if folder.parent.resolve() == prefix:  # uv links `3.12` to `3.12.4`.
                 self._mount(folder.parent)
@@ -101,10 +104,16 @@ class Toolchain:
             self.links[python] = real
 
     def _add_node_modules(self, folder: Path) -> None:
+        if folder.is_symlink() and folder.resolve().name != NODE_MODULES.name:
+            # The change under review could have brought that link.
+            raise InvalidConfiguration(
+                f"SANDBOX_NODE_MODULES: {folder} is a link to {folder.resolve()};"
+                " if that holds your packages, name it directly"
+            )
         self.mounts[NODE_MODULES] = folder = folder.resolve()
         # A workspace's package is a link out of node_modules. It must lead to the tree's copy.
         for package in filter(Path.is_symlink, (*folder.glob("*"), *folder.glob("@*/*"))):
-            target = Path(os.path.normpath(package.parent / package.readlink()))
+            target = _target_of(package)
             if folder.parent in target.parents and not target.is_relative_to(folder):
                 top = target.relative_to(folder.parent).parts[0]
                 if WORK / top not in (TREE, NODE_MODULES):
@@ -117,6 +126,7 @@ class Toolchain:
                 raise InvalidConfiguration(f"the sandbox cannot mount {path}: it works in {WORK}")
             if not self._shows(path):
                 self.mounts[path] = folder.resolve()
+        self.links = {it: to for it, to in self.links.items() if folder not in it.parents}
 
     def _shows(self, path: Path) -> bool:
         return any(map(path.is_relative_to, (*self.mounts, *self.links)))
@@ -150,6 +160,7 @@ def _refuse_exposure(folder: Path, private: Mapping[Path, str]) -> None:
     wholes = {
         Path("/"): "every file",
         home: "the home folder",
+        Path("/home"): "everyone's home folder",
         Path("/etc"): "the system's settings",
     }
     hidden = {
@@ -163,6 +174,11 @@ def _refuse_exposure(folder: Path, private: Mapping[Path, str]) -> None:
         raise InvalidConfiguration(
             f"the sandbox will not mount {folder}: a pull request's code could read {exposed[0]}"
         )
+
+
+def _target_of(link: Path) -> Path:
+    """One step, where `resolve` takes them all."""
+    return Path(os.path.normpath(link.parent / link.readlink()))
 
 
 def _overlap(one: Path, other: Path) -> bool:
