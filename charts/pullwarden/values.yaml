@@ -65,6 +65,32 @@ autofix:
 review:
   enabled: false
 
+# Runs a repository's tests in Jobs, to prove findings: see docs/sandbox-kubernetes.md.
+# The cluster's network plugin must enforce NetworkPolicy, or every run is refused.
+sandbox:
+  enabled: false
+  # A namespace for the Jobs alone. Empty means the release's namespace with "-sandbox" added.
+  namespace: ""
+  # If false, make the namespace yourself, and enforce the `restricted` Pod Security level there.
+  createNamespace: true
+  # Such as gvisor. Its `scheduling` can also keep runs on nodes of their own.
+  runtimeClass: ""
+  # Names of Secrets in the sandbox's namespace.
+  pullSecrets: []
+  # Any image with python3, for the check of the network. Empty means the controller's image.
+  canaryImage: ""
+  # For each run. The tree and temporary files are kept in memory, and count against it too.
+  cpus: 1
+  memoryMegabytes: 2000
+  diskMegabytes: 1000
+  processes: 512
+  # How long a pod may take to get a node, its image and the tree.
+  startSeconds: 180
+  # For each replica. The others wait.
+  concurrentRuns: 4
+  # Laid over the ResourceQuota's `hard`, whose counts of pods and Jobs follow from the above.
+  quota: {}
+
 model:
   # Empty means pullwarden's default, which runs on Vertex AI. `none` uses rules and analysers only.
   name: ""

@@ -225,6 +225,18 @@ class Settings(BaseSettings):
     """How many processes and threads one run may have."""
     sandbox_concurrent_runs: int = Field(default=Limits.concurrent_runs, ge=1, le=256)
     """How many runs one pullwarden process makes at once. The others wait."""
+    sandbox_namespace: str = Field(default="", pattern=r"^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)?$")
+    """The namespace of the sandbox's Jobs, which nothing else may use. Kubernetes requires it."""
+    sandbox_canary_image: str = ""
+    """An image with `python3`, to verify that the Jobs have no network. Kubernetes requires it."""
+    sandbox_runtime_class: str = ""
+    """The RuntimeClass of the sandbox's Jobs, such as `gvisor`."""
+    sandbox_pull_secrets: Annotated[tuple[str, ...], NoDecode, Commas] = ()
+    """The names of image pull Secrets in `SANDBOX_NAMESPACE`."""
+    sandbox_cpus: float = Field(default=1, ge=0.1, le=256)
+    """The CPUs of one Job."""
+    sandbox_start_seconds: Seconds = 180
+    """How long a Job's pod may take to get a node, its image and the tree."""
 
     workers: int = Field(default=8, ge=1, le=256)
     """How many PRs each step works on at once."""

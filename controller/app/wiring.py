@@ -77,12 +77,35 @@ def build_sandbox(settings: Settings) -> Sandbox | None:
     if settings.sandbox == "off":
         return None
     if settings.sandbox == "kubernetes":
-        raise InvalidConfiguration("SANDBOX=kubernetes is not available; use bubblewrap")
+        return _job_sandbox(settings)
     from controller.sandbox.bubblewrap import Bubblewrap
     from controller.sandbox.toolchain import Toolchain
 
     named = (settings.sandbox_venv, settings.sandbox_node_modules, settings.sandbox_folders)
     return Bubblewrap(Toolchain.find(*named, _private_paths(settings)), settings.sandbox_limits())
+
+
+def _job_sandbox(settings: Settings) -> Sandbox:
+    if not (settings.sandbox_namespace and settings.sandbox_canary_image):
+        raise InvalidConfiguration(
+            "SANDBOX=kubernetes needs SANDBOX_NAMESPACE and SANDBOX_CANARY_IMAGE;"
+            " the chart's sandbox.enabled sets them"
+        )
+    from controller.kube.login import log_in
+    from controller.sandbox.kubernetes.api import Api
+    from controller.sandbox.kubernetes.manifest import JobOptions
+    from controller.sandbox.kubernetes.sandbox import KubernetesSandbox
+
+    options = JobOptions(
+        canary_image=settings.sandbox_canary_image,
+        runtime_class=settings.sandbox_runtime_class,
+        pull_secrets=settings.sandbox_pull_secrets,
+        cpus=settings.sandbox_cpus,
+        start_seconds=settings.sandbox_start_seconds,
+        limits=settings.sandbox_limits(),
+    )
+    api = Api(partial(log_in, "SANDBOX=kubernetes"), settings.sandbox_namespace)
+    return KubernetesSandbox(api, options)
 
 
 def _private_paths(settings: Settings) -> dict[Path, str]:

@@ -1,6 +1,5 @@
-"""The login to the API server, and our three requests: list, patch a status, create an Event."""
+"""Our three requests about policies: list, patch a status, create an Event."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,11 +15,10 @@ from kubernetes.client import (
     CoreV1Event,
     CustomObjectsApi,
 )
-from kubernetes.config.incluster_config import load_incluster_config
-from kubernetes.config.kube_config import load_kube_config
 from urllib3.exceptions import HTTPError
 
 from controller.domain.errors import InvalidConfiguration, Transient
+from controller.kube.login import log_in
 from controller.kube.resource import GROUP, KIND, PLURAL, VERSION, Condition, PolicyObject, Status
 
 TIMEOUT_SECONDS = 10
@@ -29,28 +27,6 @@ _REMEDIES: dict[int | None, str] = {
     HTTPStatus.FORBIDDEN: "; check the ServiceAccount's Role",
     HTTPStatus.NOT_FOUND: "; check that the CRD is installed",
 }
-
-
-def log_in() -> Configuration:
-    """KUBECONFIG, or else the pod's ServiceAccount. Never whichever cluster ~/.kube points at."""
-    configuration = Configuration(retries=0)
-    path = os.environ.get("KUBECONFIG")
-    try:
-        if path:
-            load_kube_config(path, client_configuration=configuration, persist_config=False)  # type: ignore[no-untyped-call]
-        else:
-            load_incluster_config(configuration)  # type: ignore[no-untyped-call]
-    except Exception as error:  # noqa: BLE001 (the loaders let many built-in errors through)
-        # The error's text is left out: a parser's may quote a token.
-        problem = (
-            f"KUBECONFIG ({path}) is not a readable kubeconfig with a current context"
-            if path
-            else "set KUBECONFIG, or run in a pod that has its ServiceAccount's token"
-        )
-        raise InvalidConfiguration(
-            f"POLICY_NAMESPACE needs a Kubernetes login: {problem} ({type(error).__name__})"
-        ) from None
-    return configuration
 
 
 def for_kopf(configuration: Configuration) -> kopf.ConnectionInfo:

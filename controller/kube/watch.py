@@ -17,7 +17,8 @@ import structlog
 
 from controller.domain.errors import Permanent, RateLimited, Transient
 from controller.domain.policy_layers import PolicyLayers
-from controller.kube.api import TIMEOUT_SECONDS, PolicyApi, for_kopf, log_in
+from controller.kube.api import TIMEOUT_SECONDS, PolicyApi, for_kopf
+from controller.kube.login import log_in
 from controller.kube.resource import GROUP, PLURAL, VERSION
 from controller.kube.revisions import Decision, ModelCheck, decide, layers_of
 from controller.kube.status import StatusWriter

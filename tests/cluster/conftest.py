@@ -2,9 +2,16 @@ import time
 
 import pytest
 
+from tests.harness import jobs
 from tests.harness.cluster import Cluster
 from tests.harness.process import eventually
 from tools import crd
+
+_IS_RUNNABLE = {
+    "test_sandbox_node.py": jobs.HAS_CLOSED_NODE,
+    "test_sandbox_open_node.py": jobs.HAS_OPEN_NODE,
+}
+collect_ignore = [name for name, is_runnable in _IS_RUNNABLE.items() if not is_runnable]
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from kubernetes.utils import parse_quantity
 from ruamel.yaml import YAML
 
 from controller.app.settings import Settings
+from controller.sandbox.run import Limits
 from tests.harness.process import bare_environment, eventually
 from tests.harness.requirements import ROOT, program
 from tools import manifests
@@ -131,6 +132,9 @@ def test_an_app_id_keeps_its_digits(render, in_file, arguments):
         ({"env": {"PORT": 80}}, "PORT is set twice"),
         ({"extraEnv": [{"name": "DATABASE_URL_FILE", "value": "/x"}]}, "DATABASE_URL is set twice"),
         ({"review": {"enabled": True}}, "need vertex.project"),
+        ({"sandbox": {"enabled": True, "namespace": "tools"}}, "must not be the release's"),
+        ({"sandbox": {"enabled": True}, "env": {"SANDBOX": "off"}}, "SANDBOX is set twice"),
+        ({"sandbox": {"memoryMegabytes": "2Gi"}}, "memoryMegabytes"),
         ({"oidc": OIDC | {"subjects": []}}, "oidc.subjects"),
         ({"knativeTrigger": {"enabled": True}}, "needs oidc.issuer"),
         ({"alerts": {"enabled": True}}, "need serviceMonitor.enabled"),
@@ -162,6 +166,34 @@ def test_pullwarden_understands_every_variable(render, monkeypatch):
     assert (settings.workers, settings.oidc_subjects) == (16, ("a", "b"))
     assert len(settings.fallback_models) == 2
     assert list(settings.model_prices) == ["openai:local"]
+
+
+def test_the_sandbox_values_become_settings_and_a_quota(render, monkeypatch):
+    sandbox = {"enabled": True, "runtimeClass": "gvisor", "pullSecrets": ["a", "b"], "cpus": 0.5}
+    sandbox |= {"concurrentRuns": 2, "quota": {"limits.cpu": 8, "count/jobs.batch": 50}}
+    objects = render(EVERYTHING | {"sandbox": sandbox})
+    for name, value in variables(objects).items():
+        if name.startswith("SANDBOX"):
+            assert name.lower() in Settings.model_fields
+            monkeypatch.setenv(name, value)
+    settings = Settings.load()
+    assert (settings.sandbox, settings.sandbox_namespace) == ("kubernetes", "tools-sandbox")
+    assert settings.sandbox_canary_image == pod(objects)["containers"][0]["image"]
+    assert (settings.sandbox_runtime_class, settings.sandbox_cpus) == ("gvisor", 0.5)
+    assert settings.sandbox_pull_secrets == ("a", "b")
+    assert settings.sandbox_limits() == Limits(concurrent_runs=2)
+    hard = one(objects, "ResourceQuota")["spec"]["hard"]
+    assert hard == {"pods": "18", "count/jobs.batch": "50", "limits.cpu": "8"}
+
+
+def test_the_sandbox_can_use_a_namespace_that_exists(render):
+    objects = render({"sandbox": {"enabled": True, "namespace": "runs", "createNamespace": False}})
+    assert "Namespace" not in {it["kind"] for it in objects}
+    assert one(objects, "ResourceQuota")["metadata"]["namespace"] == "runs"
+
+
+def test_values_reused_from_a_release_without_a_sandbox_render_the_same(render):
+    assert render({"sandbox": None}) == render({})
 
 
 def test_every_file_that_a_variable_names_is_mounted(render):

@@ -19,6 +19,7 @@ class Cluster:
         self.directory = directory
         self.certificate = directory / "certificates" / "apiserver.crt"
         self._admin_token = secrets.token_hex()
+        self.admin_headers = {"Authorization": f"Bearer {self._admin_token}"}
         self._processes = {}
 
     def __enter__(self):
@@ -42,6 +43,23 @@ class Cluster:
             yield
         finally:
             assert self._api_server_started(), self._logs()
+
+    @contextmanager
+    def controllers(self, *names):
+        """Runs some of Kubernetes' own controllers for a while."""
+        self._spawn(
+            "kube-controller-manager",
+            f"--kubeconfig={self.kubeconfig}",
+            f"--controllers={','.join(names)}",
+            "--leader-elect=false",
+            "--secure-port=0",
+        )
+        try:
+            yield
+        finally:
+            manager = self._processes.pop("kube-controller-manager")
+            manager.kill()
+            manager.wait()
 
     def kubectl(self, *arguments, input=None, check=True):  # noqa: A002 (as subprocess names it)
         result = subprocess.run(
@@ -131,7 +149,7 @@ class Cluster:
     def _ready(self):
         with requests.Session() as http:
             http.trust_env = False
-            http.headers["Authorization"] = f"Bearer {self._admin_token}"
+            http.headers.update(self.admin_headers)
             try:
                 return http.get(f"{self.url}/readyz", verify=str(self.certificate), timeout=5).ok
             except OSError:

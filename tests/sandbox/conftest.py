@@ -1,11 +1,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from textwrap import dedent
 
 import pytest
 
 from controller.sandbox.bubblewrap import Bubblewrap
-from controller.sandbox.run import Run
+from controller.sandbox.run import Limit, Run
+from tests.harness import jobs
 from tests.harness.sandbox import archive, bubblewrap
 
 
@@ -21,7 +23,17 @@ def bubblewrap_back_end():
     return BackEnd(bubblewrap, Bubblewrap.cannot_enforce)
 
 
-@pytest.fixture(params=["bubblewrap"])
+@pytest.fixture(scope="session")
+def kubernetes_back_end(tmp_path_factory):
+    from controller.sandbox.kubernetes.sandbox import KubernetesSandbox
+
+    lacking = set() if jobs.NODE_HAS_CGROUPS else {Limit.TOTAL_MEMORY, Limit.CPU}
+    with jobs.on_the_node(tmp_path_factory.mktemp("helm")) as release:
+        make = cache(release.sandbox)  # Each new one runs its canary first.
+        yield BackEnd(make, KubernetesSandbox.cannot_enforce | lacking, jobs.NODE_IMAGE)
+
+
+@pytest.fixture(params=["bubblewrap", "kubernetes"] if jobs.HAS_CLOSED_NODE else ["bubblewrap"])
 def back_end(request):
     """Each name has a fixture, `NAME_back_end`."""
     return request.getfixturevalue(f"{request.param}_back_end")

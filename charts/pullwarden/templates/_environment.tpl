@@ -58,6 +58,14 @@ DATABASE_URL: sqlite:////var/lib/pullwarden/pullwarden.db
 GCP_PROJECT_ID: {{ toJson .Values.vertex.project }}
 GCP_REGION: {{ toJson .Values.vertex.region }}
 {{- end }}
+{{- if (.Values.sandbox).enabled }}
+SANDBOX: kubernetes
+SANDBOX_NAMESPACE: {{ include "pullwarden.sandboxNamespace" . | quote }}
+SANDBOX_CANARY_IMAGE: {{ .Values.sandbox.canaryImage | default (include "pullwarden.image" .) | quote }}
+{{- range $name := list "runtimeClass" "pullSecrets" "cpus" "memoryMegabytes" "diskMegabytes" "processes" "startSeconds" "concurrentRuns" }}
+SANDBOX_{{ snakecase $name | upper }}: {{ get $.Values.sandbox $name | toJson }}
+{{- end }}
+{{- end }}
 {{- if .Values.octoSts.identity }}
 OCTO_STS_IDENTITY: {{ toJson .Values.octoSts.identity }}
 OCTO_STS_URL: {{ toJson .Values.octoSts.url }}

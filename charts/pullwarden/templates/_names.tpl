@@ -8,6 +8,10 @@
 {{- .Values.serviceAccount.name | default (include "pullwarden.name" .) -}}
 {{- end -}}
 
+{{- define "pullwarden.sandboxNamespace" -}}
+{{- .Values.sandbox.namespace | default (printf "%s-sandbox" (trunc 55 .Release.Namespace)) -}}
+{{- end -}}
+
 {{- define "pullwarden.image" -}}
 {{- if .Values.image.digest -}}
 {{- .Values.image.repository }}@{{ .Values.image.digest -}}

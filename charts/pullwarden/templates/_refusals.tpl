@@ -27,6 +27,9 @@
 {{- if and .alerts.enabled (not .serviceMonitor.enabled) -}}
   {{- fail "alerts need serviceMonitor.enabled, since they select the series that it scrapes" -}}
 {{- end -}}
+{{- if and (.sandbox).enabled (eq (include "pullwarden.sandboxNamespace" $) $.Release.Namespace) -}}
+  {{- fail "sandbox.namespace must not be the release's: its network is closed, and whoever makes Jobs there can read its Secrets" -}}
+{{- end -}}
 {{- $containers := dict "pullwarden" true -}}
 {{- range concat (.sidecars | default list) (.initContainers | default list) -}}
   {{- if hasKey $containers .name -}}
