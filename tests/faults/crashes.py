@@ -80,15 +80,17 @@ def proof(warden, repo):
     return repo.open_pull("fix: x", GOOD_BODY, {"area.sh": WRONG_AREA}, labels=[REVIEW])
 
 
-def recheck(warden, repo):
+def apply_with_test(warden, repo):
+    """Its commit is a push that fixes the finding, as the saved test then shows."""
     pr = proof(warden, repo)
     warden.settle()
     warden.models.script = reporting()
-    pr.push({"area.sh": f"# Multiplies.\n{RIGHT_AREA}"})
+    pr.comment("@pullwarden apply with tests")
     return pr
 
 
-SCENARIOS = [validation, autofix, review, follow_up, holding, releasing, apply, proof, recheck]
+SCENARIOS = [validation, autofix, review, follow_up, holding, releasing, apply]
+SCENARIOS += [proof, apply_with_test]
 
 
 def check_every_point(scenario, tripwire, models, directory, has_saved_answer=None, part=EVERY):
