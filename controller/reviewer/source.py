@@ -106,7 +106,8 @@ def _places(lines: Sequence[str], quote: str) -> list[range]:
 def relocated(findings: Iterable[Finding], source: Source, change: Change) -> tuple[Finding, ...]:
     """The findings at today's paths and lines. One whose code has changed stays where it was."""
     return tuple(
-        it if it.state is FindingState.FIXED else _moved(it, source, change) for it in findings
+        _moved(it, source, change) if it.quote and it.state is not FindingState.FIXED else it
+        for it in findings
     )
 
 

@@ -90,11 +90,13 @@ def apply_with_test(warden, repo):
 
 
 SCENARIOS = [validation, autofix, review, follow_up, holding, releasing, apply]
-SCENARIOS += [proof, apply_with_test]
 
 
 def check_every_point(scenario, tripwire, models, directory, has_saved_answer=None, part=EVERY):
-    """`part` is a slice of the points, so that several tests can share a long scenario."""
+    """`part` is a slice of the points, so that several tests can share a long scenario.
+
+    Or it is a function that picks the points, given the effects.
+    """
     has_saved_answer = has_saved_answer or _has_saved_answer
     with _staged(scenario, models, directory / "whole") as (warden, pr):
         with tripwire.armed():
@@ -104,7 +106,7 @@ def check_every_point(scenario, tripwire, models, directory, has_saved_answer=No
             _outcome(warden, pr),
             _conversations(models),
         )
-    for point in range(len(effects) + 1)[part]:
+    for point in part(effects) if callable(part) else range(len(effects) + 1)[part]:
         where = f"after {point} of {len(effects)} effects: {effects[max(0, point - 1) : point + 1]}"
         with _staged(scenario, models, directory / str(point)) as (warden, pr):
             with tripwire.armed(after=point), suppress(Crash):

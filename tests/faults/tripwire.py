@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from controller.github.transport import Transport
 from controller.llm.chat import Chat
+from controller.sandbox.bubblewrap import Bubblewrap
 from controller.store.database import Database
 from tests.harness.warden import Crash
 
@@ -18,6 +19,7 @@ class Tripwire:
         self._limit = None
         self._is_counting = False
         write, send, ask = Database.write, Transport.send, Chat.send
+        run = Bubblewrap.run
 
         @contextmanager
         def counted_write(database):
@@ -35,6 +37,11 @@ class Tripwire:
             self._effect("model call")
             return ask(chat, *arguments)
 
+        def counted_run(sandbox, asked):
+            self._effect("sandbox run")
+            return run(sandbox, asked)
+
+        monkeypatch.setattr(Bubblewrap, "run", counted_run)
         monkeypatch.setattr(Database, "write", counted_write)
         monkeypatch.setattr(Transport, "send", counted_send)
         monkeypatch.setattr(Chat, "send", counted_ask)

@@ -36,5 +36,6 @@ def applied(review: Review, policy: ReviewPolicy) -> Review:
 
 def reopened(review: Review) -> Review:
     """For another try, whose reports must merge with those that the last one left out."""
-    findings = (*review.findings, *review.disproved, *review.unproved)
-    return review.changed(findings=findings, disproved=(), unproved=())
+    # A marker keeps only their names. The skills then run again, and may find them anew.
+    left_out = (it for it in (*review.disproved, *review.unproved) if it.quote)
+    return review.changed(findings=(*review.findings, *left_out), disproved=(), unproved=())

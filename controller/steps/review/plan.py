@@ -74,6 +74,8 @@ class Planner:
                 at=self.at,
                 base_ref=self.ctx.pull.base_ref,
                 findings=findings,
+                disproved=relocated(review.disproved, source, self.change),
+                unproved=relocated(review.unproved, source, self.change),
                 coverage=review.coverage.changed(excluded=self.change.left_out),
             ),
             baseline=self.at if record.baseline == review.at else record.baseline,

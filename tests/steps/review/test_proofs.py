@@ -210,7 +210,7 @@ def test_require_is_incomplete_until_tests_can_be_judged(warden, pr, changes, re
     pr.comment("@pullwarden review")
     warden.settle()
     assert (pr.check(CHECK).title, record(warden, pr).review.unproved) == (
-        "1 open finding (1 major)",
+        "1 open finding (1 major), 1 reproduced",
         (),
     )
 
@@ -228,6 +228,17 @@ def test_a_broken_sandbox_is_a_gap_or_a_note(
     warden.settle()
     assert (pr.check(CHECK).conclusion, len(pr.reviews)) == (conclusion, len(calls))
     assert "The sandbox failed" in pr.check(CHECK).summary
+
+
+def test_a_withdrawn_finding_is_not_posted_from_its_name_in_a_marker(warden, pr, models):
+    unfinished = Call("final_result", complete=False)
+    models.script = in_turns(wrong_area(test=WEAK_AREA_TEST), unfinished)
+    warden.settle()
+    warden.lose_database()
+    models.script = reporting()
+    pr.comment("@pullwarden review")
+    warden.settle()
+    assert (pr.check(CHECK).conclusion, pr.reviews) == ("success", [])
 
 
 def test_a_managed_agent_cannot_meet_require(warden, pr, models):
