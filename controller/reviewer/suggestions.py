@@ -63,7 +63,8 @@ class Patch:
             else:
                 taken.add(proof.test_path.casefold())
                 self.tests.append(proof.test_path)
-                self.files[proof.test_path] = _FILE_MODES[0], proof.test
+                is_script = proof.test.startswith("#!")  # The sandbox ran it as executable.
+                self.files[proof.test_path] = "100755" if is_script else "100644", proof.test
 
     def _try(self, finding: Finding) -> str | None:
         path, blob = finding.path, self.repository.tree(self.head).get(finding.path)

@@ -121,3 +121,14 @@ def test_dead_letters_are_paged_searched_and_retried(client, warden):
     after = client.submit("/dead-letters?search=%232", all="yes").headers["Location"]
     assert "Put 10 keys back" in client.read(after)
     assert "19 dead letters" in client.read("/dead-letters")
+
+
+def test_a_held_findings_proof_is_shown_as_text(client, warden, open_reviewed, sandbox):
+    warden.restart("sandbox: {test: 'sh {path}'}", SANDBOX="bubblewrap")
+    test = f"echo 'Saw {MARKUP}' | tr S s; test ! -e users.py"
+    open_reviewed(vulnerability(test_path="users_test.sh", test=test))
+    [item] = warden.store.held.listed()
+    html = client.get(f"/held/{item.hold.id}").text
+    parts = ("This test passes before this change", "users_test.sh", "Saw &lt;img", "saw &lt;img")
+    assert ([it for it in parts if it not in html], "<img" in html) == ([], False)
+    assert "Reproduced" in client.read("/pulls/acme/api/1")

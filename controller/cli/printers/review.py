@@ -88,6 +88,8 @@ def print_finding(finding: Finding) -> None:
 def print_proof(proof: Proof) -> None:
     """Not as Markdown, which would wrap the test's lines and spoil it for copying."""
     say(f"  {proof.status.capitalize()}. {proof_wording.seen(proof)}", "cyan")
+    if proof.problem:
+        say(f"  {' '.join(proof.problem.split())}")
     for heading, text in ((proof.test_path, proof.test), (f"$ {proof.command}", proof.output)):
         if text.strip():
             say(f"  {' '.join(heading.split())}")

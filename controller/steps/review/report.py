@@ -162,6 +162,7 @@ def _brief(finding: Finding, record: ReviewRecord, with_suggestion: bool) -> Fin
     rationale = finding.rationale if shown_in_full else shorten(finding.rationale, 200)
     if proof := holding(finding):
         proof = proof.changed(
+            problem="",
             test=proof.test if finding.state is FindingState.OPEN else "",
             output=ends_of(proof.output, _MAX_FAILURE_BYTES) if shown_in_full else "",
         )
