@@ -1,7 +1,9 @@
 import subprocess
 import sys
 
-from tests.harness.requirements import ROOT
+from tests.harness.requirements import ROOT, lacking
+
+from . import proofs
 
 
 def test_the_demo_plays_to_its_end():
@@ -13,3 +15,14 @@ def test_the_demo_plays_to_its_end():
     expected += ["review comment · cart.py:6", "pullwarden/review · success"]
     expected += ["Awaiting a maintainer", "held: The name is pasted"]
     assert [text for text in expected if text not in played.stdout] == []
+    if "needs a sandbox" in played.stdout:
+        lacking("a working bwrap")
+    expected = ["Reproduced. This test passes before", "assert 5 == 0", "1 finding withdrawn"]
+    expected += ["Committed 1 suggestion and 1 test", "Its test passes on"]
+    assert [text for text in expected if text not in played.stdout] == []
+    assert played.stdout.count("review comment · shipping.py") == 1
+
+
+def test_without_bubblewrap_it_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "bubblewrap" in proofs.why_not(tmp_path)
