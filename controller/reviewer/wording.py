@@ -72,7 +72,7 @@ def proved(findings: Sequence[Finding]) -> str:
 def set_aside(review: Review) -> Iterator[tuple[str, str]]:
     """A heading and a list, for the findings that were withdrawn and for those left out."""
     kinds = (
-        (review.disproved, "withdrawn: the test that was to show the fault passes"),
+        (review.disproved, "withdrawn: the model's own test shows no fault"),
         (review.unproved, "left out: the policy requires a proof, and there is none"),
     )
     for findings, why in kinds:

@@ -13,7 +13,8 @@ from tests.harness.scripts import (
 from tests.standins.github.bare import git
 
 POLICY = "{review: {trigger: automatic, allowApply: true}, sandbox: {test: 'sh {path}'}}"
-OPTIONS = {"env": {"SANDBOX": "bubblewrap", "LOG_LEVEL": "debug"}, "policy": POLICY}
+ENV = {"SANDBOX": "bubblewrap", "LOG_LEVEL": "debug"}
+OPTIONS = {"env": ENV, "skill": "correctness", "policy": POLICY}
 
 
 @pytest.fixture

@@ -130,5 +130,5 @@ def test_a_held_findings_proof_is_shown_as_text(client, warden, open_reviewed, s
     [item] = warden.store.held.listed()
     html = client.get(f"/held/{item.hold.id}").text
     parts = ("This test passes before this change", "users_test.sh", "Saw &lt;img", "saw &lt;img")
-    assert ([it for it in parts if it not in html], "<img" in html) == ([], False)
+    assert ([it for it in parts if it not in html], MARKUP in html) == ([], False)
     assert "Reproduced" in client.read("/pulls/acme/api/1")

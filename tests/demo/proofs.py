@@ -9,7 +9,8 @@ from tests.harness.scripts import finding, reporting
 
 from .review import CHECK
 
-POLICY = 'review: {allowApply: true}, sandbox: {test: "python -m pytest -q --tb=short {path}"}'
+PYTEST = "python -m pytest -q --tb=short --disable-plugin-autoload {path}"
+POLICY = f"review: {{allowApply: true}}, sandbox: {{test: '{PYTEST}'}}"
 BEFORE = '''\
 def shipping(total):
     """Orders of 50 or more ship free."""

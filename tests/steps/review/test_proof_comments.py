@@ -13,6 +13,7 @@ from tests.harness.scripts import (
     reporting,
     wrong_area,
 )
+from tests.standins.github.bare import git
 from tests.standins.loopback import LoopbackServer, Response
 
 from .conftest import CHECK
@@ -64,11 +65,11 @@ def test_the_test_is_committed_only_when_asked_for(warden, github, pr, models, h
     assert (content(pr, "area.sh"), len(pr.commits)) == (f"{RIGHT_AREA}\n", 2)
     summary = pr.check(CHECK).summary
     assert f"**Fixed.** Its test passes on {pr.head_sha[:7]}." in summary
-    modes = {it.path: it.mode for it in pr.repo.git.entries(pr.head_sha)}
+    mode = git(pr.repo.path, "ls-tree", pr.head_sha, PATH).decode()[:6]
     if how == "apply":
-        assert (PATH in modes, "Committed 1 suggestion as" in summary) == (False, True)
+        assert (mode, "Committed 1 suggestion as" in summary) == ("", True)
     else:
-        assert (content(pr, PATH), modes[PATH]) == (test, "100755")
+        assert (content(pr, PATH), mode) == (test, "100755")
         assert "Committed 1 suggestion and 1 test as" in summary
         assert (f"Added the test `{PATH}`" in summary, PATH in pr.commits[-1].message) == (
             True,
