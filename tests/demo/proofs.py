@@ -1,5 +1,6 @@
 """A real fault is reproduced, and a false finding is withdrawn, by pytest in the real sandbox."""
 
+from controller.domain.errors import InvalidConfiguration
 from controller.sandbox.bubblewrap import Bubblewrap
 from controller.sandbox.run import Limits, Run
 from controller.sandbox.toolchain import Toolchain
@@ -54,7 +55,10 @@ FALSE = finding(
 
 def why_not(folder):
     """What keeps the sandbox from working on this machine, with the remedy."""
-    sandbox = Bubblewrap(Toolchain.find(VENV, None, ()), Limits())
+    try:
+        sandbox = Bubblewrap(Toolchain.find(VENV), Limits())
+    except InvalidConfiguration as error:
+        return str(error)
     result = sandbox.run(Run(archive(folder / "empty.tar", {}), "python -c pass", timeout=60))
     return "" if result.status == 0 else result.problem or result.output or result.ending
 
