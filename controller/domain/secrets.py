@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 MASK = "[masked]"
 _SHORTEST_SECRET = 6  # Masking anything shorter would shred ordinary words.
@@ -31,11 +32,16 @@ _KEY_MATERIAL = re.compile(r"[A-Za-z0-9][A-Za-z0-9+/=]{39,}")
 
 def mask(text: str, known: Iterable[str] = ()) -> str:
     """Hide well-known kinds of credential, and the `known` ones. No line is added or removed."""
-    for line in {line.strip() for secret in known for line in secret.split("\n")}:
-        if len(line) >= _SHORTEST_SECRET:
-            text = text.replace(line, MASK)
+    for line in _lines_to_hide(tuple(known)):
+        text = text.replace(line, MASK)
     text = _PRIVATE_KEY.sub(lambda key: key[1] + _KEY_MATERIAL.sub(MASK, key[2]), text)
     return _WELL_KNOWN.sub(MASK, text)
+
+
+@lru_cache(maxsize=1)  # The log asks for each field of each line.
+def _lines_to_hide(secrets: tuple[str, ...]) -> frozenset[str]:
+    lines = (line.strip() for secret in secrets for line in secret.split("\n"))
+    return frozenset(line for line in lines if len(line) >= _SHORTEST_SECRET)
 
 
 def well_known_credentials(text: str) -> Iterator[tuple[int, str, bool]]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from controller.domain.check import Mode
@@ -63,7 +64,7 @@ class Context(Generic[R]):
     @property
     def record(self) -> R:
         """As it was last saved, or an empty one."""
-        return self.stored or self.step.record()
+        return self.stored or self._empty_record
 
     def of(self, step: Step[_Other]) -> "Context[_Other]":
         """The same observation, for another step to read. Only the lease's own step may save."""
@@ -168,6 +169,10 @@ class Context(Generic[R]):
     def work_for(self, step: str = FIRST_STEP, *intents: Intent) -> Work:
         work = self.lease.follow_up(PullKey(self.pull.repository, self.pull.number, step), *intents)
         return replace(work, installation=self.github.installation)
+
+    @cached_property
+    def _empty_record(self) -> R:
+        return self.step.record()
 
     def _live_policy(self) -> Policy:
         """A review runs for minutes, and the operator's policy can change in any of them."""
