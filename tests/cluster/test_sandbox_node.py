@@ -67,7 +67,7 @@ def test_an_eviction_is_a_fault_and_not_a_failing_test(run, release):
     def busy_pod():
         for pod in release.get("pods", "-l", "!pullwarden.dev/canary"):
             name = pod["metadata"]["name"]
-            if pod["status"]["phase"] == "Running":
+            if pod["status"]["phase"] == "Running" and "deletionTimestamp" not in pod["metadata"]:
                 return "started" in release.kubectl("exec", name, "--", "ls", "/tmp") and name
         return None
 

@@ -111,7 +111,7 @@ class Canary:
                 return _python(source, _CONNECT, [str(port), *addresses], answers) == "reached"
 
             # Some plugins leave a new pod open for a moment. So the probe starts last, and makes
-            # its first try at an age when a run would still be receiving its tree.
+            # its first try about as early in its life as a run's code could start.
             with started(self._api, probe_job, start) as probe:
                 if reaches(probe, DENIED_PORT):
                     return True
