@@ -9,9 +9,11 @@ from contextlib import ExitStack
 from itertools import cycle
 
 import pytest
+from typer.testing import CliRunner
 
+from controller.cli.app import app
 from tests.harness.environment import environment
-from tests.harness.process import Server, eventually, run
+from tests.harness.process import Server, eventually
 from tests.harness.scripts import BASE, FAULTY, GOOD_BODY, finding, reporting
 
 VALIDATE, REVIEW = "pullwarden/validate", "pullwarden/review"
@@ -21,8 +23,8 @@ REPORTING = reporting(finding(path="cart.txt"))
 class Platform:
     """What a platform engineer has at hand: kubectl, the command, and GitHub's pages."""
 
-    def __init__(self, cluster, github, directory, variables, replicas):
-        self.cluster, self.github, self.directory = cluster, github, directory
+    def __init__(self, cluster, github, variables, replicas):
+        self.cluster, self.github = cluster, github
         self.variables, self.replicas, self._turn = variables, replicas, cycle(replicas)
 
     def kubectl(self, *arguments, **options):
@@ -37,8 +39,8 @@ class Platform:
             eventually(lambda: len(replica.logged("policies in force")) > count)  # noqa: B023
 
     def pullwarden(self, *arguments):
-        finished = run(self.directory, *arguments, variables=self.variables)
-        assert finished.returncode == 0, finished.stderr
+        finished = CliRunner().invoke(app, arguments, env=self.variables, catch_exceptions=False)
+        assert finished.exit_code == 0, finished.stderr
         return json.loads(finished.stdout) if "json" in arguments else finished.stdout
 
     def until(self, condition):
@@ -65,7 +67,7 @@ def platform(cluster, policy_resource, github, models, postgres, tmp_path):
         for replica in replicas:
             replica.__enter__()
             eventually(lambda: replica.logged("policies in force"))  # noqa: B023
-        yield Platform(cluster, github, tmp_path, variables, replicas)
+        yield Platform(cluster, github, variables, replicas)
 
 
 def conclusion(pr, name=VALIDATE):
