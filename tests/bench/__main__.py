@@ -6,11 +6,11 @@ from pathlib import Path
 
 import structlog
 
-from . import policies, scaling, serving
+from . import policies, sandbox, scaling, serving
 
 MEASURES = [
     *(serving.acknowledgements, serving.latency, scaling.requests),
-    *(serving.memory, scaling.growth, serving.start_up, policies.resolution),
+    *(serving.memory, scaling.growth, serving.start_up, policies.resolution, sandbox.sandbox),
 ]
 
 structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("critical"))
