@@ -111,6 +111,7 @@ class Intent(Frozen, frozen=True):
     by: str = ""
     head: str = ""  # The commit that the person was looking at.
     subject: str = ""  # The check, label or finding. For a re-run, empty means every check.
+    comment: int = 0  # The comment that asked.
     reply_to: int = 0  # The comment that began the thread.
     findings: tuple[str, ...] = ()  # Those of a held review to publish.
     note: str = ""

@@ -60,6 +60,7 @@ class RepositoryClient:
         self.pulls = Pulls(session)
         self.checks = Checks(session)
         self.reviews = Reviews(session)
+        self._roles: dict[str, str] = {}
 
     @property
     def installation(self) -> int:
@@ -81,6 +82,12 @@ class RepositoryClient:
         return self.role(login) in WRITE_ROLES
 
     def role(self, login: str) -> str:
+        """GitHub is asked once in a reconcile."""
+        if login not in self._roles:
+            self._roles[login] = self._read_role(login)
+        return self._roles[login]
+
+    def _read_role(self, login: str) -> str:
         """An event's `author_association` is not reliable enough to authorise with."""
         try:
             granted = self._session.get(f"/collaborators/{login}/permission")

@@ -30,6 +30,17 @@ class Command:
     syntax: str  # A regular expression. A group named `subject` is what it is about.
     has_button: bool = False
     author_may: bool = False  # Whether the pull request's author needs no permission.
+    usage: str = ""  # What follows the mention, such as `dismiss ID: reason`, if not the name.
+    description: str = ""  # One sentence, for the list of what may be asked.
+
+    @property
+    def example(self) -> str:
+        return f"{_MENTION} {self.usage or self.name}"
+
+    @property
+    def mention(self) -> str:
+        """The example without its placeholders."""
+        return re.split(r":| [A-Z]", self.example)[0]
 
     def read(self, line: str) -> Intent | None:
         found = re.fullmatch(f"{_MENTION}[:,]? {self.syntax}{_ENDING}", line, re.I | re.ASCII)

@@ -1,6 +1,6 @@
 """What a step is handed: the pull request as it stands now, and the ways to act on it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,8 +12,10 @@ from controller.domain.policy import Policy
 from controller.domain.pull_request import PullRequest
 from controller.domain.work import FIRST_STEP, Intent, Lease, PullKey, Work
 from controller.github.client import RepositoryClient, Write
+from controller.reconcile.commands import Command
 from controller.reconcile.observe import Clients, Observation
 from controller.reconcile.override import OVERRIDE
+from controller.reconcile.refusal import REFUSED, Reason, Unavailable, reply_to
 from controller.reconcile.status import CheckType, Marker, Status, StatusManager, T
 from controller.reconcile.step import Blocker, R, Record, Step
 from controller.reconcile.trail import Trail
@@ -35,7 +37,9 @@ class Context(Generic[R]):
     observed: Observation
     statuses: StatusManager
     trail: Trail
+    steps: Sequence[Step[Any]]
     records: dict[str, Any] = field(default_factory=dict)  # By step, as last read or saved.
+    refusals: dict[str, Intent] = field(default_factory=dict)  # By delivery, until they are queued.
 
     @property
     def pull(self) -> PullRequest:
@@ -100,22 +104,66 @@ class Context(Generic[R]):
         blocker = self.blocker(record, subject)
         return blocker.next_look(self.clients.clock()) if blocker else None
 
+    def command(self, intent: Intent) -> Command | None:
+        """The one of this step's that was given, if any."""
+        return next((it for it in self.step.commands if it.name == intent.kind), None)
+
+    def denial(self, command: Command | None, login: str) -> Reason | None:
+        """Why this person may not ask that. What is no command needs write permission."""
+        author_may = command is not None and command.author_may
+        if (author_may and login == self.pull.author.login) or self.github.may_write(login):
+            return None
+        return Unavailable.NOT_THE_AUTHOR if author_may else Unavailable.NO_PERMISSION
+
+    def obstacle(self, command: Command) -> Reason | None:
+        """Why no one can have this command of this step's now."""
+        return self.step.obstacle(self, command)
+
     def is_allowed(self, intent: Intent) -> bool:
-        """Whether the person may ask this. Either way, the audit trail says that they did."""
-        author_may = any(it.name == intent.kind and it.author_may for it in self.step.commands)
-        is_author = author_may and intent.by == self.pull.author.login
-        if not (is_author or self.github.may_write(intent.by)):
+        """Whether the person may ask this. If not, they are told. The trail says that they did."""
+        if denial := self.denial(self.command(intent), intent.by):
             self.trail.asked(intent, f"Asked for {intent.kind}, without write permission.")
+            self.refuse(intent, denial)
             return False
         reason = f": {intent.note}" if intent.note else "."
         self.trail.asked(intent, f"Asked for {intent.kind}{reason}")
         return True
 
+    def accepts(self, intent: Intent) -> bool:
+        """Whether the command is allowed, and the step sees no obstacle. If not, it is refused."""
+        command = self.command(intent)
+        if not self.is_allowed(intent):
+            return False
+        if command and (reason := self.obstacle(command)):
+            self.refuse(intent, reason)
+            return False
+        return True
+
+    def refuse(self, intent: Intent, reason: Reason) -> None:
+        """Have the person told why their command is not carried out, or not yet.
+
+        The reply is queued with the next save, or else as the command is used up. The queue takes
+        a delivery once, so only a comment's first refusal is posted, however often a pass runs.
+        A button has no comment to reply to, and the step that replies speaks for itself.
+        """
+        if intent.comment and not self.step.replies and (command := self.command(intent)):
+            reply = intent.changed(
+                kind=REFUSED, subject=intent.kind, note=reply_to(command, reason)
+            )
+            self.refusals.setdefault(intent.delivery, reply)
+
+    def take_refusals(self) -> tuple[Work, ...]:
+        """The work that posts them, for the caller to queue."""
+        replies = tuple(self.refusals.values())
+        self.refusals.clear()
+        work = (self.work_for(it.name, *replies) for it in self.steps if it.replies and replies)
+        return tuple(replace(it, background=False) for it in work)
+
     def save(self, record: R, *wake: Work) -> R:
         """Commit the record together with what follows from it. A lost lease can save nothing."""
         store, old = self.clients.store, self.record
         if record != old or wake:
-            queued = (*wake, *self.step.wakes(old, record))
+            queued = (*wake, *self.step.wakes(old, record), *self.take_refusals())
             with store.records.saving(self.lease, self.pull, record, queued) as transaction:
                 entries = self.trail.take_with(self.step.on_save(self, transaction, old, record))
                 store.audit.append_within(transaction, self.trail.origin, entries)

@@ -26,6 +26,7 @@ from controller.reconcile.context import Context, Observing
 from controller.reconcile.observe import Clients, observe
 from controller.reconcile.override import Overrides
 from controller.reconcile.paid import end_wait_if_affordable
+from controller.reconcile.refusal import REFUSED
 from controller.reconcile.status import StatusManager
 from controller.reconcile.step import Step
 from controller.reconcile.trail import Trail
@@ -81,6 +82,10 @@ class Reconciler:
         return replace(ctx, records=dict.fromkeys(step.name for step in self.steps))
 
     def _run(self, ctx: Context[Any]) -> Result:
+        result = self._run_step(ctx)
+        return replace(result, then=(*result.then, *ctx.take_refusals()))
+
+    def _run_step(self, ctx: Context[Any]) -> Result:
         with ctx.trail:
             for retry in ctx.lease.intents(IntentKind.RETRY):
                 ctx.trail.asked(retry, "Retried a dead letter.")
@@ -169,14 +174,14 @@ class Reconciler:
         trail = Trail(append, origin, work.causes)
         overrides = Overrides(lease, github, observed, trail)
         statuses = StatusManager(github, store, lease, trail, overrides)
-        ctx = Context(step, self.clients, lease, github, observed, statuses, trail)
+        ctx = Context(step, self.clients, lease, github, observed, statuses, trail, self.steps)
         github.watch_writes(ctx.guard, trail.add)
         return ctx
 
     def _set_aside_unknown_intents(self, lease: Lease) -> None:
         for intent in lease.work.intents:
             commands = (it.name for step in self.steps for it in step.commands)
-            if intent.kind not in _FOR_EVERY_STEP and intent.kind not in commands:
+            if intent.kind not in (*_FOR_EVERY_STEP, REFUSED, *commands):
                 source = f"intent {intent.delivery} for {lease.work.key}"
                 problem = f"no step takes {intent.kind}"
                 self.clients.store.poison.put_unknown(source, problem, intent.model_dump_json())

@@ -9,9 +9,10 @@ from controller.domain.budget import SECONDS_PER_DAY, Month, OverBudget, next_da
 from controller.domain.check import Mode
 from controller.domain.frozen import Frozen, stored_as
 from controller.domain.policy import Policy
-from controller.domain.work import Result, Work
+from controller.domain.work import Intent, Result, Work
 from controller.llm.failures import Declined, Misconfigured
 from controller.reconcile.commands import Command
+from controller.reconcile.refusal import Reason, Unavailable
 from controller.reconcile.status import CheckType, Report
 from controller.store.database import Transaction
 
@@ -77,6 +78,10 @@ class Blocker(Frozen, frozen=True):
         message = "It kept failing. Whoever runs pullwarden can find the reason in its log."
         return cls(cause=Cause.GAVE_UP, message=message, subject=subject)
 
+    @property
+    def is_for_money(self) -> bool:
+        return self.cause is Cause.BUDGET
+
     def holding(self, subject: str, now: float) -> Self | None:
         holds = subject == self.subject if self.retry_at is None else now < self.retry_at
         return self if holds else None
@@ -120,6 +125,7 @@ class Step(Generic[R]):
     record: type[R]
     commands: Sequence[Command] = ()
     check: CheckType[Any] | None = None
+    replies: bool = False  # Whether it posts the other steps' refusals. At most one step does.
 
     def is_enabled(self, policy: Policy) -> bool:
         return True
@@ -135,6 +141,16 @@ class Step(Generic[R]):
     def reconcile(self, ctx: "Context[R]") -> Result:
         """Observe, decide, act, report. With nothing changed, it writes and buys nothing."""
         return Result()
+
+    def obstacle(self, ctx: "Context[R]", command: Command) -> Reason | None:
+        """Why no one can have this command now. It makes no request, as help asks it of each."""
+        if not ctx.pull.is_open:
+            return Unavailable.CLOSED
+        return None if self.is_enabled(ctx.policy) else Unavailable.OFF
+
+    def still_owes(self, ctx: "Context[R]", intent: Intent) -> bool:
+        """Whether this command is among the work that a pause or a blocker has just stopped."""
+        return True
 
     def give_up(self, ctx: "Context[R]") -> None:
         """The key is about to become a dead letter: leave no check promising work."""

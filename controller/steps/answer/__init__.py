@@ -1,0 +1,1 @@
+"""Replies to people's comments."""
