@@ -19,18 +19,19 @@ from controller.app.wiring import declared_steps
 from controller.domain.check import REVIEW_CHECK, VALIDATE_CHECK
 from controller.domain.documents import describe, load_documents, validated
 from controller.domain.errors import InvalidConfiguration
+from controller.domain.mentions import has_handle
 from controller.domain.policy import Policy, PullRequestPolicy
 from controller.domain.policy_layers import PolicyLayers, RepositoryFile, ResolvedPolicy
 from controller.domain.policy_values import AnyCase
 from controller.domain.pull_request import CiResult
-from controller.domain.work import SHA_PATTERN, Intent, IntentKind, PullKey, Work
+from controller.domain.work import FIRST_STEP, SHA_PATTERN, Intent, IntentKind, PullKey, Work
 from controller.ingress import envelopes
 from controller.ingress.payloads import FullName, Number
 from controller.ingress.routing import Router
-from controller.reconcile import commands
 from controller.reviewer import sarif
 
-_WEBHOOK_EVENTS = ("pull_request", "issue_comment", "pull_request_review_comment", "merge_group")
+_PULL_EVENTS = ("pull_request", "pull_request_review", "pull_request_review_comment")
+_WEBHOOK_EVENTS = (*_PULL_EVENTS, "issue_comment", "merge_group")
 
 
 class Job(BaseModel, frozen=True, alias_generator=str.upper):
@@ -197,6 +198,12 @@ def work_asked(job: Job) -> Work | None:
     return routed if routed and routed.key == key else Work(key, delivery=job.github_run_id)
 
 
+def reply_asked(job: Job) -> list[Work]:
+    """Work that skips validation. Of a workflow's jobs, only the one that validates replies."""
+    work = None if job.only_reviews else _route(job)
+    return [work] if work and work.key.step != FIRST_STEP else []
+
+
 def as_job_runs_it(job: Job, work: Work) -> Work:
     if not isinstance(work.key, PullKey):
         return work
@@ -223,7 +230,7 @@ def earlier_head(job: Job) -> str:
 
 def gets_no_secrets(job: Job) -> bool:
     """GitHub withholds secrets, and the right to write, from forks' and Dependabot's runs."""
-    if job.github_event_name not in ("pull_request", "pull_request_review_comment"):
+    if job.github_event_name not in _PULL_EVENTS:
         return False
     source = _field(job.event, "pull_request", "head", "repo", "full_name")
     return str(source).casefold() != job.github_repository or job.github_actor == "dependabot[bot]"
@@ -231,7 +238,8 @@ def gets_no_secrets(job: Job) -> bool:
 
 def _mentioned_on(job: Job) -> int | None:
     """A mention starts a run, which displaces any that waits. So it does that one's work."""
-    if not commands.mentions_us(str(_field(job.event, "comment", "body"))):
+    said = _field(job.event, "comment", "body") or _field(job.event, "review", "body")
+    if not has_handle(str(said)):
         return None
     is_on_pull = _field(job.event, "issue", "pull_request") is not None
     number = _field(job.event, "issue" if is_on_pull else "pull_request", "number")

@@ -9,7 +9,14 @@ from typing import Any
 
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from controller.action.job import Job, as_job_runs_it, earlier_head, gets_no_secrets, work_asked
+from controller.action.job import (
+    Job,
+    as_job_runs_it,
+    earlier_head,
+    gets_no_secrets,
+    reply_asked,
+    work_asked,
+)
 from controller.action.report import Report, passes_as_status
 from controller.action.worker import SetUpFaults, drain
 from controller.app import logs, wiring
@@ -114,7 +121,7 @@ def _work_off(job: Job, reconciler: Reconciler, work: Work, report: Report) -> N
     def before_review() -> None:
         repeat([name for name in names if name == VALIDATE_CHECK])
 
-    keys = [as_job_runs_it(job, work)]
+    keys = [as_job_runs_it(job, work), *reply_asked(job)]
     try:
         drain(reconciler, keys, faults, before_review)
     except Permanent:

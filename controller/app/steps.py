@@ -6,6 +6,7 @@ from controller.domain.check import REVIEW_CHECK
 from controller.git.cache import SourceCache
 from controller.reconcile.step import Step
 from controller.reviewer.retrieval.retriever import Retriever
+from controller.steps.answer.step import AnswerStep
 from controller.steps.autofix.step import AutofixStep
 from controller.steps.review.step import ReviewStep
 from controller.steps.validate.step import ValidateStep
@@ -19,4 +20,5 @@ def steps(
         ValidateStep(autofix),
         autofix,
         ReviewStep(sources, retriever, review_check),
+        AnswerStep(),
     ]

@@ -7,6 +7,8 @@ from controller.domain.budget import SpendRefused
 from controller.domain.frozen import Frozen
 from controller.domain.markdown import code
 
+PAUSED_SECONDS = 3_600  # Resuming wakes a key at once. This is in case that was cut short.
+
 
 class Pause(Frozen, frozen=True):
     pattern: str

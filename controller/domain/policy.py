@@ -281,6 +281,13 @@ class ReviewPolicy(Section):
         return digest(self.model_dump_json(exclude=timing, exclude_defaults=True))
 
 
+class AnswersPolicy(Section):
+    enabled: bool = True
+    """Whether comments that mention `@pullwarden` get replies. Commands work either way."""
+    max_per_pull_request: int = Field(default=30, ge=1, le=200)
+    """How many replies a PR's maintainers and author get in its life, free ones included."""
+
+
 class SandboxPolicy(Section):
     image: Annotated[str, Field(pattern=r"^[\w./:@-]*$", max_length=400)] = ""
     """The container image that holds the project's dependencies, for `SANDBOX=kubernetes`."""
@@ -342,6 +349,7 @@ class Policy(Section):
     validation: ValidationPolicy = ValidationPolicy()
     autofix: AutofixPolicy = AutofixPolicy()
     review: ReviewPolicy = ReviewPolicy()
+    answers: AnswersPolicy = AnswersPolicy()
     sandbox: SandboxPolicy = SandboxPolicy()
     gate: GatePolicy = GatePolicy()
     override: OverridePolicy = OverridePolicy()
@@ -364,6 +372,7 @@ NEVER_OPEN = (
     "autofix.maxAttempts",
     "review.maxAutomatic",
     "review.engine",
+    "answers.maxPerPullRequest",
     "sandbox.maxRuns",
 )
 

@@ -69,6 +69,7 @@ class PullRequest:
     # GitHub leaves these counts out of lists. They save asking for what is not there.
     commit_count: int = 0
     review_comment_count: int = 0
+    is_locked: bool = False
 
     @property
     def generation(self) -> str:
@@ -144,9 +145,13 @@ class Comment:
     id: int
     author: str
     is_ours: bool
-    path: str
+    path: str  # Empty unless it is an inline comment.
     body: str
     thumbs: tuple[int, int]
+    thread: int = 0  # For an inline comment, the id of the one that began its thread.
+    line: int = 0  # 0 once a push has made it outdated.
+    hunk: str = ""  # The part of the diff that its thread was begun on.
+    url: str = ""
 
 
 @dataclass(frozen=True)

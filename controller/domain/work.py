@@ -112,10 +112,12 @@ class Intent(Frozen, frozen=True):
     head: str = ""  # The commit that the person was looking at.
     subject: str = ""  # The check, label or finding. For a re-run, empty means every check.
     comment: int = 0  # The comment that asked.
-    reply_to: int = 0  # The comment that began the thread.
+    reply_to: int = 0  # The comment that began its thread, which may be itself. Else 0.
+    in_review: bool = False  # Whether `comment` is the id of a review, whose body asked.
     findings: tuple[str, ...] = ()  # Those of a held review to publish.
     note: str = ""
     written_at: float = 0  # Of the comment, by GitHub's clock.
+    tells_of_pause: bool = False  # Of a refusal, which then does not wait for the pause to end.
 
 
 @dataclass(frozen=True)

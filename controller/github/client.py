@@ -11,6 +11,7 @@ from controller.domain.pull_request import Commit, PullRequest
 from controller.domain.repository_files import BaseBranch
 from controller.github.cached import BaseBranches, Merging, Reading
 from controller.github.checks import Checks
+from controller.github.comments import Comments
 from controller.github.credentials import AppCredentials, Credentials, Signer
 from controller.github.pulls import Pulls
 from controller.github.reviews import Reviews
@@ -60,6 +61,7 @@ class RepositoryClient:
         self.pulls = Pulls(session)
         self.checks = Checks(session)
         self.reviews = Reviews(session)
+        self.comments = Comments(session)
         self._roles: dict[str, str] = {}
 
     @property

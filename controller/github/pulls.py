@@ -117,6 +117,7 @@ def parse(data: dict[str, Any]) -> PullRequest:
         clone_url=repository["clone_url"],
         commit_count=data.get("commits", 0),
         review_comment_count=data.get("review_comments", 0),
+        is_locked=bool(data.get("locked")),
         created_at=datetime.fromisoformat(data["created_at"]).timestamp(),
         updated_at=datetime.fromisoformat(data["updated_at"]).timestamp(),
     )

@@ -1,11 +1,10 @@
 """Reviews, their comments and threads, and the reactions that show a review's progress."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-from controller.domain.errors import Forbidden, Gone, Unprocessable
+from controller.domain.errors import Forbidden, Gone
 from controller.domain.pull_request import Comment, NewComment, PullRequest
-from controller.github.pulls import login_of
+from controller.github.comments import Comments, if_ours
 from controller.github.session import Session, Write
 
 _THREADS = """
@@ -43,23 +42,17 @@ class Reviews:
         ]
         signed = session.signed(body, place)
         review = {"commit_id": commit, "event": "COMMENT", "body": signed, "comments": comments}
-        try:
-            session.send("POST", f"/pulls/{number}/reviews", Write.COMMENT, body=review)
-        except Unprocessable as error:
-            # A limit on new content, which GitHub words as a refusal.
-            if "submitted too quickly" in str(error):
-                raise session.transport.rate_limited({}, session.token.installation) from None
-            raise
+        session.create(f"/pulls/{number}/reviews", Write.COMMENT, review)
 
     def our_bodies(self, number: int) -> Iterator[str]:
         listed = self._session.pages(f"/pulls/{number}/reviews")
-        return filter(None, (_if_ours(self._session, number, review) for review in listed))
+        return filter(None, (if_ours(self._session, number, review) for review in listed))
 
     def comments(self, pull: PullRequest) -> list[Comment]:
         """The inline ones. They are read once in a reconcile."""
         if pull.number not in self._comments:
             self._comments[pull.number] = (
-                _comments(self._session, pull.number) if pull.review_comment_count else []
+                Comments(self._session).inline(pull.number) if pull.review_comment_count else []
             )
         return self._comments[pull.number]
 
@@ -110,24 +103,3 @@ class Reviews:
         ):
             return None
         return f"#{number} {issue['title']}\n{issue['body'] or ''}"
-
-
-def _comments(session: Session, number: int) -> list[Comment]:
-    return [
-        Comment(
-            it["id"], login_of(it["user"]), bool(ours), it["path"], ours or it["body"], _thumbs(it)
-        )
-        for it in session.pages(f"/pulls/{number}/comments")
-        for ours in [_if_ours(session, number, it)]
-    ]
-
-
-def _thumbs(comment: dict[str, Any]) -> tuple[int, int]:
-    reactions = comment.get("reactions", {})
-    return reactions.get("+1", 0), reactions.get("-1", 0)
-
-
-def _if_ours(session: Session, number: int, item: dict[str, Any]) -> str | None:
-    if not session.credentials.writes_as(login_of(item["user"])):
-        return None
-    return session.verified(item["body"] or "", f"#{number}")

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import Any
 
 from controller.domain.audit import Entry, Kind
-from controller.domain.errors import Forbidden, Gone, Transient, Unauthorized
+from controller.domain.errors import Forbidden, Gone, Transient, Unauthorized, Unprocessable
 from controller.domain.text import counted
 from controller.github.credentials import AccessToken, Credentials, Signer
 from controller.github.transport import Response, Transport, paged
@@ -19,6 +19,7 @@ class Write(Enum):
     CHECK = auto()
     ACKNOWLEDGEMENT = auto()  # A reaction, or resolving a thread.
     COMMENT = auto()
+    PAUSE_NOTICE = auto()  # The one comment that a pause lets out: that there is a pause.
     EDIT = auto()  # Any change to the pull request itself.
 
 
@@ -37,6 +38,16 @@ class Session:
 
     def verified(self, text: str, place: str) -> str | None:
         return self.signer.verify(text, place)
+
+    def create(self, path: str, kind: Write, body: object) -> None:
+        """Post a review or a comment."""
+        try:
+            self.send("POST", path, kind, body=body)
+        except Unprocessable as error:
+            # A limit on new content, which GitHub words as a refusal.
+            if "submitted too quickly" in str(error):
+                raise self.transport.rate_limited({}, self.token.installation) from None
+            raise
 
     def get(self, path: str, **query: Any) -> Any:
         return self.send("GET", path, query=query).data
@@ -102,6 +113,8 @@ def _words(method: str, path: str, body: dict[str, Any]) -> str:
         )
     if path.endswith("/reviews"):
         return f"Posted a review with {counted(len(body['comments']), 'inline comment')}."
+    if path.endswith("/comments"):
+        return "Replied in a thread." if "in_reply_to" in body else "Posted a comment."
     if "/reactions" in path:
         return f"Reacted with {body['content']}." if body else "Took a reaction back."
     if path.startswith("/pulls/"):

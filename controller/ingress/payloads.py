@@ -69,7 +69,7 @@ class LabeledEvent(Event):
     label: Label = Label()
 
 
-class Comment(BaseModel):
+class Comment(Identified):
     body: str | None = None
     in_reply_to_id: Id | None = None
     created_at: AwareDatetime | None = None
@@ -77,6 +77,14 @@ class Comment(BaseModel):
 
 class ReviewCommentEvent(PullRequestEvent):
     comment: Comment
+
+
+class Review(Comment):
+    created_at: AwareDatetime | None = Field(default=None, alias="submitted_at")
+
+
+class ReviewEvent(PullRequestEvent):
+    review: Review
 
 
 class Issue(BaseModel):

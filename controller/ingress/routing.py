@@ -85,10 +85,14 @@ class Router:
             case "issue_comment", "created":
                 said = payloads.IssueCommentEvent.model_validate(payload)
                 is_pull = said.issue.pull_request is not None
-                return self._command(said, said.issue.number, said.comment) if is_pull else None
+                return self._comment(said, said.issue.number, said.comment) if is_pull else None
             case "pull_request_review_comment", "created":
                 reply = payloads.ReviewCommentEvent.model_validate(payload)
-                return self._command(reply, reply.pull_request.number, reply.comment)
+                thread = reply.comment.in_reply_to_id or reply.comment.id
+                return self._comment(reply, reply.pull_request.number, reply.comment, thread)
+            case "pull_request_review", "submitted":
+                review = payloads.ReviewEvent.model_validate(payload)
+                return self._comment(review, review.pull_request.number, review.review)
             case "merge_group", "checks_requested":
                 return _merge_group(payloads.MergeGroupEvent.model_validate(payload))
             case "check_run", "rerequested" | "requested_action":
@@ -97,16 +101,25 @@ class Router:
                 return self._check_suite(payloads.CheckSuiteEvent.model_validate(payload))
         return None
 
-    def _command(
-        self, event: payloads.Event, number: int, comment: payloads.Comment
+    def _comment(
+        self, event: payloads.Event, number: int, comment: payloads.Comment, thread: int = 0
     ) -> _Asked | None:
+        takers = {it.name: step for step in self.steps for it in step.commands}
         known = [command for step in self.steps for command in step.commands]
-        command = commands.parse(comment.body or "", known) if event.sender.type != "Bot" else None
-        if command is None:
+        said = commands.intent_of(comment.body or "", known) if event.sender.type != "Bot" else None
+        if said is None:
             return None
-        written_at = comment.created_at.timestamp() if comment.created_at else 0
-        intent = command.changed(reply_to=comment.in_reply_to_id or 0, written_at=written_at)
-        return _Asked([PullKey(event.repository.full_name, number)], intent)
+        taker = takers.get(said.kind) or next((it for it in self.steps if it.replies), None)
+        if taker is None:
+            return None
+        intent = said.changed(
+            comment=comment.id,
+            reply_to=thread,
+            in_review=isinstance(comment, payloads.Review),
+            written_at=comment.created_at.timestamp() if comment.created_at else 0,
+        )
+        key = PullKey(event.repository.full_name, number)
+        return _Asked([key.at(taker.name) if taker.replies else key], intent)
 
     def _check_run(self, event: payloads.CheckRunEvent) -> _Asked | None:
         run, repository = event.check_run, event.repository.full_name

@@ -1,25 +1,38 @@
 """The `@pullwarden` commands that people write in comments.
 
 A command is a whole line: the verb, its arguments, and then at most `please`, a full stop or
-`: reason`. Anything else is talk, such as "@pullwarden apply would break this".
+`: reason`. Anything else is talk, such as "@pullwarden apply would break this", and a
+near miss is never carried out.
 """
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-from markdown_it import MarkdownIt
+from difflib import get_close_matches
+from enum import StrEnum
 
 from controller.domain.markdown import printable
-from controller.domain.pull_request import MAX_BODY_LENGTH
+from controller.domain.mentions import HANDLE, MENTION, Line, has_handle, prose
 from controller.domain.secrets import mask
 from controller.domain.text import shorten
 from controller.domain.work import Intent
 
-_MENTION = "@pullwarden"
 _ENDING = "(?:,? please)?(?:[.!]| ?: ?(?P<reason>.*))?"
 _MAX_REASON = 1_000
-_BLOCKS = MarkdownIt("commonmark").disable("inline")
+_ONE_WORD = re.compile(
+    rf"{HANDLE}(?:\[bot\])?[:,]?(?: [/`-]{{0,2}}(?P<word>[\w-]{{1,40}})`?)?"
+    rf"(?:(?P<asks> ?\?+)|{_ENDING})",
+    re.I | re.ASCII,
+)
+_NEAR = 0.7  # "hlep" is near "help", and "hello" is not.
+_OUR_MARKER = "<!-- pullwarden:"
+
+
+class Talk(StrEnum):
+    """The kinds of intent for a mention that is no command. The step that replies takes them."""
+
+    MISTYPED = "mistyped"  # Its subject is the verb of the nearest command, if any is near.
+    QUESTION = "question"
 
 
 @dataclass(frozen=True)
@@ -35,15 +48,19 @@ class Command:
 
     @property
     def example(self) -> str:
-        return f"{_MENTION} {self.usage or self.name}"
+        return f"{HANDLE} {self.usage or self.name}"
 
     @property
     def mention(self) -> str:
         """The example without its placeholders."""
         return re.split(r":| [A-Z]", self.example)[0]
 
+    @property
+    def verb(self) -> str:
+        return re.split("[^a-z]", self.syntax)[0]
+
     def read(self, line: str) -> Intent | None:
-        found = re.fullmatch(f"{_MENTION}[:,]? {self.syntax}{_ENDING}", line, re.I | re.ASCII)
+        found = re.fullmatch(f"{HANDLE}[:,]? {self.syntax}{_ENDING}", line, re.I | re.ASCII)
         if found is None:
             return None
         said = found.groupdict("")
@@ -51,15 +68,39 @@ class Command:
         return Intent(kind=self.name, subject=said.get("subject", "").lower(), note=reason)
 
 
-def mentions_us(comment: str) -> bool:
-    return _MENTION in comment.casefold()
+HELP = Command("help", "help", description="List what you can ask for.")
 
 
 def parse(comment: str, commands: Sequence[Command]) -> Intent | None:
     """The first command in a comment. Quoting a command does not give it."""
-    if not mentions_us(comment):
+    return _first_command(_lines(comment), commands)
+
+
+def intent_of(comment: str, commands: Sequence[Command]) -> Intent | None:
+    """Its command, or else what it says to us. None if it does not speak to us."""
+    lines = _lines(comment)
+    mentions = [line for line in lines if MENTION.search(line.spoken)]
+    if not mentions:
         return None
-    blocks = _BLOCKS.parse(comment[:MAX_BODY_LENGTH])
-    paragraphs = (it.content for it in blocks if it.type == "inline" and it.level == 1)
-    lines = (" ".join(line.split()) for text in paragraphs for line in text.split("\n"))
-    return next(filter(None, (command.read(line) for line in lines for command in commands)), None)
+    if command := _first_command(mentions, commands):
+        return command
+    verbs = [command.verb for command in commands]
+    for found in filter(None, (_ONE_WORD.fullmatch(line.written) for line in mentions)):
+        word = found["word"] or ""
+        if nearest := get_close_matches(word.lower(), verbs, n=1, cutoff=_NEAR):
+            return Intent(kind=Talk.MISTYPED, subject=nearest[0])
+        if len(lines) == 1 and not (word and (found["reason"] or found["asks"])):
+            return Intent(kind=Talk.MISTYPED if word else HELP.name)
+    return Intent(kind=Talk.QUESTION)
+
+
+def _lines(comment: str) -> list[Line]:
+    # Under a personal token we are a User like any other, so only the marker tells.
+    is_ours = comment.rstrip().rpartition("\n")[2].startswith(_OUR_MARKER)
+    return list(prose(comment)) if has_handle(comment) and not is_ours else []
+
+
+def _first_command(lines: Sequence[Line], commands: Sequence[Command]) -> Intent | None:
+    given = (line.written for line in lines if line.is_plain and MENTION.match(line.spoken))
+    found = filter(None, (command.read(line) for line in given for command in commands))
+    return min(found, key=lambda it: it.kind == HELP.name, default=None)  # Help hides no other.

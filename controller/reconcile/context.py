@@ -15,7 +15,7 @@ from controller.github.client import RepositoryClient, Write
 from controller.reconcile.commands import Command
 from controller.reconcile.observe import Clients, Observation
 from controller.reconcile.override import OVERRIDE
-from controller.reconcile.refusal import REFUSED, Reason, Unavailable, reply_to
+from controller.reconcile.refusal import REFUSED, Halted, Reason, Unavailable, reply_to
 from controller.reconcile.status import CheckType, Marker, Status, StatusManager, T
 from controller.reconcile.step import Blocker, R, Record, Step
 from controller.reconcile.trail import Trail
@@ -148,7 +148,10 @@ class Context(Generic[R]):
         """
         if intent.comment and not self.step.replies and (command := self.command(intent)):
             reply = intent.changed(
-                kind=REFUSED, subject=intent.kind, note=reply_to(command, reason)
+                kind=REFUSED,
+                subject=intent.kind,
+                note=reply_to(command, reason),
+                tells_of_pause=isinstance(reason, Halted),
             )
             self.refusals.setdefault(intent.delivery, reply)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from controller.domain.check import Conclusion, Mode
 from controller.domain.errors import Gone, Permanent, RateLimited
-from controller.domain.pause import Paused
+from controller.domain.pause import PAUSED_SECONDS, Paused
 from controller.domain.policy import Policy
 from controller.domain.work import (
     FIRST_STEP,
@@ -22,6 +22,7 @@ from controller.domain.work import (
     Work,
 )
 from controller.github.client import RepositoryClient
+from controller.reconcile.commands import Talk
 from controller.reconcile.context import Context, Observing
 from controller.reconcile.observe import Clients, observe
 from controller.reconcile.override import Overrides
@@ -34,7 +35,6 @@ from controller.store.audit import Origin
 
 _FIRST_LOOK_SECONDS = 3
 _LONGEST_LAG_SECONDS = 20  # After that, the sweep finds what was missed.
-_PAUSED_SECONDS = 3_600  # Resuming wakes the key at once. This is in case that was cut short.
 _FOR_EVERY_STEP = frozenset(IntentKind)
 _SETTLED = "Where this check is required, each pull request passed it to enter the merge queue."
 
@@ -94,7 +94,7 @@ class Reconciler:
             try:
                 result = ctx.step.reconcile(ctx)
             except Paused:
-                return Result(again_in=_PAUSED_SECONDS, keeps_intents=True)
+                return Result(again_in=PAUSED_SECONDS, keeps_intents=True)
             except Observing:  # If the mode changed during this pass, start again under it.
                 return Result() if ctx.is_observing else Result(again_in=0, keeps_intents=True)
             if ctx.step.name != FIRST_STEP:
@@ -181,7 +181,7 @@ class Reconciler:
     def _set_aside_unknown_intents(self, lease: Lease) -> None:
         for intent in lease.work.intents:
             commands = (it.name for step in self.steps for it in step.commands)
-            if intent.kind not in (*_FOR_EVERY_STEP, REFUSED, *commands):
+            if intent.kind not in (*_FOR_EVERY_STEP, REFUSED, *Talk, *commands):
                 source = f"intent {intent.delivery} for {lease.work.key}"
                 problem = f"no step takes {intent.kind}"
                 self.clients.store.poison.put_unknown(source, problem, intent.model_dump_json())

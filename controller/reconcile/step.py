@@ -125,7 +125,9 @@ class Step(Generic[R]):
     record: type[R]
     commands: Sequence[Command] = ()
     check: CheckType[Any] | None = None
-    replies: bool = False  # Whether it posts the other steps' refusals. At most one step does.
+    # Whether it takes mentions that are no command, and the other steps' refusals. At most one
+    # step does. What is meant for it alone skips the first step.
+    replies: bool = False
 
     def is_enabled(self, policy: Policy) -> bool:
         return True

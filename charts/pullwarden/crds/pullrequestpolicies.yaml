@@ -436,6 +436,17 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+              answers:
+                properties:
+                  enabled:
+                    description: Whether comments that mention `@pullwarden` get replies. Commands work either way.
+                    type: boolean
+                  maxPerPullRequest:
+                    description: How many replies a PR's maintainers and author get in its life, free ones included.
+                    maximum: 200
+                    minimum: 1
+                    type: integer
+                type: object
               sandbox:
                 properties:
                   image:
@@ -550,6 +561,8 @@ spec:
                 items:
                   type: string
                   enum:
+                  - answers
+                  - answers.enabled
                   - autofix
                   - autofix.enabled
                   - autofix.labels

@@ -17,6 +17,7 @@ class Issue:
         self.author = author
         self.labels = list(labels)
         self.state = "open"
+        self.locked = False
         self.created_at = self.updated_at = self.hub.clock()
         self.closed_at = None
         self.comments = []
@@ -80,9 +81,22 @@ class Issue:
         self.updated_at = self.hub.clock()
         comment = Comment(self.hub.next_id(), by, text, self.updated_at)
         self.comments.append(comment)
-        details = {"issue": shapes.issue(self), "comment": shapes.comment(self, comment)}
-        self.repo.emit("issue_comment", by, action="created", **details)
+        self._announce_comment("created", comment)
         return comment
+
+    @atomic
+    def edit_comment(self, comment, text):
+        changes, comment.body = {"body": {"from": comment.body}}, text
+        self._announce_comment("edited", comment, changes=changes)
+
+    @atomic
+    def delete_comment(self, comment):
+        self.comments.remove(comment)
+        self._announce_comment("deleted", comment)
+
+    def _announce_comment(self, action, comment, **details):
+        details |= {"issue": shapes.issue(self), "comment": shapes.comment(self, comment)}
+        self.repo.emit("issue_comment", comment.author, action=action, **details)
 
     def announce(self, action, by, **details):
         self.note(action, by, details)

@@ -1,5 +1,7 @@
 """A pull request, and what people do to one."""
 
+from dataclasses import replace
+
 from . import pull_shapes
 from .anchors import anchor_error, hunk_ending_at
 from .diffs import follow_line, pull_diff
@@ -91,13 +93,34 @@ class PullRequest(Issue):
         self.reviews.append(review)
         self.threads += [Thread(f"PRRT_{comment.id}", [comment]) for comment in inline]
         if state != "PENDING":
-            self.updated_at = review.created_at
-            shape = pull_shapes.review(self, review) | {"state": state.lower()}
-            self._emit("pull_request_review", "submitted", by, review=shape)
-            for comment in inline:
-                shape = pull_shapes.review_comment(self, comment)
-                self._emit("pull_request_review_comment", "created", by, comment=shape)
+            self._announce_review(review, inline)
         return review
+
+    @atomic
+    def reply(self, thread, text, by="alice"):
+        """GitHub wraps each reply in a review of its own, which has no body."""
+        root = thread.comments[0]
+        review = Review(self.hub.next_id(), by, "", "COMMENTED", root.commit_id, self.hub.clock())
+        own = {"id": self.hub.next_id(), "review": review, "body": text, "reactions": []}
+        comment = replace(root, **own, in_reply_to=root.id)
+        self.reviews.append(review)
+        thread.comments.append(comment)
+        self._announce_review(review, [comment])
+        return comment
+
+    @atomic
+    def delete_thread(self, thread):
+        self.threads.remove(thread)
+
+    def _announce_review(self, review, inline):
+        self.updated_at = review.created_at
+        # The webhook, unlike the API, has the state in lower case, and null for no body.
+        differences = {"state": review.state.lower(), "body": review.body or None}
+        shape = pull_shapes.review(self, review) | differences
+        self._emit("pull_request_review", "submitted", review.author, review=shape)
+        for comment in inline:
+            shape = pull_shapes.review_comment(self, comment)
+            self._emit("pull_request_review_comment", "created", review.author, comment=shape)
 
     @atomic
     def resolve_thread(self, thread, by="alice"):

@@ -151,6 +151,8 @@ def review_comment(pr, record):
             **{name: record.reactions.count(name) for name in REACTIONS},
         },
     }
+    if record.in_reply_to:  # A thread's first comment has no such field, not even a null one.
+        shape["in_reply_to_id"] = record.in_reply_to
     if line is None:  # The API description lets an outdated comment omit it, but not null it.
         del shape["line"]
     return shape

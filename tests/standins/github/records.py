@@ -80,6 +80,7 @@ class ReviewComment:
     start_side: str | None
     diff_hunk: str = field(repr=False)
     reactions: list[str] = field(default_factory=list)  # Adding one sends no webhook.
+    in_reply_to: int | None = None  # Always the first comment of its thread.
 
     @property
     def author(self):

@@ -2,6 +2,7 @@
 
 from ..loopback import Response
 
+BODY_CHARACTERS = 65_536
 JSON_TYPES = {str: "string", int: "integer", list: "array", dict: "object", bool: "boolean"}
 
 
@@ -48,6 +49,20 @@ def check_fields(value, kinds, required=()):
                 raise invalid_request(f"{given!r} is not a member of {list(kind)}.")
         elif type(given) is not kind:
             raise invalid_request(f"For '{name}', {given!r} is not of type {JSON_TYPES[kind]}.")
+
+
+def check_comment(body, resource):
+    check_fields(body, {"body": str}, required=["body"])
+    if reason := body_error(body["body"], required=True):
+        raise validation_failed(resource, "body", reason)
+
+
+def body_error(text, *, required):
+    if required and not text.strip():
+        return "Body can't be blank"
+    if len(text) > BODY_CHARACTERS:
+        return f"Body is too long (maximum is {BODY_CHARACTERS} characters)"
+    return None
 
 
 def check_sizes(value, limits, *, in_bytes=False):

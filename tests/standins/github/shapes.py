@@ -149,7 +149,7 @@ def conversation(item):
         "labels": [label(item.repo, name) for name in item.labels],
         **authorship(item.repo, item.author),
         "html_url": item.html_url,
-        "locked": False,
+        "locked": item.locked,
         "assignee": None,
         "milestone": None,
         "created_at": timestamp(item.created_at),

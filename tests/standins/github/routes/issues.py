@@ -3,7 +3,7 @@
 from ...loopback import Response
 from .. import shapes
 from ..records import Reaction
-from ..refusals import Refusal, check_fields, moved_to, not_found
+from ..refusals import Refusal, check_comment, check_fields, moved_to, not_found
 from .routing import route
 
 REACTIONS = ("+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes")
@@ -25,6 +25,15 @@ def list_comments(call, number):
     since = call.query.get("since", "")
     comments = [it for it in issue.comments if shapes.timestamp(it.created_at) >= since]
     return call.page(comments, lambda comment: shapes.comment(issue, comment))
+
+
+@route("POST", r"~/issues/(\d+)/comments")
+def create_comment(call, number):
+    issue = _permitted(call, number, "write")
+    check_comment(call.body, "IssueComment")
+    if issue.locked:
+        raise Refusal(403, "Unable to create comment because issue is locked.")
+    return Response(201, shapes.comment(issue, issue.comment(call.body["body"], call.caller.login)))
 
 
 @route("GET", r"~/issues/(\d+)/events")

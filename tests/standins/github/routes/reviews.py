@@ -1,8 +1,16 @@
 """Reviews and their inline comments."""
 
-from .. import pull_shapes
+from ...loopback import Response
+from .. import pull_shapes, shapes
 from ..anchors import anchor_error
-from ..refusals import Refusal, check_fields
+from ..refusals import (
+    Refusal,
+    body_error,
+    check_comment,
+    check_fields,
+    not_found,
+    validation_failed,
+)
 from .routing import route
 
 STATES = {"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED"}
@@ -12,7 +20,6 @@ COMMENT_FIELDS = {
     **dict.fromkeys(["line", "start_line"], int),
     **dict.fromkeys(["side", "start_side"], ("LEFT", "RIGHT")),
 }
-BODY_CHARACTERS = 65_536
 
 
 @route("GET", r"~/pulls/(\d+)/reviews", "pull_requests:read")
@@ -25,8 +32,36 @@ def list_reviews(call, number):
 @route("GET", r"~/pulls/(\d+)/comments", "pull_requests:read")
 def list_review_comments(call, number):
     pr = call.pull(number)
-    comments = [it for it in pr.review_comments if it.review.state != "PENDING"]
+    since = call.query.get("since", "")
+    comments = [
+        it
+        for it in sorted(pr.review_comments, key=lambda it: it.id)
+        if it.review.state != "PENDING" and shapes.timestamp(it.review.created_at) > since
+    ]
     return call.page(comments, lambda comment: pull_shapes.review_comment(pr, comment))
+
+
+@route("GET", r"~/pulls/(\d+)/reviews/(\d+)", "pull_requests:read")
+def get_review(call, number, review_id):
+    pr = call.pull(number)
+    for review in pr.reviews:
+        if review.id == int(review_id) and review.is_visible_to(call.caller.login):
+            return pull_shapes.review(pr, review)
+    raise not_found()
+
+
+@route("POST", r"~/pulls/(\d+)/comments", "pull_requests:write")
+def create_reply(call, number):
+    """Only the form with `in_reply_to` is served. It must name the first comment of a thread."""
+    pr, by, resource = call.pull(number), call.caller.login, "PullRequestReviewComment"
+    check_fields(call.body, {"in_reply_to": int}, required=["in_reply_to"])
+    check_comment(call.body, resource)
+    thread = next((it for it in pr.threads if it.comments[0].id == call.body["in_reply_to"]), None)
+    if thread is None:
+        raise validation_failed(resource, "in_reply_to", "in_reply_to is invalid")
+    if reason := "Issue is locked" if pr.locked else _review_error(pr, by, "PENDING", ""):
+        raise validation_failed(resource, "pull_request_review_id", reason)
+    return Response(201, pull_shapes.review_comment(pr, pr.reply(thread, call.body["body"], by)))
 
 
 @route("POST", r"~/pulls/(\d+)/reviews", "pull_requests:write")
@@ -51,7 +86,7 @@ def _review_error(pr, by, state, text):
         return "User can only have one pending review per pull request"
     if state in ("APPROVED", "CHANGES_REQUESTED") and by == pr.author:
         return "Can not approve or request changes on your own pull request"
-    return _body_error(text, required=state in ("COMMENTED", "CHANGES_REQUESTED"))
+    return body_error(text, required=state in ("COMMENTED", "CHANGES_REQUESTED"))
 
 
 def _comments_error(pr, commit_id, comments):
@@ -59,14 +94,6 @@ def _comments_error(pr, commit_id, comments):
         return "The commitOID is not part of the pull request"
     for comment in comments:
         misplaced = anchor_error(pr.repo.path, pr.base_sha, commit_id, comment)
-        if reason := misplaced or _body_error(comment["body"], required=True):
+        if reason := misplaced or body_error(comment["body"], required=True):
             return reason
-    return None
-
-
-def _body_error(text, *, required):
-    if required and not text.strip():
-        return "Body can't be blank"
-    if len(text) > BODY_CHARACTERS:
-        return f"Body is too long (maximum is {BODY_CHARACTERS} characters)"
     return None

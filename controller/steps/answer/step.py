@@ -1,0 +1,166 @@
+"""The answer step: decides who is owed a reply, and posts each one once, where it was asked."""
+
+from contextlib import suppress
+from functools import cache
+
+from controller.domain.check import Mode
+from controller.domain.errors import Forbidden, Gone, Unprocessable
+from controller.domain.markdown import paragraphs
+from controller.domain.pause import PAUSED_SECONDS, Paused
+from controller.domain.policy import Policy
+from controller.domain.pull_request import Comment
+from controller.domain.work import Intent, Result
+from controller.github.client import Write
+from controller.reconcile.commands import HELP, Talk
+from controller.reconcile.refusal import REFUSED
+from controller.reconcile.step import Step
+from controller.steps.answer import text
+from controller.steps.answer.help import reply as help_reply
+from controller.steps.answer.record import (
+    Allowance,
+    AnswerContext,
+    AnswerRecord,
+    Reply,
+    comment_key,
+    person_key,
+)
+
+_FRESH_SECONDS = 10  # A comment this new is taken to be still there, which saves a request.
+
+
+class AnswerStep(Step[AnswerRecord]):
+    name = "answer"
+    record = AnswerRecord
+    commands = (HELP,)
+    replies = True
+
+    def is_enabled(self, policy: Policy) -> bool:
+        return policy.answers.enabled
+
+    def mode(self, policy: Policy) -> Mode:
+        """Where no check is shown yet, a reply must not give the trial away."""
+        is_unseen = policy.validation.mode == "observe" and not policy.review.enabled
+        return Mode.OBSERVE if is_unseen else super().mode(policy)
+
+    def is_due(self, ctx: AnswerContext) -> bool:
+        return False  # Its intents are queued straight on its key.
+
+    def reconcile(self, ctx: AnswerContext) -> Result:
+        if ctx.is_observing or not self.is_enabled(ctx.policy) or ctx.pull.is_locked:
+            self.give_up(ctx)
+            return Result()
+        ctx.save(_taken_in(ctx, _recalled(ctx)))
+        for reply, asked in ctx.record.owed:
+            if not _needs_model(reply, asked):
+                self._reply_free(ctx, reply, asked)
+        questions = [it for it in ctx.record.owed if _needs_model(*it)]
+        try:
+            # One at a time, so that a free reply that has come meanwhile goes before the next.
+            wait = self._answer(ctx, *questions[0]) if questions else PAUSED_SECONDS
+        except Paused:
+            wait = PAUSED_SECONDS
+        return Result(again_in=wait if ctx.record.owed else None)
+
+    def give_up(self, ctx: AnswerContext) -> None:
+        ctx.save(ctx.record.owing_nothing())
+
+    def _reply_free(self, ctx: AnswerContext, reply: Reply, asked: Intent) -> None:
+        kind = Write.PAUSE_NOTICE if asked.tells_of_pause else Write.COMMENT
+        if kind is Write.COMMENT and ctx.pause():
+            return
+        is_fresh = ctx.clients.clock() - asked.written_at < _FRESH_SECONDS
+        if is_fresh or _place_if_unanswered(ctx, reply, asked):
+            last = text.ONLY_REPLY if reply.allowance is Allowance.GUESTS else ""
+            _post(ctx, reply, asked, paragraphs(self._free_text(ctx, reply, asked), last), kind)
+
+    def _free_text(self, ctx: AnswerContext, reply: Reply, asked: Intent) -> str:
+        if reply.allowance is Allowance.NOTICE:
+            return text.limit_reached(ctx.policy.answers)
+        if asked.kind == Talk.QUESTION:
+            return text.GUEST_QUESTION
+        if asked.kind == Talk.MISTYPED:
+            return text.mistyped(asked)
+        return asked.note if asked.kind == REFUSED else help_reply(ctx, asked.by)
+
+    def _answer(self, ctx: AnswerContext, reply: Reply, asked: Intent) -> float:
+        """Returns how long to wait before the next pass."""
+        if pause := ctx.pause():
+            raise Paused(pause)
+        if _place_if_unanswered(ctx, reply, asked):
+            _post(ctx, reply, asked, text.NO_MODEL if ctx.pull.is_open else text.CLOSED)
+        return 0
+
+
+def _needs_model(reply: Reply, asked: Intent) -> bool:
+    return asked.kind == Talk.QUESTION and reply.allowance is Allowance.MEMBERS
+
+
+def _recalled(ctx: AnswerContext) -> AnswerRecord:
+    """After a lost store, and in every Actions job, our replies' markers are the memory."""
+    record, pull = ctx.record, ctx.pull
+    if record.has_read_markers or not ctx.markers_may_know_more():
+        return record
+    comments = (*ctx.github.comments.conversation(pull.number), *ctx.github.reviews.comments(pull))
+    return record.having_seen(comments).changed(has_read_markers=True)
+
+
+def _taken_in(ctx: AnswerContext, record: AnswerRecord) -> AnswerRecord:
+    pull, policy, may_write = ctx.pull, ctx.policy.answers, cache(ctx.github.may_write)
+    for asked in ctx.lease.work.intents:
+        if not (asked.comment and asked.by) or record.knows(asked):
+            continue
+        as_member = record.allowance_for(asked.by, policy, is_member=True)
+        as_guest = record.allowance_for(asked.by, policy, is_member=False)
+        if not (as_member or as_guest):
+            continue
+        is_author = not pull.is_fork and asked.by.casefold() == pull.author.login.casefold()
+        if allowance := as_member if is_author or may_write(asked.by) else as_guest:
+            to, person = comment_key(asked), person_key(asked.by)
+            record = record.with_reply(Reply(to=to, allowance=allowance, person=person, owed=asked))
+    return record
+
+
+def _place_if_unanswered(ctx: AnswerContext, reply: Reply, asked: Intent) -> list[Comment]:
+    """The comments where it was asked, up to the one that asked.
+
+    If that one has been answered or deleted, there are none, and the reply is no longer owed.
+    """
+    comments = _comments_beside(ctx, asked)
+    if _is_among(comments, reply):
+        ctx.save(ctx.record.closing(reply))
+        return []
+    if asked.in_review:
+        review = ctx.github.comments.review_body(ctx.pull.number, asked.comment)
+        place = [*comments, review] if review else []
+    else:
+        ids = [it.id for it in comments]
+        place = comments[: ids.index(asked.comment) + 1] if asked.comment in ids else []
+    if not place:
+        ctx.save(ctx.record.closing(reply))
+    return place
+
+
+def _post(
+    ctx: AnswerContext, reply: Reply, asked: Intent, markdown: str, kind: Write = Write.COMMENT
+) -> None:
+    body = paragraphs(markdown, reply.marker)
+    # No permission, a lock, or a deleted thread. The audit trail has GitHub's own words.
+    with suppress(Forbidden, Gone, Unprocessable):
+        ctx.write_once(
+            ctx.record.with_reply(reply.changed(was_tried=True)),
+            find=lambda: _is_among(_comments_beside(ctx, asked, asked.written_at), reply),
+            write=lambda: ctx.github.comments.post(ctx.pull.number, body, asked.reply_to, kind),
+            is_first_try=not reply.was_tried,
+        )
+    ctx.save(ctx.record.closing(reply))
+
+
+def _comments_beside(ctx: AnswerContext, asked: Intent, since: float = 0) -> list[Comment]:
+    comments, number = ctx.github.comments, ctx.pull.number
+    if asked.reply_to:
+        return [it for it in comments.inline(number, since) if it.thread == asked.reply_to]
+    return comments.conversation(number, since)
+
+
+def _is_among(comments: list[Comment], reply: Reply) -> bool:
+    return any(it.to == reply.to for it in filter(None, map(Reply.posted_as, comments)))
