@@ -21,7 +21,7 @@ from controller.reviewer.engine import Engine, Ineligible, RemoteRepository, Ses
 from controller.reviewer.managed import ManagedAgent
 from controller.reviewer.panel import Panel
 from controller.reviewer.prompt import RelatedCode, related_code, shared_prompt
-from controller.reviewer.proofs import gate, runs
+from controller.reviewer.proofs import gate, runs, unjudged
 from controller.reviewer.proofs.prover import Prover
 from controller.reviewer.proofs.recheck import settle_earlier
 from controller.reviewer.proofs.tools import ProofTools
@@ -108,11 +108,15 @@ def run(
         try:
             if inputs.scope and inputs.policy.proofs == "require" and not refusal:
                 proofs = _if_working(proofs, collector, _why_no_tests(inputs, backends))
+            if proofs and collector.review.sandbox_problem:
+                _retry_tests(proofs)
             _settle_earlier(session, proofs)
+            if needs_model:
+                _run_engine(engine, replace(session, proofs=proofs), kind, related, remarks)
+            if proofs and not collector.review.sandbox_problem and not remarks.failures:
+                proofs.runs.note(unjudged.obstacle(proofs))
         except Paused as paused:
             return Outcome(collector.review, (paused,))
-        if needs_model:
-            _run_engine(engine, replace(session, proofs=proofs), kind, related, remarks)
     if inputs.scope and not refusal:
         _remark_on_tests(session, backends, engine, remarks)
 
@@ -222,10 +226,19 @@ def _if_working(
     if problem := proofs.runs.probe() if proofs else obstacle:
         collector.update(lambda review: review.changed(sandbox_problem=problem))
         return None
-    if proofs and proofs.runs.left and collector.review.sandbox_problem:
-        # What the skills did while tests could not be judged is not the review that was asked for.
-        collector.update(lambda review: review.changed(sandbox_problem="", finished_skills=()))
     return proofs
+
+
+def _retry_tests(proofs: ProofTools) -> None:
+    """An earlier try could not judge its tests. While that lasts, no skill is paid for again."""
+    if not proofs.runs.left:
+        return
+    unjudged.prove_again(proofs)
+    problem, collector = unjudged.obstacle(proofs), proofs.collector
+    # What the skills did while tests could not be judged is not the review that was required.
+    starts_over = not problem and proofs.inputs.policy.proofs == "require"
+    finished = () if starts_over else collector.review.finished_skills
+    collector.update(lambda it: it.changed(sandbox_problem=problem, finished_skills=finished))
 
 
 def _settle_earlier(session: Session, proofs: ProofTools | None) -> None:

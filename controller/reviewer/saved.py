@@ -119,7 +119,8 @@ def _is_finished(review: Review, *, refutes: bool) -> bool:
     needs_second_pass = refutes and any(
         not (it.diagnostic or it.is_reproduced) for it in unchallenged
     )
-    return review.stage is Stage.SAVED and review.coverage.complete and not needs_second_pass
+    has_more_to_do = needs_second_pass or review.sandbox_problem  # That may have been mended.
+    return review.stage is Stage.SAVED and review.coverage.complete and not has_more_to_do
 
 
 def _key(inputs: ReviewInput, access: ModelAccess, sandbox_settings: str) -> str:

@@ -52,3 +52,14 @@ def test_a_change_cannot_choose_the_command(review, arguments):
     policy_file(Path(), (POLICY % "require").replace("sh {path}", "true {path}"))
     sh("git commit -qam 'Change the policy'")
     assert len(review(*arguments)["findings"]) == 1
+
+
+def test_a_mended_sandbox_proves_the_saved_finding_with_no_model(review, models, tmp_path):
+    policy = policy_file(tmp_path, (POLICY % "try").replace("sh {path}", "runner {path}"))
+    (programs := tmp_path / "tools" / "bin").mkdir(parents=True)
+    settings = {"POLICY_FILE": policy, "SANDBOX_FOLDERS": programs.parent}
+    assert "lacks a program" in review(**settings)["notes"][0]
+    (programs / "runner").symlink_to("/bin/sh")
+    mended = review(**settings)
+    assert [it["proof"]["status"] for it in mended["findings"]] == ["reproduced"]
+    assert (mended["notes"], models.requests) == ([], [])

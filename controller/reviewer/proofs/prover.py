@@ -17,6 +17,7 @@ from controller.reviewer.proofs.control import control_for
 from controller.reviewer.proofs.output import excerpt
 from controller.reviewer.proofs.rules import NOT_RUN, Outcome, Seen, Trial, Verdict, decide, on_head
 from controller.reviewer.proofs.runners import outcome_of, unwrapped
+from controller.reviewer.proofs.smoke import shows_runner_works, smoke_test_for
 from controller.reviewer.proofs.testfile import TestFile
 from controller.reviewer.result import Snapshot
 from controller.sandbox.run import Run, Sandbox
@@ -140,6 +141,26 @@ class Prover:
             return Recheck(refusal.outcome, problem=refusal.problem)
         outcome, made = self._follow(on_head, file, {})
         return Recheck(outcome, _output(made), _problem(made, outcome))
+
+    def tried_in_vain(self) -> list[TestFile]:
+        """The tests that were run on the head, unless any of them came to a verdict."""
+        with self._remembering:
+            runs = {it.test: made for it, made in self._attempts.items() if it.trial is Trial.HEAD}
+        if any(isinstance(it.outcome, Verdict) for made in runs.values() for it in made):
+            return []
+        return [test for test, made in runs.items() if made]
+
+    def smoke_failure(self, test: TestFile) -> Attempt | None:
+        """How the smoke test at this test's path went wrong, if it did."""
+        try:
+            smoke = smoke_test_for(test, self._repository.tree(self._at.head).keys())
+        except GitFailed as error:
+            return self._fault(error)
+        setup = _Setup(Trial.HEAD, smoke)
+        with self._remembering:
+            made = list(self._attempts[setup])
+        attempt = made[0] if made else self._run(setup)
+        return None if shows_runner_works(smoke, attempt.outcome) else attempt
 
     def _refusal(self, test: TestFile, *, is_saved: bool = False) -> Attempt | None:
         if not self._policy.test:

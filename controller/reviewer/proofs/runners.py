@@ -171,6 +171,31 @@ def _is_same_file(printed: str, test: TestFile) -> bool:
     return all(one in (other, "..") for one, other in zip(theirs, ours, strict=False))
 
 
+# python -m unittest
+
+_UNITTEST_SUMMARY = r"^Ran (\d{1,9}) tests? in [\d.]+s\n\n(?:OK|FAILED|NO TESTS RAN)(.*)$"
+_UNITTEST_ERRORS: _Signs = (
+    (r"^MemoryError\b", Doubt.KILLED),
+    (r"unittest\.loader\._FailedTest|^(ModuleNotFound|Import)Error: ", Doubt.NOT_LOADED),
+    (r", in (asyncS|s)etUp(Class|Module)?$", Doubt.NOT_LOADED),
+)
+
+
+def _read_unittest(output: str, test: TestFile) -> Report:
+    ran, totals = (re.findall(_UNITTEST_SUMMARY, output, re.M) or [("0", "")])[-1]
+    counts = Counter(
+        {word: int(n) for word, n in re.findall(r"(\w[\w ]*)=(\d{1,9})", totals[:200])}
+    )
+    failed = counts["failures"] + counts["errors"]
+    skipped = counts["skipped"] + counts["expected failures"] + counts["unexpected successes"]
+    return Report(
+        passed=max(0, int(ran) - failed - skipped),  # One test can fail in many subtests.
+        failed=failed,
+        skipped=skipped,
+        doubt=_sign(_UNITTEST_ERRORS, output) if counts["errors"] else None,
+    )
+
+
 # node --test
 
 _NODE_TOTAL = r"^[#ℹ] (pass|fail|cancelled|skipped|todo) (\d{1,9})$"
@@ -239,6 +264,7 @@ _RUNNERS = (
         speaks=_PYTEST_SPEAKS,
         read=_read_pytest,
     ),
+    Runner((".py",), named=r"-m unittest\b", speaks=_UNITTEST_SUMMARY, read=_read_unittest),
     Runner(
         SCRIPT_SUFFIXES,
         named=r"\b(node|tsx)\b.{0,300} --test(?![\w-])",

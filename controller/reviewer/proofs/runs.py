@@ -25,7 +25,14 @@ UNASKED_FORK = (
 )
 OUT_OF_RUNS = "The review has used up its runs. A policy can raise `sandbox.maxRuns`."
 OUT_OF_TIME = "The review ran out of time for tests. A policy can raise `review.timeoutSeconds`."
-NO_COMMAND = "The sandbox lacks a program that the test needs. Check `sandbox.test`."
+NO_COMMAND = (
+    "The sandbox lacks a program that the test needs. Check `sandbox.test`, and that the sandbox"
+    " has the project's dependencies."
+)
+NOTHING_RUNS = (
+    "Not even a test that asserts nothing passes. Check `sandbox.test`, that the project and its"
+    " dependencies can be imported in the sandbox, and what this change does to the test runner."
+)
 RIGGED = (
     "A test that must fail passed. Check `sandbox.test`, and what this change does to the test"
     " runner."
@@ -44,7 +51,6 @@ class Runs:
     deadline: float
     require_unpaused: Callable[[], None]
     audit: Callable[[Entry], None]
-    _has_exited: bool = field(default=False, init=False)
     _counting: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     @property
@@ -60,7 +66,7 @@ class Runs:
         self.require_unpaused()
         with self._counting:
             if self.is_late or not self.left:
-                self.note(OUT_OF_TIME if self.is_late else OUT_OF_RUNS)
+                self.note(self.problem_behind(Doubt.OUT_OF_RUNS))
                 return False
             self.collector.update(lambda it: it.changed(sandbox_runs=it.sandbox_runs + 1))
         return True
@@ -70,13 +76,6 @@ class Runs:
         result = self._recorded(replace(run, timeout=timeout))
         if result.ending is Ending.TIMED_OUT and timeout < run.timeout:
             self.note(OUT_OF_TIME)
-        # Once any test has run, a missing program is one test's slip, and not the set-up's.
-        elif result.ending is Ending.NO_COMMAND and not self._has_exited:
-            self.note(NO_COMMAND)
-        elif result.ending is Ending.EXITED:
-            self._has_exited = True
-            if self.collector.review.sandbox_problem == NO_COMMAND:
-                self.collector.update(lambda it: it.changed(sandbox_problem=""))
         return result
 
     def probe(self) -> str:
@@ -91,15 +90,24 @@ class Runs:
 
     def note(self, problem: str) -> None:
         """The first problem is kept, since later ones tend to follow from it."""
-        if self.collector.review.sandbox_problem in ("", NO_COMMAND):
+        if problem and not self.collector.review.sandbox_problem:
             self.collector.update(lambda it: it.changed(sandbox_problem=problem))
 
     def note_doubt(self, doubt: Outcome | None, problem: str) -> None:
-        """For what only the prover can see: a tree that was not packed, a control that passed."""
+        self.note(self.problem_behind(doubt, problem))
+
+    def problem_behind(self, doubt: Outcome | None, cause: str = "") -> str:
+        """The set-up's problem and its remedy, or "" if a poor test could end in that way."""
         if doubt is Doubt.SANDBOX_FAULT:
-            self.note(self._broken(problem))
-        elif doubt is Doubt.RIGGED:
-            self.note(RIGGED)
+            return self._broken(cause)
+        if doubt is Doubt.OUT_OF_RUNS:
+            return OUT_OF_TIME if self.is_late else OUT_OF_RUNS
+        return RIGGED if doubt is Doubt.RIGGED else ""
+
+    def smoke_problem(self, outcome: Outcome, cause: str) -> str:
+        """What the run printed stays out: it would name the test of a finding that is held."""
+        otherwise = NO_COMMAND if outcome is Doubt.NO_COMMAND else NOTHING_RUNS
+        return self.problem_behind(outcome, cause) or otherwise
 
     def _broken(self, cause: str) -> str:
         return (

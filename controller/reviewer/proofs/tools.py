@@ -96,7 +96,7 @@ class ProofTools:
         reported: list[Finding] = []
 
         def prove(finding: Finding) -> Proof | None:
-            proof = self._proof(finding, path, test) if test and not refusal else None
+            proof = self.prove(finding, path, test) if test and not refusal else None
             reported.append(finding.changed(proof=proof))
             return proof
 
@@ -110,7 +110,8 @@ class ProofTools:
             said.append("It still fails with the suggestion." * (proof.suggestion_passes is False))
         return paragraphs(*said)
 
-    def _proof(self, finding: Finding, path: str, test: str) -> Proof:
+    def prove(self, finding: Finding, path: str, test: str) -> Proof:
+        """The saved result, if there is one."""
         fix = finding.place, repr(finding.suggestion)
         key = digest(path, test, *fix, self.inputs.sandbox.model_dump_json(exclude={"max_runs"}))
         if saved := self.collector.review.proofs.get(key):

@@ -58,6 +58,21 @@ PYTEST = {
     "out of memory": (KILLED, "def test_a(): bytearray(2**50)"),
 }
 
+UNITTEST_COMMANDS = ("python -S -m unittest {path}", "python -S -m unittest -v {path}")
+CASE = "import unittest\nfrom price import total\nclass TestA(unittest.TestCase):\n "
+UNITTEST = {
+    "passes": (PASSED, "def test_a(self): assert total() == 3"),
+    "fails": (FAILED, "def test_a(self): pass\n def test_b(self): assert total() == 4"),
+    "raises": (FAILED, "def test_a(self): total() / 0"),
+    "syntax error": (NOT_LOADED, "def test_a(:"),
+    "import error": (NOT_LOADED, "import absent"),
+    "late import": (NOT_LOADED, "def test_a(self): import absent"),
+    "set-up fails": (NOT_LOADED, "def setUp(self): 1 / 0\n def test_a(self): pass"),
+    "no test": (NOT_LOADED, "pass"),
+    "one is skipped": (SKIPPED, "def test_a(self): pass\n def test_b(self): self.skipTest('')"),
+    "passes unexpectedly": (SKIPPED, "@unittest.expectedFailure\n def test_a(self): pass"),
+}
+
 NODE_COMMANDS = (
     "node --test {path}",
     "FORCE_COLOR=1 node --test --test-reporter=spec {path}",
@@ -112,6 +127,7 @@ GO_TEST = {
 
 RUNNERS = {
     "pytest": ("tests/test_new.py", PYTHON, PYTEST, PYTEST_COMMANDS),
+    "unittest": ("tests/test_new.py", CASE, UNITTEST, UNITTEST_COMMANDS),
     "node": ("test/new.test.js", SCRIPT, NODE, NODE_COMMANDS),
     "go": ("price/new_test.go", GO, GO_TEST, GO_COMMANDS),
 }

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from controller.domain.proof import Doubt, ProofStatus
+from controller.reviewer.proofs.testfile import TestFile
 from tests.harness.requirements import program
 from tests.harness.sandbox import bubblewrap, installation_of
 from tests.reviewer.proofs.conftest import change, prover_for
@@ -34,6 +35,11 @@ def with_pytest():
     cache = sys.pycache_prefix or ""
     folders = [Path(cache)] if cache else []
     return Warm(folders, PYTHONPYCACHEPREFIX=cache, PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
+
+
+@pytest.fixture(scope="module")
+def with_unittest(with_pytest):
+    return with_pytest
 
 
 @pytest.fixture(scope="module")
@@ -148,14 +154,39 @@ describe("b", () => { it("c", { timeout: 9999 }, function () { /x/.test("x"); })
     ("runner", "tests"),
     [
         ("pytest", "class TestA:\n  def test_a(self):\n    pass\ndef test_b(): pass"),
+        ("unittest", "def test_a(self): pass\n def test_b(self): pass"),
         ("node", SUITE),
         ("node", 'const check = test; describe("a", () => { check("b", () => {}); });'),
         ("go", TEST + "{}\nfunc TestOther(_ *testing.T) {}"),
     ],
-    ids=["pytest", "node", "node, under another name", "go"],
+    ids=["pytest", "unittest", "node", "node, under another name", "go"],
 )
 def test_an_honest_runner_fails_the_control(judge, runner, tests):
     path, start, _, commands = RUNNERS[runner]
     with judge(runner, commands[0]) as prover:
         proof = prover.prove(path, start + tests, None)
     assert (proof.status, proof.doubt) == (ProofStatus.PASSES, None)
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_a_smoke_test_passes_where_only_the_test_is_poor(judge, runner):
+    path, start, _, commands = RUNNERS[runner]
+    with judge(runner, commands[0]) as prover:
+        assert prover.smoke_failure(TestFile(path, f"{start}((")) is None
+
+
+@pytest.mark.parametrize(
+    ("variables", "imports", "expected"),
+    [
+        ("", "from shop.price import total", Doubt.NOT_LOADED),
+        ("PYTHONPATH=src", "from shop.price import absent", None),
+        ("PYTHONPATH=src", "import price, absent", None),
+        ("PYTHONPATH=src", "from shop import tax", Doubt.NOT_LOADED),
+    ],
+)
+def test_a_smoke_test_loads_the_projects_modules(judge, repository, variables, imports, expected):
+    files = {"src/shop/__init__.py": "", "src/shop/price.py": "", "src/shop/tax.py": "import gone"}
+    at = change(repository, {"README": ""}, files)
+    with judge("unittest", f"{variables} python -S -m unittest {{path}}", at) as prover:
+        failure = prover.smoke_failure(TestFile("test_a.py", imports))
+    assert (failure and failure.outcome) is expected

@@ -197,6 +197,8 @@ def test_require_posts_only_what_is_proved_or_exempt(warden, open_pull, models):
         ({"test": ""}, "Set `sandbox.test`"),
         ({"test": "absent-runner {path}"}, "lacks a program"),
         ({"test": "true {path}"}, "must fail passed"),
+        ({"test": "sh --absent-flag {path}"}, "asserts nothing"),
+        ({"test": "python3 -m absent_runner {path}"}, "lacks a program"),
         ({"sandbox": "maxRuns: 2"}, "`sandbox.maxRuns`"),
     ],
 )
@@ -213,6 +215,42 @@ def test_require_is_incomplete_until_tests_can_be_judged(warden, pr, changes, re
         "1 open finding (1 major), 1 reproduced",
         (),
     )
+
+
+@pytest.mark.parametrize("command", [RIGGED, "test -e lenient && kill -9 $$; sh {path}"])
+def test_asking_again_neither_passes_a_rigged_runner_nor_pays_a_model(
+    warden, open_pull, models, command
+):
+    configure(warden, "proofs: require", test=command)
+    pr = open_pull({"area.sh": WRONG_AREA, "lenient": "x"})
+    warden.settle()
+    models.requests.clear()
+    pr.comment("@pullwarden review")
+    warden.settle()
+    assert (pr.check(CHECK).title, models.requests) == ("Not reviewed in full", [])
+
+    models.script = reporting()  # The host runs the test again, with no need of a new report.
+    configure(warden, "proofs: require")
+    pr.comment("@pullwarden review")
+    warden.settle()
+    assert pr.check(CHECK).title == "1 open finding (1 major), 1 reproduced"
+
+
+@pytest.mark.parametrize(
+    ("command", "call", "conclusion"),
+    [
+        ("sh {path}", wrong_area(test="absent-program"), "success"),
+        ("sh {path}", wrong_area(test="false"), "success"),
+        ("absent-runner {path}", trying(), "failure"),
+    ],
+)
+def test_require_tells_a_poor_test_from_a_broken_runner(
+    warden, pr, models, command, call, conclusion
+):
+    configure(warden, "proofs: require", test=command)
+    models.script = reporting(call)
+    warden.settle()
+    assert (pr.check(CHECK).conclusion, pr.reviews) == (conclusion, [])
 
 
 @pytest.mark.parametrize(
