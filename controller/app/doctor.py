@@ -1,12 +1,10 @@
 """`pullwarden doctor`: tries each part, at no cost, and names the remedy for each fault."""
 
-import tarfile
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from controller.app import logs, wiring
@@ -26,7 +24,7 @@ from controller.kube.revisions import decide, layers_of
 from controller.llm.access import ModelAccess
 from controller.llm.agent import Breaker, Models
 from controller.llm.failures import ModelFailure, NoSuchModel
-from controller.sandbox.run import Ending, Run, Sandbox
+from controller.sandbox.run import Ending, Run, Sandbox, empty_tree
 
 Level = Literal["ok", "warning", "error"]
 Note = tuple[Level, str]
@@ -222,9 +220,7 @@ def _images(settings: Settings, policies: Iterable[Policy]) -> list[str]:
 
 def _trial(sandbox: Sandbox, image: str, sound_test: str) -> str | None:
     """Runs a test that must pass, and one that must fail. Returns what went wrong."""
-    with tempfile.TemporaryDirectory() as folder:
-        tree = Path(folder, "tree.tar")
-        tarfile.open(tree, "w").close()
+    with empty_tree() as tree:
         for test, status in ((sound_test, 0), ("false", 1)):
             result = sandbox.run(Run(tree, "sh test.sh", 60, {"test.sh": test.encode()}, image))
             if (result.ending, result.status) != (Ending.EXITED, status):

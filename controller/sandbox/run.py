@@ -1,11 +1,13 @@
 """The one way to run a repository's code: a tree and a command in, and how it ended out."""
 
 import tarfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
 from io import BytesIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Protocol, Self
 
 MAX_OUTPUT_BYTES = 64_000  # What is kept.
@@ -65,6 +67,15 @@ class Run:
                 member.mode = 0o755 if path in self.executable else 0o644
                 archive.addfile(member, BytesIO(content))
         return packed.getvalue()
+
+
+@contextmanager
+def empty_tree() -> Iterator[Path]:
+    """For a run that tries the sandbox itself."""
+    with TemporaryDirectory() as folder:
+        tree = Path(folder, "empty.tar")
+        tarfile.open(tree, "w").close()
+        yield tree
 
 
 @dataclass(frozen=True)

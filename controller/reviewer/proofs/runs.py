@@ -1,11 +1,8 @@
 """One review's use of the sandbox: whether it may, how often, until when, and what went wrong."""
 
-import tarfile
-import tempfile
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from controller.domain.audit import Entry, Kind
 from controller.domain.markdown import code
@@ -14,7 +11,7 @@ from controller.domain.proof import Doubt
 from controller.domain.text import shorten
 from controller.reviewer.collector import Collector
 from controller.reviewer.proofs.rules import Outcome
-from controller.sandbox.run import Ending, Run, RunResult, Sandbox
+from controller.sandbox.run import Ending, Run, RunResult, Sandbox, empty_tree
 from controller.telemetry import metrics
 
 NO_SANDBOX = "The sandbox is off. Whoever runs pullwarden can turn it on with `SANDBOX`."
@@ -81,9 +78,7 @@ class Runs:
     def probe(self) -> str:
         """Why the sandbox does not work, or "". It runs no one's code, so it is not counted."""
         self.require_unpaused()
-        with tempfile.TemporaryDirectory() as folder:
-            tree = Path(folder, "empty.tar")
-            tarfile.open(tree, "w").close()
+        with empty_tree() as tree:
             run = Run(tree, "true", self.policy.timeout_seconds, image=self.policy.image)
             result = self._recorded(run)
         return "" if result.status == 0 else self._broken(result.problem or result.ending)
