@@ -57,6 +57,7 @@ class Installation:
 
 MERGE_QUEUE_RIGHTS = Rights({"merge_queues": "read"}, frozenset({"merge_group"}))
 UNDO_RIGHTS = Rights({"issues": "read"}, frozenset({"issue_comment"}))
+REVIEW_BODY_RIGHTS = Rights({}, frozenset({"pull_request_review"}))  # To hear mentions there.
 APPLY_RIGHTS = Rights({"contents": "write"}, frozenset())
 
 
@@ -118,6 +119,8 @@ class Manifest:
         rights = needed_rights(autofix=self.autofix, review=self.review)
         if self.autofix and self.webhook_url:
             rights = rights.plus(UNDO_RIGHTS)
+        if self.review:
+            rights = rights.plus(REVIEW_BODY_RIGHTS)
         if self.apply:
             rights = rights.plus(APPLY_RIGHTS)
         if self.merge_queue:

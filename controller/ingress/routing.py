@@ -106,7 +106,7 @@ class Router:
     ) -> _Asked | None:
         takers = {it.name: step for step in self.steps for it in step.commands}
         known = [command for step in self.steps for command in step.commands]
-        said = commands.intent_of(comment.body or "", known) if event.sender.type != "Bot" else None
+        said = commands.parse(comment.body or "", known) if event.sender.type != "Bot" else None
         if said is None:
             return None
         taker = takers.get(said.kind) or next((it for it in self.steps if it.replies), None)

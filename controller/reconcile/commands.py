@@ -72,12 +72,7 @@ HELP = Command("help", "help", description="List what you can ask for.")
 
 
 def parse(comment: str, commands: Sequence[Command]) -> Intent | None:
-    """The first command in a comment. Quoting a command does not give it."""
-    return _first_command(_lines(comment), commands)
-
-
-def intent_of(comment: str, commands: Sequence[Command]) -> Intent | None:
-    """Its command, or else what it says to us. None if it does not speak to us."""
+    """Its first command, or else what it says to us. None if it does not speak to us."""
     lines = _lines(comment)
     mentions = [line for line in lines if MENTION.search(line.spoken)]
     if not mentions:

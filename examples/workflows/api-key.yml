@@ -6,6 +6,8 @@ on: # zizmor: ignore[dangerous-triggers] Nothing is checked out or run.
     types: [opened, reopened, synchronize, edited, labeled, unlabeled, ready_for_review]
   issue_comment:
     types: [created]
+  pull_request_review:
+    types: [submitted]
   pull_request_review_comment:
     types: [created]
   merge_group:
@@ -20,7 +22,9 @@ permissions: {}
 jobs:
   pullwarden:
     name: pullwarden
-    if: ${{ !github.event.comment || contains(github.event.comment.body, '@pullwarden') }}
+    if: >-
+      !(github.event.comment || github.event.review)
+      || contains(github.event.comment.body || github.event.review.body, '@pullwarden')
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     # Jobs share no lock, so those of one pull request take turns.
@@ -31,7 +35,7 @@ jobs:
       contents: read # The policy and the code, read as data.
       checks: write # The verdicts, and the state inside them.
       statuses: write # The verdicts again, under the same names, for branch protection to require.
-      pull-requests: write # Reviews and repairs.
+      pull-requests: write # Reviews, repairs and replies.
       issues: read # Issues that the description links to.
     steps:
       - uses: your-org/pullwarden@0000000000000000000000000000000000000000 # Your copy, at a commit.

@@ -32,7 +32,7 @@ jobs:
       contents: read # The policy and the code, read as data.
       checks: write # The verdicts, and the state inside them.
       statuses: write # The verdicts again, under the same names, for branch protection to require.
-      pull-requests: write # Reviews and repairs.
+      pull-requests: write # Reviews, repairs and replies.
       issues: read # Issues that the description links to.
     steps:
       - uses: your-org/pullwarden@0000000000000000000000000000000000000000 # Your copy, at a commit.

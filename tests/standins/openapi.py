@@ -83,8 +83,17 @@ def _request_body_problems(operation, body):
     elif schema is None:
         yield "the request takes no body"
     else:
+        if "in_reply_to" in schema.get("properties", {}) and "in_reply_to" in body:
+            schema = _reply_schema()
         yield from _violations("request", schema, body)
         yield from (f"unknown request field {name}" for name in _unknown_fields(schema, body))
+
+
+@functools.cache
+def _reply_schema():
+    """The schema requires an anchor even of a reply, which its own words say is then ignored."""
+    operation = _operation("POST", "/repos/owner/name/pulls/1/comments")
+    return _json_schema(operation["requestBody"]) | {"required": ["body", "in_reply_to"]}
 
 
 def _response_problems(operation, status, body):

@@ -1,8 +1,8 @@
 """The answer step: decides who is owed a reply, and posts each one once, where it was asked."""
 
 from contextlib import suppress
-from functools import cache
 
+from controller.domain.audit import Entry, Kind
 from controller.domain.check import Mode
 from controller.domain.errors import Forbidden, Gone, Unprocessable
 from controller.domain.markdown import paragraphs
@@ -28,6 +28,10 @@ from controller.steps.answer.record import (
 _FRESH_SECONDS = 10  # A comment this new is taken to be still there, which saves a request.
 
 
+class _NotListedYet(Exception):
+    """GitHub's API can lag behind its webhooks, so a fresh comment that is missing may yet come."""
+
+
 class AnswerStep(Step[AnswerRecord]):
     name = "answer"
     record = AnswerRecord
@@ -49,7 +53,17 @@ class AnswerStep(Step[AnswerRecord]):
         if ctx.is_observing or not self.is_enabled(ctx.policy) or ctx.pull.is_locked:
             self.give_up(ctx)
             return Result()
-        ctx.save(_taken_in(ctx, _recalled(ctx)))
+        try:
+            ctx.save(_taken_in(ctx, _recalled(ctx)))
+            return self._reply_to_those_owed(ctx)
+        except _NotListedYet:
+            return Result(again_in=_FRESH_SECONDS / 5)
+        except Forbidden as error:  # Replies are a courtesy, which an App need not be allowed.
+            ctx.trail.add(Entry(Kind.DECISION, f"Could not reply. {error}"))
+            self.give_up(ctx)
+            return Result()
+
+    def _reply_to_those_owed(self, ctx: AnswerContext) -> Result:
         for reply, asked in ctx.record.owed:
             if not _needs_model(reply, asked):
                 self._reply_free(ctx, reply, asked)
@@ -68,8 +82,7 @@ class AnswerStep(Step[AnswerRecord]):
         kind = Write.PAUSE_NOTICE if asked.tells_of_pause else Write.COMMENT
         if kind is Write.COMMENT and ctx.pause():
             return
-        is_fresh = ctx.clients.clock() - asked.written_at < _FRESH_SECONDS
-        if is_fresh or _place_if_unanswered(ctx, reply, asked):
+        if _is_fresh(ctx, asked) or _place_if_unanswered(ctx, reply, asked, asked.written_at):
             last = text.ONLY_REPLY if reply.allowance is Allowance.GUESTS else ""
             _post(ctx, reply, asked, paragraphs(self._free_text(ctx, reply, asked), last), kind)
 
@@ -95,6 +108,10 @@ def _needs_model(reply: Reply, asked: Intent) -> bool:
     return asked.kind == Talk.QUESTION and reply.allowance is Allowance.MEMBERS
 
 
+def _is_fresh(ctx: AnswerContext, asked: Intent) -> bool:
+    return abs(ctx.clients.clock() - asked.written_at) < _FRESH_SECONDS
+
+
 def _recalled(ctx: AnswerContext) -> AnswerRecord:
     """After a lost store, and in every Actions job, our replies' markers are the memory."""
     record, pull = ctx.record, ctx.pull
@@ -105,27 +122,36 @@ def _recalled(ctx: AnswerContext) -> AnswerRecord:
 
 
 def _taken_in(ctx: AnswerContext, record: AnswerRecord) -> AnswerRecord:
-    pull, policy, may_write = ctx.pull, ctx.policy.answers, cache(ctx.github.may_write)
     for asked in ctx.lease.work.intents:
-        if not (asked.comment and asked.by) or record.knows(asked):
+        is_bot = asked.by.casefold() in ctx.policy.validation.bot_authors
+        if not (asked.comment and asked.by) or is_bot or record.knows(asked):
             continue
-        as_member = record.allowance_for(asked.by, policy, is_member=True)
-        as_guest = record.allowance_for(asked.by, policy, is_member=False)
-        if not (as_member or as_guest):
-            continue
-        is_author = not pull.is_fork and asked.by.casefold() == pull.author.login.casefold()
-        if allowance := as_member if is_author or may_write(asked.by) else as_guest:
+        if allowance := _allowance(ctx, record, asked.by):
             to, person = comment_key(asked), person_key(asked.by)
             record = record.with_reply(Reply(to=to, allowance=allowance, person=person, owed=asked))
+        else:
+            ctx.trail.asked(asked, "Gets no reply, because the limit on replies is reached.")
     return record
 
 
-def _place_if_unanswered(ctx: AnswerContext, reply: Reply, asked: Intent) -> list[Comment]:
+def _allowance(ctx: AnswerContext, record: AnswerRecord, login: str) -> Allowance | None:
+    pull, policy = ctx.pull, ctx.policy.answers
+    as_member = record.allowance_for(login, policy, is_member=True)
+    as_guest = record.allowance_for(login, policy, is_member=False)
+    if not (as_member or as_guest):  # Then a flood costs no look-ups of permission.
+        return None
+    is_author = not pull.is_fork and login.casefold() == pull.author.login.casefold()
+    return as_member if is_author or ctx.github.may_write(login) else as_guest
+
+
+def _place_if_unanswered(
+    ctx: AnswerContext, reply: Reply, asked: Intent, since: float = 0
+) -> list[Comment]:
     """The comments where it was asked, up to the one that asked.
 
     If that one has been answered or deleted, there are none, and the reply is no longer owed.
     """
-    comments = _comments_beside(ctx, asked)
+    comments = _comments_beside(ctx, asked, since)
     if _is_among(comments, reply):
         ctx.save(ctx.record.closing(reply))
         return []
@@ -136,6 +162,8 @@ def _place_if_unanswered(ctx: AnswerContext, reply: Reply, asked: Intent) -> lis
         ids = [it.id for it in comments]
         place = comments[: ids.index(asked.comment) + 1] if asked.comment in ids else []
     if not place:
+        if _is_fresh(ctx, asked):
+            raise _NotListedYet
         ctx.save(ctx.record.closing(reply))
     return place
 
@@ -143,7 +171,7 @@ def _place_if_unanswered(ctx: AnswerContext, reply: Reply, asked: Intent) -> lis
 def _post(
     ctx: AnswerContext, reply: Reply, asked: Intent, markdown: str, kind: Write = Write.COMMENT
 ) -> None:
-    body = paragraphs(markdown, reply.marker)
+    body = paragraphs(markdown, text.in_reply_to(asked), reply.marker)
     # No permission, a lock, or a deleted thread. The audit trail has GitHub's own words.
     with suppress(Forbidden, Gone, Unprocessable):
         ctx.write_once(

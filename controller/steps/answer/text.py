@@ -6,11 +6,19 @@ from controller.domain.work import Intent
 _SEE_HELP = "`@pullwarden help` lists what you can ask for here."
 GUEST_QUESTION = (
     "pullwarden answers questions only from people with write permission, and from the author of"
-    " a pull request from this repository's own branches. One of them can ask it for you."
+    " a pull request from this repository's own branches. Ask one of them instead."
 )
 ONLY_REPLY = "This is the only reply that you will get on this pull request."
 CLOSED = "This pull request is closed. Reopen it and ask again, or ask on an open one."
 NO_MODEL = f"pullwarden cannot answer questions here. {_SEE_HELP}"
+
+
+def in_reply_to(asked: Intent) -> str:
+    """The conversation has no threads. A link shows what is answered, and notifies no one."""
+    if asked.reply_to:
+        return ""
+    anchor = "pullrequestreview" if asked.in_review else "issuecomment"
+    return f"<sub>In reply to [this comment](#{anchor}-{asked.comment}).</sub>"
 
 
 def mistyped(intent: Intent) -> str:

@@ -15,6 +15,7 @@ EVENT_PERMISSIONS = {
     "issue_comment": "issues",
     "merge_group": "merge_queues",
     "pull_request": "pull_requests",
+    "pull_request_review": "pull_requests",
     "pull_request_review_comment": "pull_requests",
 }
 
