@@ -57,11 +57,12 @@ def defuse(text: str) -> str:
     return _disarmed(_IMAGE.sub(r"\1", printable(text)))
 
 
-def defuse_comment(markdown: str) -> str:
+def defuse_comment(markdown: str, caption: str = "") -> str:
     """As `defuse`, but code can still be copied. Its own result passes through unharmed.
 
     GitHub must not take for prose what we took for code. So each code block is written anew,
     closed and outside any list or quote, and whatever else could open one is escaped.
+    `caption` is our own Markdown, which goes above each.
     """
     lines = printable(markdown).split("\n")
     blocks, done = [], 0
@@ -69,6 +70,7 @@ def defuse_comment(markdown: str) -> str:
         if token.type in ("fence", "code_block") and token.map:
             language = _LANGUAGE.match(token.info.strip())
             blocks.append(_with_spans("\n".join(lines[done : token.map[0]])))
+            blocks.append(caption)
             blocks.append(
                 fenced(token.content.removesuffix("\n"), language[0] if language else "text")
             )

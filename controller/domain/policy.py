@@ -323,6 +323,8 @@ class BudgetPolicy(Section):
     """What any review attempt may spend. Each 100,000 characters of patch add $1."""
     per_attempt_usd: Dollars = 2.5
     """The most that one autofix or review attempt may spend."""
+    per_answer_usd: Dollars = 0.5
+    """The most that one attempt at answering a question may spend, within `perAttemptUsd`."""
     per_pull_request_usd: Dollars = 10
     """The most that one PR may spend in its life."""
     per_day_usd: Dollars = 50
@@ -336,6 +338,10 @@ class BudgetPolicy(Section):
 
     def for_review(self, patch_characters: int) -> Self:
         allowed = min(self.per_attempt_usd, self.review_base_usd + patch_characters / 100_000)
+        return self.model_copy(update={"per_attempt_usd": allowed})
+
+    def for_answer(self) -> Self:
+        allowed = min(self.per_attempt_usd, self.per_answer_usd)
         return self.model_copy(update={"per_attempt_usd": allowed})
 
 

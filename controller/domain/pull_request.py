@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Self
+from urllib.parse import quote
 
 from controller.domain.diff import Side
 
@@ -80,6 +81,12 @@ class PullRequest:
         return Version.of(
             self.updated_at, self.head_sha, self.title, self.body, self.labels, self.is_draft
         )
+
+    def link_to(self, commit: str, path: str, first: int, last: int) -> str:
+        """The address of some lines in its repository."""
+        fragment = f"L{last}" if first == last else f"L{first}-L{last}"
+        # Without `plain`, GitHub renders Markdown and notebooks, which then have no line numbers.
+        return f"{self.url.rpartition('/pull/')[0]}/blob/{commit}/{quote(path)}?plain=1#{fragment}"
 
 
 def any_label(labels: Iterable[str], wanted: Iterable[str]) -> bool:

@@ -40,6 +40,15 @@ class Mirror:
                     return self.repository.resolve(tip) or base_sha, merge_base
         raise Permanent("the pull request shares no history with its base branch")
 
+    def known_merge_base(self, base_sha: str, head: str) -> str | None:
+        """If what is already here proves it. It takes no lock, so no other fetch delays it."""
+        repository = self.repository
+        with suppress(GitFailed):  # Another process may be making the repository just now.
+            if (repository.path / "HEAD").exists() and all(map(repository.has, (base_sha, head))):
+                merge_base = repository.merge_base(base_sha, head)
+                return merge_base if self._history_is_whole(base_sha, head) else None
+        return None
+
     def has_or_fetches(self, *commits: str) -> bool:
         """False once GitHub has dropped a commit that was force-pushed away."""
         if missing := [commit for commit in commits if not self.repository.has(commit)]:

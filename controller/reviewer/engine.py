@@ -69,8 +69,7 @@ class Session:
         return self.models.clock() + self.inputs.policy.timeout_seconds
 
     def read_only_tools(self) -> tuple[Tool[BaseModel], ...]:
-        navigator = Navigator(self.source, self.inputs, self.retriever)
-        return (*navigator.tools(), *Browser(self.source, self.inputs.change).tools())
+        return read_only_tools(self.source, self.inputs, self.retriever)
 
     def unfinished(self, skills: Sequence[Skill]) -> list[Skill]:
         """Skills that finished in an earlier try are not paid for again."""
@@ -107,6 +106,13 @@ class Session:
         """The gap that a model leaves by calling its own review incomplete."""
         reason = shorten(self.source.masked(said), 300) or "no reason given"
         return f"It could not judge everything: {code(reason)}"
+
+
+def read_only_tools(
+    source: Source, inputs: ReviewInput, retriever: Retriever
+) -> tuple[Tool[BaseModel], ...]:
+    navigator = Navigator(source, inputs, retriever)
+    return (*navigator.tools(), *Browser(source, inputs.change).tools())
 
 
 class Gap(NamedTuple):

@@ -14,7 +14,8 @@ from controller.domain.finding import Finding, FindingState, squeezed
 from controller.git.repository import LINK_MODE, Repository
 from controller.llm.tools import Refusal
 from controller.reviewer.analysis import secret_scan
-from controller.reviewer.analysis.analyse import Analysis, Diagnostic, Impact, analyse
+from controller.reviewer.analysis.analyse import ANALYSERS, Analysis, Diagnostic, Impact, analyse
+from controller.reviewer.analysis.analyser import Analyser
 from controller.reviewer.analysis.workspace import ChangedSource
 from controller.reviewer.change import ReviewInput
 from controller.reviewer.collector import Collector, Report
@@ -39,11 +40,17 @@ def gather(inputs: ReviewInput) -> Analysis:
     return analysis
 
 
-def _analyse(inputs: ReviewInput) -> Analysis:
+def secrets_of(inputs: ReviewInput) -> frozenset[str]:
+    """What a review of this change masks, without running the other analysers."""
+    return _analyse(inputs, [secret_scan.ANALYSER]).secrets
+
+
+def _analyse(inputs: ReviewInput, analysers: Sequence[Analyser] = ANALYSERS) -> Analysis:
     repository, change = inputs.reader.repository, inputs.change
     read_base = partial(repository.read, inputs.reader.base)
     files = list(change.unabridged.values())
-    analysis = analyse(_sources(repository, files, change.merge_base, change.head), read_base)
+    sources = _sources(repository, files, change.merge_base, change.head)
+    analysis = analyse(sources, read_base, analysers=analysers)
     # The scanner must also see what the diff shows as removed: a secret that has been taken out.
     deleted = [it.old_path for it in change.files if it.status == "deleted"]
     secrets = secrets_in(repository, change.merge_base, deleted)

@@ -512,6 +512,11 @@ spec:
                     maximum: 1000000
                     minimum: 0
                     type: number
+                  perAnswerUsd:
+                    description: The most that one attempt at answering a question may spend, within `perAttemptUsd`.
+                    maximum: 1000000
+                    minimum: 0
+                    type: number
                   perPullRequestUsd:
                     description: The most that one PR may spend in its life.
                     maximum: 1000000

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from urllib.parse import quote
 
 from controller.domain.finding import Finding
 from controller.domain.markdown import fenced, folded, paragraphs
@@ -54,10 +53,8 @@ def inline_comment(finding: Finding, pull: PullRequest, head: str) -> NewComment
 def _true_place(finding: Finding, pull: PullRequest, head: str) -> str:
     first, last = finding.start_line, finding.line
     words = f"line {last}" if first == last else f"lines {first} to {last}"
-    fragment = f"L{last}" if first == last else f"L{first}-L{last}"
-    # Without `plain`, GitHub renders Markdown and notebooks, which then have no line numbers.
-    url = f"{pull.url.rpartition('/pull/')[0]}/blob/{head}/{quote(finding.path)}?plain=1"
-    return f"This is about [{words}]({url}#{fragment}), where the diff takes no comment."
+    url = pull.link_to(head, finding.path, first, last)
+    return f"This is about [{words}]({url}), where the diff takes no comment."
 
 
 def summary(review: Review, inline: Sequence[Finding], marker: str) -> str:

@@ -64,7 +64,7 @@ class ReviewStep(Step[ReviewRecord]):
             if not is_wanted:
                 return _wind_up(ctx)
             with ctx.status(self.check, survey=True) as status:
-                record = requests.taken_in(ctx, self._known(ctx, status), self.check.name)
+                record = requests.taken_in(ctx, self.known(ctx, status), self.check.name)
                 record = ctx.save(publish.with_doubt_settled(ctx, record, self.check.name))
                 if _override_lacks_check(ctx, status):
                     status.report(ctx.pull, report.report_on(ctx, record))
@@ -84,7 +84,7 @@ class ReviewStep(Step[ReviewRecord]):
     def give_up(self, ctx: ReviewContext) -> None:
         with ctx.status(self.check) as status:
             blocker = Blocker.gave_up(ctx.pull.head_sha)
-            _finish(ctx, self._known(ctx, status).changed(blocker=blocker), status, None)
+            _finish(ctx, self.known(ctx, status).changed(blocker=blocker), status, None)
 
     def on_save(
         self, ctx: ReviewContext, transaction: Transaction, old: ReviewRecord, new: ReviewRecord
@@ -124,16 +124,14 @@ class ReviewStep(Step[ReviewRecord]):
             record = paid_attempt(attempt, attempt.starting(record, review))
         return publish.gated_and_posted(ctx, record, self.check.name), None
 
-    def _known(self, ctx: ReviewContext, status: Status[ReviewReport]) -> ReviewRecord:
+    def known(self, ctx: ReviewContext, status: Status[ReviewReport]) -> ReviewRecord:
         """The record, or if the store has none, what our markers know."""
         if ctx.stored or not ctx.markers_may_know_more():
             return ctx.record
         pull = ctx.pull
         if (last := next(ctx.earlier_reports(self.check.name, ReviewMarker), None)) is None:
             return ctx.record
-        ledger = ctx.clients.store.ledger
-        kept = ledger.spent_on(pull) if ctx.was_forgotten else 0  # Forgetting leaves the charges.
-        ledger.carry_over(ctx.lease, pull, max(0, last.spent - kept))
+        carry_over_spend(ctx, last)
         if self.name in ctx.observed.last_seen.forgotten:  # An old request is not paid for twice.
             return last.record.changed(request=None, eyes=UNCONFIRMED if last.running else 0)
         # A store would review it again, to refill its queue. With none, each event would pay.
@@ -152,6 +150,12 @@ class ReviewStep(Step[ReviewRecord]):
                 why = text.why_cancelled(ctx.pull, sha)
                 status.conclude(Conclusion.CANCELLED, "Not reviewed", why)
             ctx.save(feedback.tidied(ctx, ctx.record).changed(running_on=""))
+
+
+def carry_over_spend(ctx: ReviewContext, last: ReviewReport) -> None:
+    ledger = ctx.clients.store.ledger
+    kept = ledger.spent_on(ctx.pull) if ctx.was_forgotten else 0  # Forgetting leaves the charges.
+    ledger.carry_over(ctx.lease, ctx.pull, max(0, last.spent - kept))
 
 
 def _override_lacks_check(ctx: ReviewContext, status: Status[ReviewReport]) -> bool:
