@@ -6,8 +6,10 @@ from controller.domain.check import REVIEW_CHECK
 from controller.git.cache import SourceCache
 from controller.reconcile.step import Step
 from controller.reviewer.retrieval.retriever import Retriever
+from controller.steps.answer.question import Questions
 from controller.steps.answer.step import AnswerStep
 from controller.steps.autofix.step import AutofixStep
+from controller.steps.review.for_answers import ForAnswers
 from controller.steps.review.step import ReviewStep
 from controller.steps.validate.step import ValidateStep
 
@@ -15,10 +17,10 @@ from controller.steps.validate.step import ValidateStep
 def steps(
     sources: SourceCache, retriever: Retriever, review_check: str = REVIEW_CHECK
 ) -> list[Step[Any]]:
-    autofix = AutofixStep()
+    autofix, review = AutofixStep(), ReviewStep(sources, retriever, review_check)
     return [
         ValidateStep(autofix),
         autofix,
-        ReviewStep(sources, retriever, review_check),
-        AnswerStep(),
+        review,
+        AnswerStep(Questions(ForAnswers(review), sources, retriever)),
     ]

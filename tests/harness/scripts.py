@@ -105,3 +105,27 @@ def wrong_area(**fields):
         "test": AREA_TEST,
     }
     return finding(**report | fields)
+
+
+ANSWER = "With no prices, `len(prices)` is 0."
+
+
+def is_question(turn):
+    return "cite" in turn.tools
+
+
+def citation(**fields):
+    """A true one of the fault in FAULTY, unless told otherwise."""
+    return Call("cite", **{"path": "cart.py", "start_line": 6, "line": 6, "quote": FAULT} | fields)
+
+
+def answering(*calls, answer=ANSWER, otherwise=None, **fields):
+    """Makes these calls, and then answers. A review goes to `otherwise`."""
+
+    def script(turn):
+        if not is_question(turn):
+            return (otherwise or reporting())(turn)
+        is_done = turn.results or not calls
+        return Call("final_result", answer=answer, **fields) if is_done else list(calls)
+
+    return script

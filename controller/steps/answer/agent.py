@@ -131,6 +131,10 @@ class Agent:
             others=[f"id {it.id}, {it.severity}, {it.place}: {it.title}" for it in others],
             left_out=len(question.thread) - len(earlier),
             thread=[(_speaker(it), said(it.body, _MAX_COMMENT)) for it in earlier],
+            path=question.asked.path,
+            hunk="\n".join(masked(question.asked.hunk).split("\n")[-_MAX_CITED_LINES:])[
+                -_MAX_CITED:
+            ],
             asker=_speaker(question.asked),
             question=said(question.asked.body, _MAX_QUESTION),
         )

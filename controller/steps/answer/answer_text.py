@@ -22,7 +22,7 @@ NO_MODEL = (
     f"Answering questions needs a model, and none is set. {_OPERATOR} can name one in"
     " `AGENT_MODEL` or `review.model`."
 )
-CLOSED = "Questions are answered only on an open pull request. Ask again on one that is open."
+CLOSED = "This pull request is closed. Reopen it and ask again, or ask on an open one."
 SUSPENDED = (
     f"Questions get no answer while the policy has `suspend: true`. {_OPERATOR} can lift that."
     " Then ask again."
@@ -34,6 +34,10 @@ NO_CODE = (
 )
 UNFINISHED = f"{_NO_ANSWER} The model did not finish one. Ask again, with a narrower question."
 INTERRUPTED = f"{_NO_ANSWER} The work was interrupted. Ask again later."
+GAVE_UP = (
+    f"{_NO_ANSWER} The work kept failing. Ask again later. {_OPERATOR} can find the reason in its"
+    " log."
+)
 
 _UNCHECKED = "*The model wrote this code. It was not checked against the repository.*"
 

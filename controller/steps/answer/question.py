@@ -55,7 +55,7 @@ class Reviews(Protocol):
         """Tell a store that has no memory of the pull request what it has spent."""
 
     def note_spend(self, ctx: Context[Any]) -> None:
-        """Where the store ends with the job, leave the total on GitHub for the next one."""
+        """Have the total kept on GitHub, where it outlives the store."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,12 @@ class Questions:
         """
         if obstacle := self._obstacle(ctx, question):
             return obstacle
+        outcome = self._outcome(ctx, question)
+        self.reviews.note_spend(ctx)
+        # A review may have been held while the model was thinking.
+        return self._withheld(ctx, question) or outcome
+
+    def _outcome(self, ctx: Context[Q], question: Question) -> str | Wait:
         try:
             record = self._answered(ctx, question)
         except GitFailed as error:
@@ -85,8 +91,6 @@ class Questions:
             if stop.pause:
                 raise
             return answer_text.SUSPENDED
-        finally:
-            self.reviews.note_spend(ctx)
         if blocker := record.blocker:
             if wait := _worth_waiting(ctx, blocker):
                 return wait
@@ -95,8 +99,7 @@ class Questions:
             why = answer_text.stopped(blocker, ctx.clients.clock())
             tries = Tries(subject=question.key, answered=True)
             record = ctx.save(record.changed(answer=why, tries=tries, blocker=None))
-        # A review may have been held while the model was thinking.
-        return self._withheld(ctx, question) or record.answer or answer_text.INTERRUPTED
+        return record.answer or answer_text.INTERRUPTED
 
     def _obstacle(self, ctx: Context[Any], question: Question) -> str | Wait | None:
         models = ctx.clients.models.using(ctx.policy.review.model)

@@ -10,7 +10,7 @@ from controller.domain.policy import AnswersPolicy
 from controller.domain.pull_request import Comment, digest
 from controller.domain.work import Intent
 from controller.reconcile.context import Context
-from controller.reconcile.step import Record
+from controller.steps.answer.question import QuestionRecord
 
 _MOST_GUESTS = 5
 
@@ -43,7 +43,7 @@ class Reply(Frozen, frozen=True):
         return cls(to=found[1], allowance=Allowance(found[2]), person=found[3]) if found else None
 
 
-class AnswerRecord(Record, frozen=True):
+class AnswerRecord(QuestionRecord, frozen=True):
     replies: tuple[Reply, ...] = ()  # The allowances bound their number.
     has_read_markers: bool = False
 

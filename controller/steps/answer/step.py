@@ -14,8 +14,10 @@ from controller.github.client import Write
 from controller.reconcile.commands import HELP, Talk
 from controller.reconcile.refusal import REFUSED
 from controller.reconcile.step import Step
-from controller.steps.answer import text
+from controller.steps.answer import answer_text, text
+from controller.steps.answer.agent import Question
 from controller.steps.answer.help import reply as help_reply
+from controller.steps.answer.question import Questions, Wait
 from controller.steps.answer.record import (
     Allowance,
     AnswerContext,
@@ -38,6 +40,9 @@ class AnswerStep(Step[AnswerRecord]):
     commands = (HELP,)
     replies = True
 
+    def __init__(self, questions: Questions) -> None:
+        self._questions = questions
+
     def is_enabled(self, policy: Policy) -> bool:
         return policy.answers.enabled
 
@@ -50,8 +55,8 @@ class AnswerStep(Step[AnswerRecord]):
         return False  # Its intents are queued straight on its key.
 
     def reconcile(self, ctx: AnswerContext) -> Result:
-        if ctx.is_observing or not self.is_enabled(ctx.policy) or ctx.pull.is_locked:
-            self.give_up(ctx)
+        if self._is_silent(ctx):
+            ctx.save(ctx.record.owing_nothing())
             return Result()
         try:
             ctx.save(_taken_in(ctx, _recalled(ctx)))
@@ -76,7 +81,14 @@ class AnswerStep(Step[AnswerRecord]):
         return Result(again_in=wait if ctx.record.owed else None)
 
     def give_up(self, ctx: AnswerContext) -> None:
+        if not self._is_silent(ctx):
+            for reply, asked in ctx.save(_taken_in(ctx, _recalled(ctx))).owed:
+                if _needs_model(reply, asked) and _place_if_unanswered(ctx, reply, asked):
+                    _post(ctx, reply, asked, answer_text.GAVE_UP)
         ctx.save(ctx.record.owing_nothing())
+
+    def _is_silent(self, ctx: AnswerContext) -> bool:
+        return ctx.is_observing or not self.is_enabled(ctx.policy) or ctx.pull.is_locked
 
     def _reply_free(self, ctx: AnswerContext, reply: Reply, asked: Intent) -> None:
         kind = Write.PAUSE_NOTICE if asked.tells_of_pause else Write.COMMENT
@@ -99,8 +111,12 @@ class AnswerStep(Step[AnswerRecord]):
         """Returns how long to wait before the next pass."""
         if pause := ctx.pause():
             raise Paused(pause)
-        if _place_if_unanswered(ctx, reply, asked):
-            _post(ctx, reply, asked, text.NO_MODEL if ctx.pull.is_open else text.CLOSED)
+        if place := _place_if_unanswered(ctx, reply, asked):
+            question = Question(reply.to, place[-1], place[:-1], asked.written_at)
+            answer = self._questions.reply(ctx, question)
+            if isinstance(answer, Wait):
+                return answer.seconds
+            _post(ctx, reply, asked, answer)
         return 0
 
 

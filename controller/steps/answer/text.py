@@ -9,8 +9,6 @@ GUEST_QUESTION = (
     " a pull request from this repository's own branches. Ask one of them instead."
 )
 ONLY_REPLY = "This is the only reply that you will get on this pull request."
-CLOSED = "This pull request is closed. Reopen it and ask again, or ask on an open one."
-NO_MODEL = f"pullwarden cannot answer questions here. {_SEE_HELP}"
 
 
 def in_reply_to(asked: Intent) -> str:

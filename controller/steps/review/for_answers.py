@@ -43,8 +43,10 @@ class ForAnswers:
 
     def note_spend(self, ctx: Context[Any]) -> None:
         """The review check's marker holds the pull request's total, whichever step spent it."""
-        if not ctx.clients.deployment.stateless:
+        if not ctx.clients.deployment.stateless:  # A running review may hold the check's lock.
+            ctx.save(ctx.record, ctx.work_for(self.step.name))
             return
+        # A job has no other workers. But a second pass at a review that failed would pay again.
         ctx, spent = ctx.of(self.step), ctx.clients.store.ledger.spent_on(ctx.pull)
         with ctx.status(self.step.check) as status:
             shown = status.marker.report_on(ctx.pull)
