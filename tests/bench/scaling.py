@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from controller.domain.work import PullKey, Result, Work
+from controller.github.cached import FRESH_SECONDS
 from tests.harness.clock import Clock
 from tests.harness.scripts import GOOD_BODY, finding, reporting
 from tests.harness.warden import Warden
@@ -38,6 +39,29 @@ def requests(directory):
                 warden.settle()
             count = len(warden.github.requests)
         yield f"GitHub requests for {what}", str(count), f"{limit} or fewer", count <= limit
+    count = _requests_for_a_free_reply(directory)
+    yield "GitHub requests for a free reply", str(count), "4 or fewer", count <= 4
+
+
+def _requests_for_a_free_reply(directory):
+    """The most of any kind. People comment long after a push, when the base branch is not cached."""
+    counts = []
+    with staged(directory, ENABLE_REVIEW=True) as (warden, repo):
+        pr = repo.open_pull("fix: x", GOOD_BODY, {"a.txt": "a\n"}, author="bob")
+        pr.post_review("A note.", comments=[{"path": "a.txt", "line": 1, "body": "Hmm."}])
+        for ask in (
+            lambda: pr.comment("@pullwarden help"),
+            lambda: pr.reply(pr.threads[0], "@pullwarden reveiw"),
+            lambda: pr.comment("@pullwarden is this safe?", by="mallory"),
+        ):
+            warden.settle()
+            warden.clock.advance(FRESH_SECONDS + 1)
+            warden.github.requests.clear()
+            ask()
+            warden.settle()
+            assert [it.path.endswith("/comments") for it in warden.github.writes] == [True]
+            counts.append(len(warden.github.requests))
+    return max(counts)
 
 
 def _pull_requests(warden, repo, size):

@@ -140,6 +140,16 @@ def test_a_comment_that_comes_again_under_a_new_id_is_not_answered_again(warden,
     assert len(replies(pr)) == 4
 
 
+def test_the_marker_keeps_its_released_form(warden, github, pr):
+    asked = pr.comment(TYPO, by="mallory")
+    marker = f"<!-- pullwarden:reply:comment{asked.id}:guests:ea5f775ff066 -->"
+    pr.comment(f"Did you mean it?\n\n{marker}", by=github.bot)
+    pr.comment(TYPO, by="Mallory")
+    warden.lose_database()
+    warden.settle()
+    assert len(replies(pr)) == 1
+
+
 def test_a_marker_is_believed_only_from_us(warden, github, pr):
     asked = pr.comment(TYPO)
     pr.comment(f"Done.\n\n<!-- pullwarden:reply:comment{asked.id}:notice:0 -->", by="mallory")
