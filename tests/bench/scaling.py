@@ -44,7 +44,7 @@ def requests(directory):
 
 
 def _requests_for_a_free_reply(directory):
-    """The most of any kind. People comment long after a push, when the base branch is not cached."""
+    """The most of any kind. People comment when the base branch is no longer cached."""
     counts = []
     with staged(directory, ENABLE_REVIEW=True) as (warden, repo):
         pr = repo.open_pull("fix: x", GOOD_BODY, {"a.txt": "a\n"}, author="bob")

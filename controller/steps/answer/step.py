@@ -65,7 +65,7 @@ class AnswerStep(Step[AnswerRecord]):
             return Result(again_in=_FRESH_SECONDS / 5)
         except Forbidden as error:  # Replies are a courtesy, which an App need not be allowed.
             ctx.trail.add(Entry(Kind.DECISION, f"Could not reply. {error}"))
-            self.give_up(ctx)
+            ctx.save(ctx.record.owing_nothing())
             return Result()
 
     def _reply_to_those_owed(self, ctx: AnswerContext) -> Result:
