@@ -66,6 +66,7 @@ class Finding(Frozen, frozen=True):
     in_diff: bool  # Whether GitHub would take a comment on its lines.
     anchor: int = 0  # If it would not: a changed line close by, where the comment goes instead.
     function: str = ""  # The name of the function that its lines are in, if that is known.
+    lesson: str = ""  # Defused: the text of the lesson that each of its reports has named.
     shown_by: str = ""  # Another check whose annotation says the same, so that ours need not.
     state: Annotated[FindingState, stored_as("fate")] = FindingState.OPEN
     closing_note: str = ""  # The evidence of a fix, or who dismissed it.
@@ -80,6 +81,16 @@ class Finding(Frozen, frozen=True):
     @property
     def is_reproduced(self) -> bool:
         return self.proof is not None and self.proof.status is ProofStatus.REPRODUCED
+
+    @property
+    def is_excusable(self) -> bool:
+        """Whether a lesson may leave it out."""
+        is_proved = self.proof is not None and self.proof.holds
+        return not (is_proved or self.diagnostic or self.severity is Severity.CRITICAL)
+
+    @property
+    def is_excused(self) -> bool:
+        return bool(self.lesson) and self.is_excusable
 
     @property
     def tellings(self) -> tuple[str, ...]:

@@ -34,6 +34,7 @@ _ALL = re.compile(r"everywhere|general|global|(?:all|any|every)(?: files?| paths
 _INTRODUCTION = re.compile(r"\A(?:(?:lessons|paths?|files?|for|in|under):? )+", re.I)
 _WORD = re.compile(r"(`+) ?(.+?) ?\1(?!`)|[^\s,;`]+")
 _EMPHASIS = re.compile(r"(\*\*|__)(?!/)(.+)(?<!/)\1:?|(\*\*)(?!/)(.+/)\*\*:?")
+_TYPED_BULLET = re.compile(r"^( *)(?:[•\u2013\u2014] ?|-(?=[A-Z]))", re.M)  # None to Markdown.
 _HTML_HEADING = re.compile(r"<(?:h[1-6]|summary)\b", re.I)
 _SOURCE = re.compile(
     r"(?:(?<=[.!?]) | (?=\(|\[source\]))\(?(?:\[[^][]*\]\(|<)?(https?://[^\s()<>]+)[>)]*\.?\Z", re.I
@@ -47,8 +48,9 @@ class Lesson:
     paths: tuple[str, ...] = EVERYWHERE  # Files, folders or globs. See `literal`.
     source_url: str = ""
 
-    def covers(self, path: str) -> bool:
-        return matcher([_anchored(it) for it in self.paths])(path)
+    def covers(self, *paths: str) -> bool:
+        """Whether it is for any of these files."""
+        return any(map(matcher([_anchored(it) for it in self.paths]), paths))
 
 
 class Parsed(NamedTuple):
@@ -120,7 +122,7 @@ def _ways_to_add(text: str, heading: str, bullet: str) -> Iterator[str]:
     start = "" if text.endswith("\n") else "\n"
     if not visible(text):
         start = _NEW_FILE
-    elif re.findall(r"^#.*?(?=\r?$)", text, re.M)[-1:] == [f"## {heading}"]:
+    elif re.findall(r"^#+ (.*?)\r?$", text, re.M)[-1:] == [heading]:
         yield start + bullet
     left_open = re.findall(r"^ {0,3}(`{3,}|~{3,})", text, re.M)[-1:]
     for closing in ("", "-->\n", *(f"{fence}\n" for fence in left_open)):
@@ -154,7 +156,7 @@ def _parse(text: str) -> Parsed:
         section = sections[-1]
         said, source_url = _without_source(block.text)
         if block.kind in ("code", "html"):
-            problems.append(f"line {block.line} is code or HTML; write a lesson as a bullet")
+            problems.append(f"line {block.line} opens code, HTML or a comment with no end")
         elif section.problem:
             problems.append(section.problem)
         elif not section.paths and _mentions_a_path(said):
@@ -162,6 +164,8 @@ def _parse(text: str) -> Parsed:
                 f"line {block.line} mentions a path, but no heading says which paths it is for; "
                 'put it under one that names them, or under "Everywhere"'
             )
+        elif "\ufffd" in "".join((said, *section.paths)):
+            problems.append(f"the lesson on line {block.line} is not UTF-8; save the file as that")
         else:
             lessons.append(Lesson(section.topic + said, section.paths or EVERYWHERE, source_url))
     return Parsed(tuple(dict.fromkeys(lessons)), tuple(dict.fromkeys(problems)))
@@ -170,7 +174,7 @@ def _parse(text: str) -> Parsed:
 def _blocks(text: str) -> list[_Block]:
     """A bullet takes in all that is nested in it, but for a heading, which counts anywhere."""
     blocks: list[_Block] = []
-    tokens = _BLOCKS.parse(text.replace("\u00a0", " "))
+    tokens = _BLOCKS.parse(_TYPED_BULLET.sub(r"\1- ", text.replace("\u00a0", " ")))
     for before, token in zip([None, *tokens], tokens, strict=False):
         line = token.map[0] + 1 if token.map else 0
         is_code_block = token.type in ("fence", "code_block")
@@ -180,6 +184,8 @@ def _blocks(text: str) -> list[_Block]:
             blocks.append(_Block("heading", line, words, int(before.tag[1])))
         elif token.type == "html_block" and _HTML_HEADING.search(words):
             blocks.append(_Block("heading", line, words))
+        elif token.type == "html_block" and token.content.rpartition("-->")[2].count("<!--"):
+            blocks.append(_Block("html", line, "<!--"))  # Never closed, so it hides all the rest.
         elif token.type == "list_item_open" and (token.level == 1 or not is_in_item):
             blocks.append(_Block("item", line))
         elif words and is_in_item:
@@ -215,8 +221,10 @@ def _section(heading: _Block, parent: _Section) -> _Section:
         return _Section(heading.level, paths)
     if _mentions_a_path(name) or _HTML_HEADING.search(name):
         return in_doubt("it is not just a list of paths; name only paths, each in backticks")
-    if parent.paths and not heading.text.startswith("#"):
+    if parent.paths not in ((), EVERYWHERE) and not heading.text.startswith("#"):
         return _Section(heading.level, parent.paths, f"{parent.topic}{name}: " if name else "")
+    if parent.paths == EVERYWHERE and heading.level == _BELOW_HEADINGS and heading.text[-1] == ":":
+        return _Section(heading.level, EVERYWHERE, f"{name}: ")
     if _TITLE.fullmatch(name):
         return replace(parent, level=heading.level)
     return in_doubt('it names no path; name paths in backticks, or write "Everywhere"')

@@ -79,6 +79,7 @@ def _merged(one: Finding, other: Finding) -> Finding:
         retellings=retellings,
         rationale=rationale,
         diagnostic=primary.diagnostic or secondary.diagnostic,
+        lesson=secondary.lesson and primary.lesson,  # One report without a lesson is enough.
     )
 
 

@@ -28,6 +28,7 @@ from controller.reviewer.aggregate import aggregated, with_votes
 from controller.reviewer.analysis.analyse import Analysis
 from controller.reviewer.analysis.analyser import PUBLIC_KEY
 from controller.reviewer.change import ReviewInput
+from controller.reviewer.lessons import Lessons, NamesLesson
 from controller.reviewer.result import Review
 from controller.reviewer.skill import Skill
 from controller.reviewer.source import (
@@ -86,8 +87,10 @@ class Collector:
         analysis: Analysis,
         review: Review,
         save: Callable[[Review], None],
+        lessons: Lessons,
     ) -> None:
         self.review = review
+        self.lessons = lessons
         self.verified: set[str] = set(review.fixed)
         self.overflowed = False
         self.still_diagnosed: set[str] = set()  # Earlier findings that no model may close.
@@ -114,11 +117,12 @@ class Collector:
             raise Refusal("This was reported in an earlier try, and refuted.")
         if prove:  # Outside the lock, since it can take minutes. A repeat is worth no run.
             finding = finding.changed(proof=prove(self._unless_repeated(finding)))
+        finding, ruling = self._with_lesson(finding, report)
         with self._lock:
             own = [it for it in self.review.findings if skill.name in it.votes]
             restated = next((it for it in own if same_fault(it, finding)), None)
             self._accept(finding)
-        return " ".join(_receipt(report, finding, restated, flaw))
+        return " ".join((*_receipt(report, finding, restated, flaw), ruling)).rstrip()
 
     def report_defect(self, analyser: str, report: Report) -> None:
         """It may be on any line, since an edit elsewhere in the file can be its cause."""
@@ -142,6 +146,13 @@ class Collector:
             findings = tuple(sorted(kept, key=lambda it: it.priority))
             self.update(lambda review: review.changed(findings=findings))
 
+    def _with_lesson(self, finding: Finding, report: Report) -> tuple[Finding, str]:
+        """A wrong lesson is no reason to refuse a report, since the finding might then be lost."""
+        if not (isinstance(report, NamesLesson) and report.lesson):
+            return finding, ""
+        lesson, ruling = self.lessons.ruling(report.lesson, finding)
+        return finding.changed(lesson=self._line(lesson.text, 300) if lesson else ""), ruling
+
     def _accept(self, finding: Finding) -> None:
         kept = self._merged(self._unless_repeated(finding))
         self.update(lambda review: review.changed(findings=kept))
@@ -154,7 +165,8 @@ class Collector:
                     f"This repeats finding {earlier.id}, which the author has already seen. If"
                     " that is fixed and this is another fault, call verify_finding first."
                 )
-            return finding.changed(id=earlier.id)  # The fault has come back.
+            lesson = finding.lesson if earlier.is_excusable else ""
+            return finding.changed(id=earlier.id, lesson=lesson)  # The fault has come back.
         return finding
 
     def verify(self, verification: Verification) -> str:
@@ -327,12 +339,15 @@ class Collector:
         return min(repeated, key=lambda it: it.state is FindingState.FIXED, default=None)
 
     def _merged(self, finding: Finding) -> tuple[Finding, ...]:
+        """Excused findings take no other's place. Those past their own limit stand."""
         kept = aggregated(self.review.findings, finding)
-        if len(kept) > MAX_FINDINGS:
+        surplus = [it for it in kept if it.is_excused][MAX_FINDINGS:]
+        kept = tuple(it.changed(lesson="") if it in surplus else it for it in kept)
+        if dropped := [it for it in kept if not it.is_excused][MAX_FINDINGS:]:
             self.overflowed = True
-            if kept[-1] is finding:
+            if dropped[-1] is finding:
                 raise Refusal(f"The review has its limit of {MAX_FINDINGS} weightier findings.")
-        return kept[:MAX_FINDINGS]
+        return tuple(it for it in kept if it not in dropped)
 
     def _check_evidence(self, finding: Finding, claim: Verification) -> None:
         """Something must have changed: the faulty code is gone, or the quoted code is new."""

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -70,6 +70,14 @@ class Session:
 
     def read_only_tools(self) -> tuple[Tool[BaseModel], ...]:
         return read_only_tools(self.source, self.inputs, self.retriever)
+
+    def with_lessons(self, prompt: SharedPrompt) -> SharedPrompt:
+        """Not for the second pass, which could drop any finding for a lesson, unseen."""
+        lessons = self.collector.lessons
+        instructions = prompt.instructions + lessons.instructions
+        return replace(
+            prompt, instructions=instructions, text=prompt.text + lessons.text(self.source)
+        )
 
     def unfinished(self, skills: Sequence[Skill]) -> list[Skill]:
         """Skills that finished in an earlier try are not paid for again."""

@@ -29,7 +29,7 @@ class Guidelines:
     left_out: tuple[str, ...]  # Each path, and why.
 
 
-class _Unreadable(Exception):
+class Unreadable(Exception):
     pass
 
 
@@ -44,7 +44,7 @@ def for_change(inputs: ReviewInput, source: Source) -> Guidelines:
             text = _read(source, base, path)
             if is_default and _PATH_SPECIFIC.fullmatch(path):
                 text = _if_it_applies(text, changed)
-        except (_Unreadable, InvalidConfiguration) as error:
+        except (Unreadable, InvalidConfiguration) as error:
             left_out.append(f"{path} ({error})")
         else:
             if text:
@@ -87,13 +87,13 @@ def _candidates(inputs: ReviewInput, changed: set[str], *, is_default: bool) -> 
 
 
 def _read(source: Source, commit: str, path: str) -> str:
-    lines = source.lines(commit, _resolved(source.repository, commit, path))
+    lines = source.lines(commit, resolved(source.repository, commit, path))
     if lines is None:
-        raise _Unreadable("it leads to no UTF-8 text file in the repository")
+        raise Unreadable("it leads to no UTF-8 text file in the repository")
     return "\n".join(it.removesuffix("\r") for it in lines).removeprefix("\ufeff").strip()
 
 
-def _resolved(repository: Repository, commit: str, path: str) -> str:
+def resolved(repository: Repository, commit: str, path: str) -> str:
     """Follows symbolic links within the commit's tree, and never looks at the disk."""
     tree, ahead, links = repository.tree(commit), path.split("/"), 0
     walked: list[str] = []
@@ -102,14 +102,14 @@ def _resolved(repository: Repository, commit: str, path: str) -> str:
         here = "/".join((*walked, name))
         if name == "..":
             if not walked:
-                raise _Unreadable("it links to outside the repository")
+                raise Unreadable("it links to outside the repository")
             walked.pop()
         elif here in tree and tree[here].mode == LINK_MODE:
             target = (repository.read(commit, here, 4_096) or b"").decode(errors="replace")
             if target.startswith("/"):
-                raise _Unreadable("it links to outside the repository")
+                raise Unreadable("it links to outside the repository")
             if (links := links + 1) > _MAX_LINKS:
-                raise _Unreadable("its links go round in a loop")
+                raise Unreadable("its links go round in a loop")
             ahead[:0] = target.split("/")
         elif name not in ("", "."):
             walked.append(name)
@@ -143,5 +143,5 @@ def _glob_matcher(globs: str) -> Callable[[str], object]:
     try:
         matches: Callable[[str], object] = re2.compile("".join(translated()), options).fullmatch
     except re2.error:
-        raise _Unreadable("its applyTo is not a list of globs") from None
+        raise Unreadable("its applyTo is not a list of globs") from None
     return matches

@@ -101,7 +101,8 @@ class ManagedAgent(Engine):
         self, session: Session, prompt: SharedPrompt, skills: Sequence[Skill]
     ) -> EngineResult:
         assert session.remote is not None
-        agent = _Agent(session, session.remote, prompt, session.unfinished(skills))
+        for_skills = session.with_lessons(prompt)
+        agent = _Agent(session, session.remote, for_skills, session.unfinished(skills))
         gap = agent.run() if agent.skills else None
         second_pass(session, prompt, session.deadline())
         unverified = "A managed agent made this review, so its coverage cannot be verified."
@@ -204,15 +205,17 @@ class _Agent:
             gh=_GH if with_gh else "",
             to_verify=self.session.to_verify(),
         )
+        lessons = self.session.collector.lessons
         schemas = {
-            "finding": json.dumps(SkillReport.model_json_schema()),
+            "finding": json.dumps(lessons.schema(SkillReport).model_json_schema()),
             "verification": json.dumps(Verification.model_json_schema()),
         }
+        rules = render(
+            __package__, "managed-instructions.md", schemas=schemas, categories=CATEGORIES
+        )
         return ManagedRequest(
             agent=inputs.policy.managed_agent,
-            instructions=render(
-                __package__, "managed-instructions.md", schemas=schemas, categories=CATEGORIES
-            ),
+            instructions=rules + lessons.instructions,
             prompt=f"{prompt.text}\n{masked(task)}",
             workspace=_workspace(self.remote, skill_files | page_files, token, with_gh=with_gh),
             store=inputs.policy.managed_resume,
@@ -241,7 +244,10 @@ class _Agent:
         # Fixes first: a new fault where a fixed one stood would otherwise count as its repeat.
         batches: list[tuple[Tool[Any], list[dict[str, Any]]]] = [
             (Tool("verify_finding", "", Verification, collector.verify), answer.verifications),
-            (Tool("report_finding", "", SkillReport, report), answer.findings),
+            (
+                Tool("report_finding", "", collector.lessons.schema(SkillReport), report),
+                answer.findings,
+            ),
         ]
         for tool, claims in batches:
             for claim in claims:

@@ -50,10 +50,10 @@ class Panel(Engine):
             to_verify = [it for it in session.to_verify() if verifier(it) is skill]
             return _SkillAgent(session, for_skills, prefix, skill, to_verify, deadline)
 
-        deadline, for_skills = session.deadline(), prompt
+        deadline, for_skills = session.deadline(), session.with_lessons(prompt)
         if session.proofs:
             session.proofs.runs.deadline = deadline
-            for_skills = session.proofs.explained_in(prompt)
+            for_skills = session.proofs.explained_in(for_skills)
         prefix = SharedPrefix(for_skills.text)
         agents = [agent(skill) for skill in session.unfinished(skills)]
         gaps = in_parallel(_SkillAgent.run, agents, session.meter)
@@ -133,7 +133,9 @@ class _SkillAgent:
         """The same for every skill, since tools are the start of the cached prefix."""
         collector, proofs = self.session.collector, self.session.proofs
         report = partial(collector.report, self.skill)
-        plain = (Tool("report_finding", "Report one fault.", Report, report),)
+        plain = (
+            Tool("report_finding", "Report one fault.", collector.lessons.schema(Report), report),
+        )
         return (
             *(proofs.tools(self.skill) if proofs else plain),
             Tool(

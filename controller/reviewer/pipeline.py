@@ -13,7 +13,7 @@ from controller.domain.pull_request import Discussion
 from controller.domain.text import counted, shorten
 from controller.git.repository import Repository
 from controller.llm.agent import Models
-from controller.reviewer import category, ci, evidence, guidelines, skill
+from controller.reviewer import category, ci, evidence, guidelines, lessons, skill
 from controller.reviewer.analysis.analyse import Analysis, Impact
 from controller.reviewer.change import Reader, ReviewInput
 from controller.reviewer.collector import MAX_FINDINGS, Collector
@@ -91,7 +91,8 @@ def run(
         related = related_code(inputs, backends.retriever)
     source = Source(inputs.reader.repository, analysis.secrets | related.secrets)
     review = gate.reopened(review).changed(category=kind.label)
-    collector = Collector(inputs, source, analysis, review, save)
+    learned = lessons.for_files(inputs.reader, inputs.scope) if needs_model else lessons.Lessons()
+    collector = Collector(inputs, source, analysis, review, save, learned)
     session = Session(
         inputs, source, analysis, collector, models, meter, backends.remote, backends.retriever
     )
@@ -140,7 +141,7 @@ def recheck(
 ) -> None:
     """Runs the saved tests of earlier findings, and nothing else. Raises Paused."""
     source = Source(inputs.reader.repository)
-    collector = Collector(inputs, source, Analysis(), review, save)
+    collector = Collector(inputs, source, Analysis(), review, save, lessons.Lessons())
     with _proof_tools(inputs, source, collector, backends) as proofs:
         if proofs:
             settle_earlier(inputs, collector, proofs.prover, proofs.runs)
@@ -149,7 +150,7 @@ def recheck(
 @dataclass(frozen=True)
 class LocalChange:
     repository: Repository
-    base: str  # The commit that skills, guidelines and linter settings come from.
+    base: str  # The commit that skills, guidelines, lessons and linter settings come from.
     at: Snapshot
     discussion: Discussion
 
@@ -284,6 +285,7 @@ def _run_engine(
             guides.left_out[_MAX_NAMED:]
         )
         remarks.notes.insert(0, f"Guidelines that the reviewer was not shown: {named}{more}.")
+    remarks.notes[:0] = lessons.notes(session.collector.lessons, inputs, source)
     prompt = shared_prompt(
         inputs, source, analysis, kind, related, guides, in_sandbox=engine.uses_sandbox
     )

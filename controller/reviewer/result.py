@@ -98,6 +98,7 @@ class Review(Frozen, frozen=True):
     at: Snapshot
     base_ref: str = ""
     policy: str = ""
+    lessons: str = ""  # A digest of those that covered the change when the review began.
     request: str = ""  # The delivery that asked for it. Empty when it is automatic.
     since: Snapshot | None = None  # Set for a follow-up.
     stage: Stage = Stage.RUNNING
@@ -111,6 +112,8 @@ class Review(Frozen, frozen=True):
     withheld: tuple[Finding, ...] = ()
     disproved: tuple[Finding, ...] = ()  # Withdrawn, because their test passes on the head.
     unproved: tuple[Finding, ...] = ()  # Left out under `require`, and listed in the check.
+    excused: tuple[Finding, ...] = ()  # Left out because of a lesson, and listed in the check.
+    unlisted: tuple[str, ...] = ()  # The ids of those that the gate keeps off GitHub.
     sandbox_runs: int = 0  # Counted before each run, so that a crash cannot buy more.
     sandbox_problem: str = ""  # Markdown: why some test could not be judged, and the remedy.
     proofs: dict[str, Proof] = {}  # By a digest of what was run, so that none is run twice.
@@ -119,6 +122,10 @@ class Review(Frozen, frozen=True):
     category: Label | None = None
     coverage: Coverage = Coverage()
     spend: Spend = Spend()
+
+    @property
+    def listed_as_excused(self) -> tuple[Finding, ...]:
+        return tuple(it for it in self.excused if it.id not in self.unlisted)
 
     def still_fails(self, finding: Finding) -> bool:
         return self.rechecked.get(finding.id, False)

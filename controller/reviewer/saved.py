@@ -126,8 +126,8 @@ def _is_finished(review: Review, *, refutes: bool) -> bool:
 def _key(inputs: ReviewInput, access: ModelAccess, sandbox_settings: str) -> str:
     """Of files, not commits, so that a staged change keeps its review once it is committed.
 
-    The base's files hold the skills and guidelines. Commit messages count only by the skills
-    that they choose.
+    The base's files hold the skills, guidelines and lessons. Commit messages count only by the
+    skills that they choose.
     """
     reader, change = inputs.reader, inputs.change
     skills = category.select_skills(inputs, category.classify(inputs)).skills

@@ -79,6 +79,19 @@ def set_aside(review: Review) -> Iterator[tuple[str, str]]:
         if findings:
             rows = (f"- {it.severity.capitalize()} {heading(it)}" for it in findings)
             yield f"{counted(len(findings), 'finding')} {why}", "\n".join(rows)
+    if excused := list(_excused(review)):
+        count = len(review.listed_as_excused) + len(review.unlisted)
+        yield f"{counted(count, 'finding')} left out because of a lesson", "\n".join(excused)
+
+
+def _excused(review: Review) -> Iterator[str]:
+    for it in review.listed_as_excused:
+        yield f"- {it.severity.capitalize()} {heading(it)}\n  - Lesson: {literal(it.lesson)}"
+    if review.unlisted:
+        yield (
+            f"- {len(review.unlisted)} that the gate would not have published, and that only"
+            " `pullwarden explain` shows"
+        )
 
 
 def severities(findings: Sequence[Finding]) -> str:

@@ -3,6 +3,7 @@
 import pytest
 
 from controller.domain.check import read_marker, write_marker
+from controller.domain.lessons import LESSONS_FILE
 from controller.steps.review.report import ReviewMarker
 from tests.harness.scripts import (
     FAULT,
@@ -10,6 +11,7 @@ from tests.harness.scripts import (
     INJECTABLE,
     MENDED,
     finding,
+    naming_lesson,
     proposing,
     reporting,
     skill_of,
@@ -117,3 +119,14 @@ def test_a_later_job_undoes_a_repair_and_none_repeats_it(runner, repo, models):
     pr.push({"c.txt": "yet more\n"})
     runner.run(autofix="true")
     assert (pr.title, pr.body) == ("stuff", "Fixes #9")
+
+
+def test_a_finding_that_a_lesson_left_out_is_still_listed_by_the_next_job(runner, repo, pr, models):
+    opened = runner.event()
+    repo.commit({LESSONS_FILE: "## cart.py\n- A cart is never empty.\n"})
+    models.script = naming_lesson("A cart", finding())
+    first = runner.run(opened, **REVIEWING)
+    models.script = reporting()
+    pr.push({"notes.txt": "More.\n"})
+    for job in (first, runner.run(**REVIEWING)):
+        assert (job.status, "Lesson: A cart is never empty." in job.summary) == (0, True)

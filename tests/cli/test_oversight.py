@@ -3,8 +3,17 @@ import json
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from controller.domain.lessons import LESSONS_FILE
 from tests.harness.process import run
-from tests.harness.scripts import FAULTY, GOOD_BODY, INJECTABLE, finding, reporting, vulnerability
+from tests.harness.scripts import (
+    FAULTY,
+    GOOD_BODY,
+    INJECTABLE,
+    finding,
+    naming_lesson,
+    reporting,
+    vulnerability,
+)
 from tests.standins.loopback import LoopbackServer, Response
 
 LABEL = "pullwarden/review"
@@ -74,3 +83,12 @@ def test_traces_are_exported_over_otlp_and_hold_no_text(tmp_path, variables, pr)
     children = {span.name for span in spans if span.parent_span_id == review.span_id}
     assert {"github GET", "github POST", "model request"} <= children
     assert b"pasted" not in b"".join(bodies)
+
+
+def test_explain_gives_the_lesson_that_left_a_finding_out(cli, variables, warden, repo, pr, models):
+    repo.commit({LESSONS_FILE: "- A cart is never empty.\n"})
+    models.script = naming_lesson("A cart", finding())
+    pr.label(LABEL)
+    warden.settle()
+    told = cli("explain", "acme/api#1", env=variables()).stdout
+    assert ("excused: An empty" in told, "\n  Lesson: A cart is never" in told) == (True, True)

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from controller.domain.lessons import LESSONS_FILE
 from controller.reviewer import saved
 from controller.reviewer.result import Review, Snapshot
 from controller.reviewer.saved import SavedReviews
 from tests.cli.test_uncommitted import checkout, sh  # noqa: F401
 from tests.harness.environment import policy_file
-from tests.harness.scripts import FAULTY, finding, reporting, skill_of
+from tests.harness.scripts import FAULTY, finding, naming_lesson, reporting, skill_of
 from tests.reviewer.test_sarif import log
 from tests.reviewer.test_sarif import result as sarif_result
 from tests.standins.models import Call
@@ -131,3 +132,22 @@ def test_the_least_recently_used_entries_are_dropped_to_fit(tmp_path):
     reviews.load("a")
     reviews.trim()
     assert sorted(it.name for it in reviews.directory.iterdir()) == ["a", "c"]
+
+
+def test_a_lesson_is_listed_and_a_review_from_before_it_is_not_served(
+    review, cli, variables, models
+):
+    models.script = naming_lesson("A cart", finding())
+    sh("git commit -qm 'Add a mean'")
+    assert len(review()[0]["findings"]) == 1
+
+    sh("git switch -q main; mkdir -p .github/pullwarden")
+    Path(LESSONS_FILE).write_text("## cart.py\n- A cart is never empty.\n", "utf-16")
+    sh("git add -A; git commit -qm Learn; git switch -q topic")
+    found, _ = review()
+    assert (found["saved"], found["findings"]) == (None, [])
+    assert [(it["line"], it["lesson"]) for it in found["excused"]] == [
+        (6, "A cart is never empty.")
+    ]
+    again = cli("review", env=variables())
+    assert (again.exit_code, "Lesson: A cart is never empty." in again.stdout) == (0, True)

@@ -129,3 +129,19 @@ def answering(*calls, answer=ANSWER, otherwise=None, **fields):
         return Call("final_result", answer=answer, **fields) if is_done else list(calls)
 
     return script
+
+
+def lesson_in(turn, text):
+    """The id that the prompt gives the lesson which starts so, or None if it has no such lesson."""
+    found = re.search(rf"^id (\w+), for .*: {re.escape(text)}", turn.prompt, re.MULTILINE)
+    return found and found[1]
+
+
+def naming_lesson(text, *calls, skill="correctness"):
+    """As `reporting`, with each report naming that lesson if the prompt has it."""
+
+    def script(turn):
+        named = (Call(it.tool, **{"lesson": lesson_in(turn, text)} | it.arguments) for it in calls)
+        return reporting(*named, skill=skill)(turn)
+
+    return script

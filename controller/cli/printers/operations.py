@@ -164,6 +164,8 @@ def print_story(story: Story, transcripts: dict[str, str | None] | None, output:
         facts = f"{it['severity']} {it['category']}, {it['confidence']:.0%} confidence"
         say(f"  {it['path']}:{it['line']}, {facts}, found by {', '.join(it['skills'])}")
         say(f"  {it['rationale']} {it['closing_note']}".rstrip())
+        if it.get("lesson"):
+            say(f"  Lesson: {it['lesson']}")
         if proof := it.get("proof"):
             print_proof(Proof.model_validate(proof))
     say("\nWhat happened, in UTC:")

@@ -103,6 +103,7 @@ def _as_json(review: Review, reuse: Reuse | None) -> dict[str, object]:
         "findings": list(map(finding_as_json, review.findings)),
         "disproved": list(map(finding_as_json, review.disproved)),
         "unproved": list(map(finding_as_json, review.unproved)),
+        "excused": [finding_as_json(it) | {"lesson": it.lesson} for it in review.excused],
         "sandbox_runs": review.sandbox_runs,
         "category": review.category and review.category.model_dump(),
         "complete": review.coverage.complete,

@@ -1,4 +1,4 @@
-"""Which findings a review leaves out because of their tests, or for want of one."""
+"""Which findings a review leaves out because of their tests, for want of one, or for a lesson."""
 
 from controller.domain.finding import Finding, Severity
 from controller.domain.hold import is_grave_vulnerability
@@ -15,13 +15,13 @@ def is_disproved(finding: Finding) -> bool:
 
 
 def is_unproved(finding: Finding, policy: ReviewPolicy) -> bool:
-    is_exempt = bool(finding.diagnostic) or is_grave_vulnerability(finding)
+    is_exempt = bool(finding.diagnostic) or is_grave_vulnerability(finding) or finding.is_excused
     needs_proof = policy.proofs == "require" and finding.category == "correctness" and not is_exempt
     return needs_proof and not (finding.proof and finding.proof.holds) and not is_disproved(finding)
 
 
 def stands(finding: Finding, policy: ReviewPolicy) -> bool:
-    return not (is_disproved(finding) or is_unproved(finding, policy))
+    return not (is_disproved(finding) or is_unproved(finding, policy) or finding.is_excused)
 
 
 def applied(review: Review, policy: ReviewPolicy) -> Review:
@@ -31,11 +31,13 @@ def applied(review: Review, policy: ReviewPolicy) -> Review:
         findings=tuple(it for it in findings if stands(it, policy)),
         disproved=tuple(filter(is_disproved, findings)),
         unproved=tuple(it for it in findings if is_unproved(it, policy)),
+        excused=tuple(it for it in findings if it.is_excused and not is_disproved(it)),
     )
 
 
 def reopened(review: Review) -> Review:
     """For another try, whose reports must merge with those that the last one left out."""
     # A marker keeps only their names. The skills then run again, and may find them anew.
-    left_out = (it for it in (*review.disproved, *review.unproved) if it.quote)
-    return review.changed(findings=(*review.findings, *left_out), disproved=(), unproved=())
+    left_out = (it for it in (*review.disproved, *review.unproved, *review.excused) if it.quote)
+    findings = (*review.findings, *left_out)
+    return review.changed(findings=findings, disproved=(), unproved=(), excused=())

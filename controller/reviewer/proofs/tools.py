@@ -83,8 +83,9 @@ class ProofTools:
 
     def tools(self, skill: Skill) -> tuple[Tool[Any], ...]:
         report, withdraw = partial(self._report, skill), partial(self._withdraw, skill)
+        schema = self.collector.lessons.schema(ReportWithTest)
         return (
-            Tool("report_finding", "Report one fault, with its test.", ReportWithTest, report),
+            Tool("report_finding", "Report one fault, with its test.", schema, report),
             Tool("withdraw_finding", "Take back a finding that was wrong.", Withdrawal, withdraw),
             Tool("run_test", "Run a test on this change, and report nothing.", RunTest, self._try),
         )

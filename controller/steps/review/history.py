@@ -65,6 +65,7 @@ def _states(record: ReviewRecord) -> dict[str, tuple[Finding, str]]:
         listed += ((finding, "refuted") for finding in record.review.refuted)
         listed += ((finding, "disproved") for finding in record.review.disproved)
         listed += ((finding, "unproved") for finding in record.review.unproved)
+        listed += ((finding, "excused") for finding in record.review.excused)
     for hold in record.holds:
         if hold.resolution:
             listed += _unless_closed(hold.findings, "superseded")
@@ -89,6 +90,9 @@ def _finding_entry(finding: Finding, state: str) -> Entry:
     thumbs = f" It has {up} thumbs up and {down} down." if up or down else ""
     tested = f" Its test's result: {finding.proof.status}." if finding.proof else ""
     text = f"Finding {finding.id} at {finding.place} is {state}: {finding.title}.{tested}{thumbs}"
+    if state == "excused":
+        text += f" Lesson: {finding.lesson}"
+        details["lesson"] = finding.lesson
     return Entry(Kind.FINDING, text, details | {"fate": state, "skills": finding.skills})
 
 

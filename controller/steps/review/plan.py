@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from controller.domain.finding import Finding
 from controller.domain.hold import Hold
 from controller.domain.pull_request import Discussion
 from controller.git.cache import Mirror, Remote, SourceCache
+from controller.reviewer import lessons
 from controller.reviewer.change import Change, Reader, ReviewInput
 from controller.reviewer.result import Review, Snapshot, Stage
-from controller.reviewer.source import Source, relocated
+from controller.reviewer.source import Source, locate, relocated, why_withdrawn
 from controller.steps.review.record import (
     ReviewContext,
     ReviewRecord,
@@ -76,6 +78,7 @@ class Planner:
                 findings=findings,
                 disproved=relocated(review.disproved, source, self.change),
                 unproved=relocated(review.unproved, source, self.change),
+                excused=relocated(review.excused, source, self.change),
                 coverage=review.coverage.changed(excluded=self.change.left_out),
             ),
             baseline=self.at if record.baseline == review.at else record.baseline,
@@ -98,6 +101,7 @@ class Planner:
         if request is None:
             return review if is_unpublished or record.blocker else None
         rules_changed = review.policy != self.ctx.policy.review.reviewer_digest
+        rules_changed = rules_changed or review.lessons != self._lessons()
         if request.full or rules_changed or self._is_unsound(review):
             return self._new_review(record, in_full=True)
         if is_unpublished or review.coverage.gaps:
@@ -110,14 +114,30 @@ class Planner:
         return is_blocking and review is not None and not review.coverage.verified
 
     def _new_review(self, record: ReviewRecord, *, in_full: bool) -> Review:
+        since = None if in_full else self._if_reachable(record.baseline)
         return Review(
             patch=self.change.patch,
             at=self.at,
             base_ref=self.ctx.pull.base_ref,
             policy=self.ctx.policy.review.reviewer_digest,
+            lessons=self._lessons(),
             request=record.request.delivery if record.request else "",
-            since=None if in_full else self._if_reachable(record.baseline),
+            since=since,
+            excused=tuple(self._still_excused(record.latest)) if since and record.review else (),
         )
+
+    def _lessons(self) -> str:
+        return lessons.for_files(self.reader, self.change.files).digest
+
+    def _still_excused(self, last: Review) -> Iterator[Finding]:
+        """A follow-up does not read their lines again, so they stay listed while those remain."""
+        source, head = Source(self.reader.repository), self.change.head
+        listed = last.listed_as_excused if last.stage is Stage.PUBLISHED else ()
+        for old, new in zip(listed, relocated(listed, source, self.change), strict=True):
+            lines = source.lines(head, old.path) or []
+            remains = old.side == "LEFT" or locate(lines, old.quote, old.line)
+            if remains and new.path == old.path and not why_withdrawn(new, source, self.change):
+                yield new.changed(commit=head)
 
     def _if_reachable(self, snapshot: Snapshot | None) -> Snapshot | None:
         if snapshot and self.mirror.has_or_fetches(snapshot.merge_base, snapshot.head):

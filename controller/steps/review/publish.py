@@ -169,6 +169,12 @@ def passed_through(ctx: ReviewContext, record: ReviewRecord) -> ReviewRecord:
         stage=Stage.GATED,
         withheld=(*review.withheld, *decision.withheld),
     )
+    # Listing a finding publishes its title, which a lesson must not bring about.
+    without_lessons = decide(
+        (*findings, *review.excused), ctx.policy.gate, is_private=ctx.pull.is_private
+    )
+    unsaid = (*without_lessons.withheld, *without_lessons.held)
+    review = review.changed(unlisted=tuple(it.id for it in review.excused if it in unsaid))
     knows_secret = guards_secret or any(map(is_grave_vulnerability, record.unposted_findings))
     if knows_secret or decision.hold is HoldReason.SECURITY:
         for gap in review.coverage.gaps:
@@ -193,4 +199,5 @@ def _without_prose(record: ReviewRecord, review: Review) -> Review:
         coverage=review.coverage.changed(gaps=gaps),
         disproved=(),
         unproved=(),
+        unlisted=tuple(finding.id for finding in review.excused),
     )

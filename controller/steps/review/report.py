@@ -21,6 +21,7 @@ from controller.steps.review.skip import Skip
 _SKIPPED_LISTED = 100
 _MAX_TEST_BYTES = 30_000  # For all the tests in one report.
 _MAX_FAILURE_BYTES = 1_500
+_MAX_EXCUSED_QUOTE = 400
 
 
 class ReviewReport(Report, frozen=True):
@@ -137,12 +138,13 @@ def _ignored_by(ctx: ReviewContext, review: Review) -> str | None:
 def _outline(review: Review, limit: int) -> Review:
     if review.stage is not Stage.PUBLISHED:
         review = review.changed(stage=Stage.RUNNING, fixed={}, coverage=Coverage())
-        review = review.changed(disproved=(), unproved=())
+        review = review.changed(disproved=(), unproved=(), excused=(), unlisted=())
     listed, coverage = min(_SKIPPED_LISTED, limit), review.coverage
     return review.changed(
         findings=(),
         disproved=tuple(map(_named, review.disproved[:limit])),
         unproved=tuple(map(_named, review.unproved[:limit])),
+        excused=tuple(map(_excused, review.listed_as_excused[:limit])),
         refuted=(),
         sandbox=None,
         withheld=(),
@@ -193,3 +195,9 @@ def _named(finding: Finding) -> Finding:
     """Enough to list one that was never posted."""
     unsaid = {"suggestion": None, "proof": None, "lines_before": (), "lines_after": ()}
     return finding.changed(rationale="", quote="", retellings=(), **unsaid)
+
+
+def _excused(finding: Finding) -> Finding:
+    """Enough to list it, and if its code is short to find that again after a push."""
+    quote = finding.quote if len(finding.quote) <= _MAX_EXCUSED_QUOTE else ""
+    return _named(finding).changed(quote=quote, rationale=shorten(finding.rationale, 200))

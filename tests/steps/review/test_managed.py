@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import select
 
 from controller.app.policy_hooks import model_problem
+from controller.domain.lessons import LESSONS_FILE
 from controller.domain.policy import Policy
 from controller.domain.pull_request import Discussion
 from controller.git.repository import Repository
@@ -14,7 +15,7 @@ from controller.reviewer.pipeline import Backends, LocalChange, review_locally
 from controller.reviewer.result import Snapshot
 from controller.reviewer.retrieval.retriever import Retriever
 from controller.store import schema
-from tests.harness.scripts import BASE, FAULTY, MENDED, finding, reporting
+from tests.harness.scripts import BASE, FAULTY, MENDED, finding, lesson_in, reporting
 from tests.standins.models import Drop, Garbage, Refuse, Say
 from tests.standins.models.interactions import AGENT
 
@@ -304,3 +305,12 @@ def test_a_reason_beside_complete_is_no_all_clear(warden, pr, models):
     warden.settle()
     assert pr.check(CHECK).title == "Not reviewed in full"
     assert "cannot be judged" in pr.check(CHECK).summary
+
+
+def test_it_is_told_of_lessons_and_can_name_one(warden, repo, pr, models):
+    repo.commit({LESSONS_FILE: "## cart.py\n- A cart is never empty.\n"})
+    models.script = lambda turn: answering(finding(lesson=lesson_in(turn, "A cart")))(turn)
+    warden.settle()
+    [turn] = agent_runs(models)
+    assert ('"lesson"' in turn.system, "A lesson never excuses" in turn.system) == (True, True)
+    assert ("Lesson: A cart is never empty." in pr.check(CHECK).summary, pr.reviews) == (True, [])

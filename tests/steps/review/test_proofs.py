@@ -11,6 +11,7 @@ import pytest
 from prometheus_client import REGISTRY
 
 from controller.domain.check import read_marker
+from controller.domain.lessons import LESSONS_FILE
 from controller.domain.pause import Pause
 from controller.sandbox.bubblewrap import Bubblewrap
 from controller.steps.review.report import ReviewMarker
@@ -19,6 +20,7 @@ from tests.harness.scripts import (
     RIGHT_AREA,
     WEAK_AREA_TEST,
     WRONG_AREA,
+    naming_lesson,
     reporting,
     skill_of,
     wrong_area,
@@ -406,3 +408,11 @@ def test_one_skills_run_does_not_stall_another(warden, pr, models, monkeypatch):
     models.script = in_turns(wrong_area(), security=wrong_area(test=f"{AREA_TEST}\n"))
     warden.settle()
     assert [len(it.votes) for it in record(warden, pr).findings] == [2]
+
+
+def test_no_lesson_leaves_out_a_reproduced_finding(warden, repo, pr, models):
+    repo.commit({LESSONS_FILE: "## area.sh\n- Areas are rough.\n"})
+    models.script = naming_lesson("Areas", wrong_area())
+    warden.settle()
+    assert (pr.check(CHECK).conclusion, len(pr.threads)) == ("failure", 1)
+    assert "No lesson excuses a critical or proved finding" in told(models)[0]
