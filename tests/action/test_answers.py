@@ -1,7 +1,5 @@
 """Replies from a job, whose only memory is the markers in earlier replies."""
 
-from .conftest import REVIEWING
-
 TYPO = "@pullwarden reveiw"
 
 
@@ -44,7 +42,7 @@ def test_another_workflow_of_the_same_bot_cannot_forge_a_reply(runner, github, p
 
 def test_a_refused_command_is_told_why(runner, pr):
     pr.comment("@pullwarden review", by="mallory")
-    runner.run(**REVIEWING)
+    runner.run(review=True)
     _, reply = pr.comments
     assert "write permission" in reply.body
 
