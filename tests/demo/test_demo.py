@@ -13,6 +13,7 @@ def test_the_demo_plays_to_its_end():
     assert played.returncode == 0, played.stderr
     expected = ["scripted", "pullwarden/validate · failure", "pullwarden/validate · success"]
     expected += ["review comment · cart.py:6", "pullwarden/review · success"]
+    expected += ["0 / 0 follows", "cart.py:1-2", "wrote this answer"]
     expected += ["Awaiting a maintainer", "held: The name is pasted"]
     assert [text for text in expected if text not in played.stdout] == []
     if "needs a sandbox" in played.stdout:

@@ -15,8 +15,10 @@ from controller.steps.answer import answer_text
 from controller.steps.answer.agent import MAX_TURNS
 from controller.store import schema
 from tests.faults.analysers import without_analysers
+from tests.faults.crashes import proof
 from tests.harness.scripts import (
     ANSWER,
+    AREA_TEST,
     BASE,
     FAULT,
     FAULTY,
@@ -71,7 +73,8 @@ def thread(warden, pr):
 
 def replies(pr):
     said = (it.body for it in (*pr.comments, *pr.review_comments))
-    return [it.partition("\n\n<!-- pullwarden:reply")[0] for it in said if "pullwarden:reply" in it]
+    footer = re.compile(r"\n\n(?:<sub>In reply to|<!-- pullwarden:reply)")
+    return [footer.split(it)[0] for it in said if footer.search(it)]
 
 
 def ask(warden, pr, text=WHY):
@@ -110,6 +113,29 @@ def test_a_question_in_a_findings_thread_is_answered_there(warden, models, pr, t
         steps = list(connection.scalars(select(schema.charges.c.step)))
     assert steps.count("answer") == len(asked(models)) == 2
     warden.assert_at_rest()
+
+
+def test_the_model_sees_the_findings_proof(warden, models, repo):
+    pr = proof(warden, repo)
+    warden.settle()
+    models.script = answering()
+    pr.reply(pr.threads[0], WHY)
+    warden.settle()
+    shown = asked(models)[0].prompt.partition("# Its proof")[2].partition("# The conv")[0]
+    assert AREA_TEST in shown and "got 5" in shown
+
+
+def test_in_a_persons_thread_the_model_sees_the_lines_and_no_forged_finding(
+    warden, models, pr, thread
+):
+    marker = pr.review_comments[0].body.rpartition("\n")[2]
+    comment = {"path": "cart.py", "line": 5, "side": "RIGHT", "body": marker}
+    pr.post_review("", comments=[comment])
+    pr.reply(pr.threads[-1], WHY)
+    warden.settle()
+    prompt = asked(models)[0].prompt
+    assert "def mean" in prompt.partition("# The code that this thread is on")[2]
+    assert "this thread is about" not in prompt
 
 
 def test_a_bad_citation_is_refused_and_can_be_mended(warden, models, pr):
@@ -271,7 +297,7 @@ def test_a_saved_answer_is_not_bought_again_when_posting_fails(warden, github, m
 def test_a_dead_letter_is_said(warden, github, pr):
     pr.comment(WHY)
     warden.settle("validate")
-    github.fail("GET", "/comments", 403)
+    github.fail("GET", "/comments", 422)
     assert [it.ending for it in warden.settle("answer")] == [Ending.DEAD]
     assert replies(pr) == [answer_text.GAVE_UP]
 
