@@ -3,7 +3,7 @@
 from controller.domain.defuse import defuse
 from controller.domain.secrets import mask
 from controller.domain.text import shorten, visible
-from controller.domain.work import Result
+from controller.domain.work import Intent, Result
 from controller.llm.tools import AgentTask
 from controller.reconcile.commands import Command
 from controller.reconcile.context import Context
@@ -11,7 +11,7 @@ from controller.reconcile.paid import Attempt, Outcome, PaidWork, paid_attempt
 from controller.reconcile.step import Record, Step
 
 MARKER = "<!-- pullwarden:size -->"
-SIZE = Command("size", "size", author_may=True)
+SIZE = Command("size", "size", author_may=True, description="Say how large this change is.")
 
 
 class SizeRecord(Record, frozen=True):
@@ -48,9 +48,12 @@ class SizeStep(Step[SizeRecord]):
     def is_due(self, ctx: Context[SizeRecord]) -> bool:
         return ctx.pull.is_open and bool(ctx.lease.intents(SIZE.name))
 
+    def still_owes(self, ctx: Context[SizeRecord], intent: Intent) -> bool:
+        return not ctx.record.posted
+
     def reconcile(self, ctx: Context[SizeRecord]) -> Result:
         record, pull, github = ctx.record, ctx.pull, ctx.github
-        if any(map(ctx.is_allowed, ctx.lease.intents(SIZE.name))):
+        if [intent for intent in ctx.lease.intents(SIZE.name) if ctx.accepts(intent)]:
             record = record.changed(asked=True)
         if record.posted or not record.asked:
             return Result()

@@ -14,7 +14,7 @@ from controller.domain.work import FIRST_STEP, Intent, Lease, PullKey, Work
 from controller.github.client import RepositoryClient, Write
 from controller.reconcile.commands import Command
 from controller.reconcile.observe import Clients, Observation
-from controller.reconcile.override import OVERRIDE
+from controller.reconcile.override import OVERRIDE, Overrides
 from controller.reconcile.refusal import REFUSED, Halted, Reason, Unavailable, reply_to
 from controller.reconcile.status import CheckType, Marker, Status, StatusManager, T
 from controller.reconcile.step import Blocker, R, Record, Step
@@ -36,6 +36,7 @@ class Context(Generic[R]):
     github: RepositoryClient
     observed: Observation
     statuses: StatusManager
+    overrides: Overrides
     trail: Trail
     steps: Sequence[Step[Any]]
     records: dict[str, Any] = field(default_factory=dict)  # By step, as last read or saved.
@@ -64,6 +65,11 @@ class Context(Generic[R]):
             self.records[name] = self.clients.store.records.load(self.pull, name, self.step.record)
         record: R | None = self.records[name]
         return record
+
+    @property
+    def is_record_known(self) -> bool:
+        """Whether `record` can be trusted without reading the checks' markers."""
+        return self.stored is not None or not self.markers_may_know_more()
 
     @property
     def record(self) -> R:
@@ -110,14 +116,20 @@ class Context(Generic[R]):
 
     def denial(self, command: Command | None, login: str) -> Reason | None:
         """Why this person may not ask that. What is no command needs write permission."""
+        if command == OVERRIDE:
+            return self.overrides.denial(login)
         author_may = command is not None and command.author_may
         if (author_may and login == self.pull.author.login) or self.github.may_write(login):
             return None
         return Unavailable.NOT_THE_AUTHOR if author_may else Unavailable.NO_PERMISSION
 
     def obstacle(self, command: Command) -> Reason | None:
-        """Why no one can have this command of this step's now."""
-        return self.step.obstacle(self, command)
+        """Why no one can have this command now, from any of the steps that take it."""
+        reasons = [it.step.obstacle(it, command) for it in self.takers(command)]
+        return reasons[0] if all(reasons) else None
+
+    def takers(self, command: Command) -> "list[Context[Any]]":
+        return [self.of(step) for step in self.steps if command in step.commands]
 
     def is_allowed(self, intent: Intent) -> bool:
         """Whether the person may ask this. If not, they are told. The trail says that they did."""
@@ -154,6 +166,11 @@ class Context(Generic[R]):
                 tells_of_pause=isinstance(reason, Halted),
             )
             self.refusals.setdefault(intent.delivery, reply)
+
+    def refuse_all(self, kinds: Sequence[str], reason: Reason) -> None:
+        """For commands that were merged into one piece of work, and share its fate."""
+        for intent in self.lease.intents(*kinds):
+            self.refuse(intent, reason)
 
     def take_refusals(self) -> tuple[Work, ...]:
         """The work that posts them, for the caller to queue."""

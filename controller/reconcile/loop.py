@@ -22,6 +22,7 @@ from controller.domain.work import (
     Work,
 )
 from controller.github.client import RepositoryClient
+from controller.reconcile import admission
 from controller.reconcile.commands import Talk
 from controller.reconcile.context import Context, Observing
 from controller.reconcile.observe import Clients, observe
@@ -74,6 +75,8 @@ class Reconciler:
             ctx = self._context(lease, self._connect(lease, key.repository), key)
             with ctx.trail:
                 ctx.step.give_up(ctx)
+            admission.tell_of_blocker(ctx)
+            self.clients.store.queue.enqueue(ctx.take_refusals())
 
     def dry_run(self, key: PullKey) -> Context[Any]:
         """A context to read from, with no lease and no store."""
@@ -89,18 +92,22 @@ class Reconciler:
         with ctx.trail:
             for retry in ctx.lease.intents(IntentKind.RETRY):
                 ctx.trail.asked(retry, "Retried a dead letter.")
-            if ctx.step.name != FIRST_STEP:
+            if ctx.step.name == FIRST_STEP:
+                admission.screen_overrides(ctx)
+            else:
                 end_wait_if_affordable(ctx)
             try:
                 result = ctx.step.reconcile(ctx)
-            except Paused:
+            except Paused as stop:
+                admission.tell_of_pause(ctx, stop)
                 return Result(again_in=PAUSED_SECONDS, keeps_intents=True)
             except Observing:  # If the mode changed during this pass, start again under it.
                 return Result() if ctx.is_observing else Result(again_in=0, keeps_intents=True)
             if ctx.step.name != FIRST_STEP:
+                admission.tell_of_blocker(ctx)
                 return result
             self._note_reported(ctx, result)
-        return replace(result, then=(*result.then, *self._due_after(ctx)))
+            return replace(result, then=(*result.then, *self._due_after(ctx)))
 
     def _note_reported(self, ctx: Context[Any], result: Result) -> None:
         """The trail's entries share the commit."""
@@ -121,13 +128,20 @@ class Reconciler:
         )
 
     def _due_after(self, ctx: Context[Any]) -> Iterator[Work]:
+        dropped = ctx.overrides.dropped
         for step in self.steps:
-            if step is not ctx.step and step.is_due(ctx.of(step)):
-                asked = ctx.lease.intents(*_FOR_EVERY_STEP, *(it.name for it in step.commands))
-                # A comment names no commit. Note it now: a push may come before a worker is free.
-                asked_of_head = (it.changed(head=it.head or ctx.pull.head_sha) for it in asked)
-                # That worker's own read may reach a replica of GitHub's that is behind this one.
-                yield replace(ctx.work_for(step.name, *asked_of_head), expected=ctx.pull.version)
+            if step is ctx.step:
+                continue
+            if not step.is_due(ctx.of(step)):
+                admission.refuse_as_not_due(ctx.of(step))
+                continue
+            asked = ctx.lease.intents(*_FOR_EVERY_STEP, *(it.name for it in step.commands))
+            # A comment names no commit. Note it now: a push may come before a worker is free.
+            asked_of_head = (
+                it.changed(head=it.head or ctx.pull.head_sha) for it in asked if it not in dropped
+            )
+            # That worker's own read may reach a replica of GitHub's that is behind this one.
+            yield replace(ctx.work_for(step.name, *asked_of_head), expected=ctx.pull.version)
 
     def _report_merge_group(
         self, lease: Lease, github: RepositoryClient, key: MergeGroupKey
@@ -174,7 +188,9 @@ class Reconciler:
         trail = Trail(append, origin, work.causes)
         overrides = Overrides(lease, github, observed, trail)
         statuses = StatusManager(github, store, lease, trail, overrides)
-        ctx = Context(step, self.clients, lease, github, observed, statuses, trail, self.steps)
+        ctx = Context(
+            step, self.clients, lease, github, observed, statuses, overrides, trail, self.steps
+        )
         github.watch_writes(ctx.guard, trail.add)
         return ctx
 

@@ -3,7 +3,7 @@
 An override lives in the marker of the check that it passes, so it needs no store.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from controller.domain.check import Check, Conclusion
@@ -15,9 +15,15 @@ from controller.domain.work import Intent, Lease
 from controller.github.client import WRITE_ROLES, RepositoryClient
 from controller.reconcile.commands import Command
 from controller.reconcile.observe import Observation
+from controller.reconcile.refusal import Explanation
 from controller.reconcile.trail import Trail
 
-OVERRIDE = Command("override", "override")
+OVERRIDE = Command(
+    "override",
+    "override",
+    usage="override: reason",
+    description="Pass the blocking checks of this commit, on the record.",
+)
 
 
 class Refusal(StrEnum):
@@ -25,6 +31,10 @@ class Refusal(StrEnum):
     AUTHOR = "author"
     NO_REASON = "no-reason"
     OUTDATED = "outdated"
+    NOTHING_TO_PASS = "nothing-to-pass"  # Such an override is dropped, so no marker has this.
+
+    def explain(self) -> Explanation:
+        return _EXPLANATIONS[self]
 
 
 _WHY_NOT = {
@@ -33,6 +43,28 @@ _WHY_NOT = {
     Refusal.NO_REASON: "it needs a reason, as in `@pullwarden override: hotfix for the outage`",
     Refusal.OUTDATED: "the pull request may have changed after the comment was written. If it"
     " still holds, comment again",
+    Refusal.NOTHING_TO_PASS: "no check was blocking",
+}
+_EXPLANATIONS = {
+    Refusal.ROLE: Explanation(
+        "The policy's `override.roles` does not include your role.",
+        "Ask someone whose role it does include, or fix what the check reports.",
+    ),
+    Refusal.AUTHOR: Explanation(
+        "The policy does not let an author override their own pull request.",
+        "Ask someone else who may override, or fix what the check reports.",
+    ),
+    Refusal.NO_REASON: Explanation(
+        "An override needs a reason, which the check then shows.",
+        "Comment again, as in `@pullwarden override: hotfix for the outage`.",
+    ),
+    Refusal.OUTDATED: Explanation(
+        "The pull request may have changed after your comment was written.",
+        "Look at it as it is now, and comment again if your reason still holds.",
+    ),
+    Refusal.NOTHING_TO_PASS: Explanation(
+        "None of pullwarden's checks blocks this commit.", "If one does later, ask again then."
+    ),
 }
 
 
@@ -88,12 +120,31 @@ class Overrides:
     github: RepositoryClient
     observed: Observation
     trail: Trail
+    dropped: list[Intent] = field(default_factory=list)
+
+    def denial(self, login: str) -> Refusal | None:
+        pull, policy = self.observed.pull, self.observed.resolved.policy.override
+        return refusal_of(login, self.github.role(login), pull, policy)
+
+    def refusal(self, intent: Intent, *, judges_text: bool) -> Refusal | None:
+        if denial := self.denial(intent.by):
+            return denial
+        if not intent.note:
+            return Refusal.NO_REASON
+        is_outdated = self.observed.last_seen.first_seen_at > intent.written_at
+        is_outdated |= self._changed_since(intent.written_at, judges_text)
+        return Refusal.OUTDATED if is_outdated else None
+
+    def drop(self, intent: Intent) -> None:
+        """One that had nothing to pass must not lie in wait for a failure that no one has seen."""
+        self.dropped.append(intent)
+        self.trail.asked(intent, _refused(Refusal.NOTHING_TO_PASS))
 
     def current(self, shown: Override | None, *, judges_text: bool) -> Override | None:
         """The override that the check showed, if it still stands, or one that is asked for now."""
         override = shown if shown and self._stands(shown, judges_text) else None
         for intent in self.lease.intents(OVERRIDE.name):
-            if shown and intent.delivery == shown.delivery:
+            if intent in self.dropped or (shown and intent.delivery == shown.delivery):
                 continue
             asked = self._decided(intent, judges_text)
             if asked and (override is None or asked.precedence >= override.precedence):
@@ -113,21 +164,14 @@ class Overrides:
         return max(seen.moved_at, seen.edited_at if judges_text else 0) >= moment
 
     def _decided(self, intent: Intent, judges_text: bool) -> Override | None:
-        pull, role = self.observed.pull, self.github.role(intent.by)
-        refusal = refusal_of(intent.by, role, pull, self.observed.resolved.policy.override)
-        is_outdated = self.observed.last_seen.first_seen_at > intent.written_at
-        if not refusal and not intent.note:
-            refusal = Refusal.NO_REASON
-        if not refusal and (is_outdated or self._changed_since(intent.written_at, judges_text)):
-            refusal = Refusal.OUTDATED
+        pull, refusal = self.observed.pull, self.refusal(intent, judges_text=judges_text)
         if refusal is Refusal.OUTDATED and intent.head not in ("", pull.head_sha):
             # It came in time for that commit, so it was not refused, and this one is not its own.
             self.trail.asked(intent, f"A push ended their override of {intent.head[:7]}.")
             return None
         granted = f"Overrode the blocking checks of {pull.head_sha[:7]}: {intent.note}"
-        refused = refusal and f"Asked for an override, which was refused: {_WHY_NOT[refusal]}."
-        self.trail.asked(intent, refused or granted)
-        if role not in WRITE_ROLES:  # A passer-by cannot make the check change.
+        self.trail.asked(intent, _refused(refusal) if refusal else granted)
+        if not self.github.may_write(intent.by):  # A passer-by cannot make the check change.
             return None
         return Override(
             by=intent.by,
@@ -138,3 +182,7 @@ class Overrides:
             generation=pull.generation,
             refusal=refusal,
         )
+
+
+def _refused(refusal: Refusal) -> str:
+    return f"Asked for an override, which was refused: {_WHY_NOT[refusal]}."

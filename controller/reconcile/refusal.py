@@ -47,11 +47,12 @@ class Unavailable(Enum):
 
 _UNAVAILABLE = {
     Unavailable.NO_PERMISSION: Explanation(
-        "It needs write permission on this repository.", "Ask someone who has that to give it."
+        "It needs write permission on this repository.",
+        "Ask someone who has that permission to give the command.",
     ),
     Unavailable.NOT_THE_AUTHOR: Explanation(
         "It is for this pull request's author, and for people with write permission.",
-        "Ask one of them to give it.",
+        "Ask one of them to give the command.",
     ),
     Unavailable.CLOSED: Explanation(
         "This pull request is closed.", "Reopen it and ask again, or ask on an open one."
@@ -78,11 +79,11 @@ class Halted:
     stateless: bool  # A job keeps nothing for later.
 
     def explain(self) -> Explanation:
-        what = "paused it" if self.is_paused else "suspended its policy"
+        what = "paused its work" if self.is_paused else "suspended its policy"
         cause = f"Whoever runs pullwarden has {what}."
         if self.stateless:
             return Explanation(cause, "Ask again when that is lifted.")
-        return Explanation(cause, "It will run by itself when that is lifted.", waits=True)
+        return Explanation(cause, "The command will run by itself when that is lifted.", waits=True)
 
 
 @dataclass(frozen=True)
@@ -95,12 +96,12 @@ class Blocked:
     def explain(self) -> Explanation:
         cause, retry_at = self.blocker.message, self.blocker.retry_at
         if retry_at is None:  # Then the message ends with what must be done.
-            return Explanation(cause, "Then ask again.")
+            return Explanation(cause, "When that is dealt with, ask again.")
         when = f"{datetime.fromtimestamp(retry_at, UTC):%H:%M UTC on %Y-%m-%d}"
         if self.stateless:
             return Explanation(cause, f"Ask again after {when}.")
         resets = ", when that budget resets" if self.blocker.is_for_money else ""
-        return Explanation(cause, f"It will run by itself at {when}{resets}.", waits=True)
+        return Explanation(cause, f"The command will run by itself at {when}{resets}.", waits=True)
 
 
 def reply_to(command: Command, reason: Reason) -> str:

@@ -119,7 +119,9 @@ class Queue:
 
     def finish(self, lease: Lease, result: Result) -> None:
         steps = [item.key.step for item in result.then]
+        earlier = [item for item in result.then if str(item.key) < str(lease.work.key)]
         with self._database.write() as connection:
+            self.enqueue_within(connection, earlier)  # Rows are locked in the order of their keys.
             if result.again_in is not None or not self._remove_unless_dirty(connection, lease):
                 self._release(connection, lease, result.again_in or 0, tries_back=lease.tries)
                 steps.append(lease.work.key.step)
@@ -127,7 +129,7 @@ class Queue:
                 deliveries = [intent.delivery for intent in lease.work.intents]
                 ours = (intents.c.key == str(lease.work.key)) & intents.c.delivery.in_(deliveries)
                 connection.execute(update(intents).where(ours).values(used=True))
-            self.enqueue_within(connection, result.then)
+            self.enqueue_within(connection, [it for it in result.then if it not in earlier])
         self.announce(steps)
 
     def fail(self, lease: Lease, error: str, retry_in: float | None) -> None:

@@ -141,6 +141,7 @@ def _outcome(warden, pr):
         "text": (pr.title, pr.body, len(pr.edits)),
         "checks": sorted((run.name, run.conclusion, run.title) for run in pr.repo.runs),
         "reviews": (len(pr.reviews), [comment.body for comment in pr.review_comments]),
+        "comments": [comment.body for comment in pr.comments],
         "resolved": [thread.resolved for thread in pr.threads],
         "commits": [commit.message for commit in pr.commits],
         "reactions": [reaction.content for reaction in pr.reactions],

@@ -135,10 +135,11 @@ def test_a_refusal_says_why(pr, override, repo, by, text, why):
     assert why in pr.check().summary
 
 
-def test_a_stranger_changes_nothing(pr, override, github, operator):
+def test_a_stranger_changes_nothing_and_is_told_why(pr, override, github, operator):
     writes = len(github.writes)
     override(by="mallory")
-    assert len(github.writes) == writes
+    assert [it.path for it in github.writes[writes:]] == ["/repos/acme/api/issues/1/comments"]
+    assert "does not include your role" in pr.comments[-1].body
     assert "mallory: Asked for an override, which was refused" in operator("explain", "acme/api#1")
 
 

@@ -74,7 +74,7 @@ class Questions:
 
         So post each reply before going on to the next question. Under a pause it raises Paused.
         """
-        if obstacle := self._obstacle(ctx, question):
+        if obstacle := self.obstacle(ctx) or self._withheld(ctx, question):
             return obstacle
         outcome = self._outcome(ctx, question)
         self.reviews.note_spend(ctx)
@@ -101,7 +101,8 @@ class Questions:
             record = ctx.save(record.changed(answer=why, tries=tries, blocker=None))
         return record.answer or answer_text.INTERRUPTED
 
-    def _obstacle(self, ctx: Context[Any], question: Question) -> str | Wait | None:
+    def obstacle(self, ctx: Context[Any]) -> str | None:
+        """Why no question gets an answer here. It leaves out holds, so that help may use it."""
         models = ctx.clients.models.using(ctx.policy.review.model)
         obstacles = {
             answer_text.NO_POLICY: bool(ctx.observed.resolved.problem),
@@ -110,8 +111,7 @@ class Questions:
             answer_text.CLOSED: not ctx.pull.is_open,
             answer_text.SUSPENDED: ctx.policy.suspend,
         }
-        reason = next((text for text, applies in obstacles.items() if applies), None)
-        return reason or self._withheld(ctx, question)
+        return next((text for text, applies in obstacles.items() if applies), None)
 
     def _withheld(self, ctx: Context[Any], question: Question) -> str | Wait | None:
         """A model that reads the same code could find a held vulnerability, and publish it.

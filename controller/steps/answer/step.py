@@ -105,7 +105,10 @@ class AnswerStep(Step[AnswerRecord]):
             return text.GUEST_QUESTION
         if asked.kind == Talk.MISTYPED:
             return text.mistyped(asked)
-        return asked.note if asked.kind == REFUSED else help_reply(ctx, asked.by)
+        if asked.kind == REFUSED:
+            return asked.note
+        may_ask = reply.allowance is Allowance.MEMBERS and not self._questions.obstacle(ctx)
+        return help_reply(ctx, asked.by, may_ask_questions=may_ask)
 
     def _answer(self, ctx: AnswerContext, reply: Reply, asked: Intent) -> float:
         """Returns how long to wait before the next pass."""

@@ -53,6 +53,7 @@ class AutofixRecord(Record, frozen=True):
     edits: tuple[Fix, ...] = ()
     edited_at: float = 0
     reverted: bool = False
+    undo: str = ""  # The delivery that last asked for one, so that its retry is not refused.
     model: str = ""
     reasoning: str = ""
     failure: str = ""  # Why the last attempt left something unmended.

@@ -1,6 +1,7 @@
 """The autofix step: mends a labelled pull request's title and description, with one edit."""
 
 from dataclasses import replace
+from enum import Enum, auto
 from typing import Any
 
 import structlog
@@ -19,6 +20,7 @@ from controller.llm.agent import starting_after
 from controller.reconcile.commands import Command
 from controller.reconcile.context import Context
 from controller.reconcile.paid import Attempt, Outcome, PaidWork, has_gained_room, paid_attempt
+from controller.reconcile.refusal import Explanation, Reason, Unavailable
 from controller.reconcile.step import Blocker, Step
 from controller.steps.autofix import report
 from controller.steps.autofix.agent import MAX_FILES, FixAgent, Guards
@@ -27,11 +29,26 @@ from controller.steps.autofix.report import AutofixMarker, AutofixReport
 
 log = structlog.get_logger()
 
-UNDO = Command("undo", "undo", author_may=True)
+UNDO = Command(
+    "undo",
+    "undo",
+    author_may=True,
+    description="Take back pullwarden's edits to the title and description.",
+)
 
 AutofixContext = Context[AutofixRecord]
 
 _MAX_REASONING = 1_000
+
+
+class NoUndo(Enum):
+    NO_EDIT = auto()
+
+    def explain(self) -> Explanation:
+        return Explanation(
+            "The title and description hold no edit of pullwarden's.",
+            "You can change either of them yourself.",
+        )
 
 
 class AutofixStep(Step[AutofixRecord]):
@@ -74,6 +91,9 @@ class AutofixStep(Step[AutofixRecord]):
         wait = ctx.blocked_for(record, ctx.pull.generation) if is_blocked else None
         # Even with nothing done: an interrupted try may have saved what the check does not show.
         return Result(then=(ctx.work_for(),), again_in=wait)
+
+    def obstacle(self, ctx: AutofixContext, command: Command) -> Reason | None:
+        return _undo_obstacle(ctx, ctx.record if ctx.is_record_known else None)
 
     def give_up(self, ctx: AutofixContext) -> None:
         blocker = Blocker.gave_up(ctx.pull.generation)
@@ -143,14 +163,26 @@ def _known(ctx: AutofixContext) -> AutofixRecord:
 
 def _undone_if_asked(ctx: AutofixContext, record: AutofixRecord) -> AutofixRecord:
     """An undo counts as a revert, so autofix makes no further edit."""
-    asked = ctx.lease.intents(UNDO.name)
-    may_edit = record.edits and not ctx.policy.suspend and not ctx.is_observing
-    if not may_edit or not any(map(ctx.is_allowed, asked)):
+    asked = [it.delivery for it in ctx.lease.intents(UNDO.name) if ctx.is_allowed(it)]
+    if not asked:
         return record
-    record = ctx.save(record.changed(reverted=True, proposal=None))
+    obstacle = _undo_obstacle(ctx, record.changed(undo="") if record.undo in asked else record)
+    if obstacle:
+        ctx.refuse_all([UNDO.name], obstacle)
+        return record
+    record = ctx.save(record.changed(reverted=True, undo=asked[0], proposal=None, blocker=None))
     if fields := _restored(ctx.github.pulls.read(ctx.pull.number), record):
         ctx.github.pulls.edit(ctx.pull.number, fields)
     return record
+
+
+def _undo_obstacle(ctx: AutofixContext, record: AutofixRecord | None) -> Reason | None:
+    """With no record, only the markers know whether there is an edit."""
+    if record and (not record.edits or (record.undo and not _restored(ctx.pull, record))):
+        return NoUndo.NO_EDIT
+    if ctx.policy.suspend:
+        return Unavailable.SUSPENDED
+    return Unavailable.OBSERVING if ctx.is_observing else None
 
 
 def _restored(pull: PullRequest, record: AutofixRecord) -> dict[str, str]:

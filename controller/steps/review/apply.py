@@ -9,8 +9,10 @@ from controller.domain.errors import Forbidden, Unprocessable
 from controller.domain.markdown import paragraphs
 from controller.domain.text import counted, visible
 from controller.git.cache import Remote, SourceCache
+from controller.reconcile.refusal import Explanation
 from controller.reviewer.suggestions import Patch
 from controller.steps.review.record import Application, MovedOn, ReviewContext, ReviewRecord
+from controller.steps.review.requests import APPLIES
 
 
 class Obstacle(Enum):
@@ -23,21 +25,46 @@ class Obstacle(Enum):
     OWN_COMMIT = auto()
     NO_SUGGESTION = auto()
     NONE_SAFE = auto()
+    MOVED = auto()
+    REFUSED = auto()
+
+    def explain(self) -> Explanation:
+        why, remedy = _WHY_NOT[self]
+        return Explanation(f"{why[0].upper()}{why[1:]}.", remedy)
+
+    @property
+    def outcome(self) -> str:
+        """For the check."""
+        why, remedy = _WHY_NOT[self]
+        return f"Nothing was applied: {why}. {remedy}"
 
 
+_BY_HAND = "Use **Commit suggestion** in each finding's thread instead."
 _WHY_NOT = {
-    Obstacle.NOT_ALLOWED: "`review.allowApply` does not allow it",
-    Obstacle.SUSPENDED: "edits are suspended",
-    Obstacle.OBSERVING: "reviews were only being observed",
-    Obstacle.FORK: "the branch is in a fork",
-    Obstacle.NOT_AN_APP: "only an App's pushes start workflows, so it needs one",
-    Obstacle.UNREVIEWED: "this commit has not been reviewed",
-    Obstacle.OWN_COMMIT: "the last commit is ours already, so push one of yours first",
-    Obstacle.NO_SUGGESTION: "no open finding has a suggestion",
-    Obstacle.NONE_SAFE: "no suggestion was safe to",
+    Obstacle.NOT_ALLOWED: ("`review.allowApply` does not allow it", _BY_HAND),
+    Obstacle.SUSPENDED: ("edits are suspended", "Ask again when that is lifted."),
+    Obstacle.OBSERVING: ("reviews were only being observed", "Ask again when that has ended."),
+    Obstacle.FORK: ("the branch is in a fork", _BY_HAND),
+    Obstacle.NOT_AN_APP: ("only an App's pushes start workflows, so it needs one", _BY_HAND),
+    Obstacle.UNREVIEWED: (
+        "this commit has not been reviewed",
+        "Comment `@pullwarden review`, and ask again when that is done.",
+    ),
+    Obstacle.OWN_COMMIT: ("the last commit is ours already", "Push one of yours first."),
+    Obstacle.NO_SUGGESTION: (
+        "no open finding has a suggestion",
+        "Ask again when a review has posted one.",
+    ),
+    Obstacle.NONE_SAFE: (
+        "no suggestion was safe to commit",
+        "The review check says why each was left out. Make those changes by hand.",
+    ),
+    Obstacle.MOVED: ("the branch had moved on", "Ask again once the new commit is reviewed."),
+    Obstacle.REFUSED: (
+        "GitHub refused the commit",
+        "The App needs Contents: write, and the branch must allow it.",
+    ),
 }
-_MOVED = "Nothing was applied: the branch had moved on. Ask again once the new commit is reviewed."
-_REFUSED = "GitHub refused the commit. The App needs Contents: write, and the branch must allow it."
 
 
 def obstacle(ctx: ReviewContext, record: ReviewRecord) -> Obstacle | None:
@@ -61,9 +88,8 @@ def carried_out(ctx: ReviewContext, record: ReviewRecord, sources: SourceCache) 
         return record
     if ctx.pull.head_sha != asked.head:  # It may be our own commit, whose reply was lost.
         commits = pulls.commits(ctx.pull.number) if asked.commit else ()
-        return _ended(
-            ctx, record, asked, "" if asked.commit in (it.sha for it in commits) else _MOVED
-        )
+        is_ours = asked.commit in (it.sha for it in commits)
+        return _ended(ctx, record, asked, None if is_ours else Obstacle.MOVED)
 
     def has_moved() -> bool:
         return pulls.read(ctx.pull.number).head_sha != ctx.pull.head_sha
@@ -80,8 +106,8 @@ def carried_out(ctx: ReviewContext, record: ReviewRecord, sources: SourceCache) 
     except (Forbidden, Unprocessable) as error:
         if isinstance(error, Unprocessable) and has_moved():
             raise MovedOn from None
-        return _ended(ctx, record, asked, _REFUSED)
-    return _ended(ctx, record, asked, "")
+        return _ended(ctx, record, asked, Obstacle.REFUSED)
+    return _ended(ctx, record, asked, None)
 
 
 def _with_commit(
@@ -90,7 +116,7 @@ def _with_commit(
     """Makes the commit, which affects nothing until the branch moves; or says why not."""
     pull = ctx.pull
     if reason := obstacle(ctx, record):
-        return asked.changed(outcome=f"Nothing was applied: {_WHY_NOT[reason]}.")
+        return _refused(ctx, asked, reason)
     with sources.open(pull.repository_id, Remote(pull.clone_url, ctx.github.git_token)) as mirror:
         base, _ = mirror.fetch_pull(pull.base_ref, pull.base_sha, pull.head_sha)
         patch = Patch(mirror.repository, base, pull.head_sha)
@@ -102,7 +128,7 @@ def _with_commit(
     asked = asked.changed(applied=tuple(it.id for it in patch.accepted), left_out=patch.left_out)
     asked = asked.changed(tests=tuple(patch.tests), tests_left_out=patch.tests_left_out)
     if not patch.accepted:
-        return asked.changed(outcome=f"Nothing was applied: {_WHY_NOT[Obstacle.NONE_SAFE]}.")
+        return _refused(ctx, asked, Obstacle.NONE_SAFE)
     message = paragraphs(
         f"fix: apply {counted(len(patch.accepted), 'review suggestion')}",
         _listed(it.place for it in patch.accepted),
@@ -114,17 +140,23 @@ def _with_commit(
     return asked.changed(commit=commit)
 
 
+def _refused(ctx: ReviewContext, asked: Application, reason: Obstacle) -> Application:
+    ctx.refuse_all(APPLIES, reason)
+    return asked.changed(outcome=reason.outcome)
+
+
 def _listed(paths: Iterable[str]) -> str:
     """A path is an author's or a model's text, and a commit message is where text has effects."""
     return "\n".join(f"- {defuse_title(visible(it), '')}" for it in paths)
 
 
 def _ended(
-    ctx: ReviewContext, record: ReviewRecord, asked: Application, failure: str
+    ctx: ReviewContext, record: ReviewRecord, asked: Application, failure: Obstacle | None
 ) -> ReviewRecord:
     tests = f" and {counted(len(asked.tests), 'test')}" if asked.with_tests else ""
     done = f"Committed {counted(len(asked.applied), 'suggestion')}{tests} as {asked.commit[:7]}."
-    ended = asked.changed(outcome=failure or done, shown_on=(ctx.pull.head_sha, asked.commit))
+    ended = _refused(ctx, asked, failure) if failure else asked.changed(outcome=done)
+    ended = ended.changed(shown_on=(ctx.pull.head_sha, asked.commit))
     ctx.trail.decided(ended.outcome, left_out=asked.tests_left_out | asked.left_out)
     if failure:
         return record.changed(application=ended.changed(commit="", applied=(), tests=()))

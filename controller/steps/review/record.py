@@ -104,6 +104,10 @@ class ReviewRecord(Record, frozen=True):
         return [it for it in self.open_findings if it.suggestion is not None]
 
     @property
+    def is_applying(self) -> bool:
+        return self.application is not None and not self.application.outcome
+
+    @property
     def is_held(self) -> bool:
         return any(hold.withholds_verdict for hold in self.holds)
 

@@ -7,14 +7,36 @@ from controller.domain.text import shorten
 from controller.domain.work import Intent, IntentKind
 from controller.reconcile.commands import Command
 from controller.steps.review.comments import finding_in
+from controller.steps.review.reasons import NoDismissal
 from controller.steps.review.record import Application, Request, ReviewContext, ReviewRecord
 
-REVIEW = Command("review", "review", has_button=True)
-FULL_REVIEW = Command("full-review", "review full", has_button=True)
-DISMISS = Command("dismiss", "dismiss(?: `?(?P<subject>[0-9a-f]{6})`?)?")
-APPLY = Command("apply", "apply", has_button=True)
-APPLY_WITH_TESTS = Command("apply-with-tests", "apply with (?:the )?tests?", has_button=True)
+REVIEW = Command(
+    "review", "review", has_button=True, description="Review what has not been reviewed."
+)
+FULL_REVIEW = Command(
+    "full-review",
+    "review full",
+    has_button=True,
+    usage="review full",
+    description="Review the whole change again.",
+)
+DISMISS = Command(
+    "dismiss",
+    "dismiss(?: `?(?P<subject>[0-9a-f]{6})`?)?",
+    usage="dismiss ID: reason",
+    description="Close a finding that is wrong. In its thread, leave out the id.",
+)
+APPLY = Command("apply", "apply", has_button=True, description="Commit the open suggestions.")
+APPLY_WITH_TESTS = Command(
+    "apply-with-tests",
+    "apply with (?:the )?tests?",
+    has_button=True,
+    usage="apply with tests",
+    description="Commit the open suggestions, and the tests that they make pass.",
+)
 COMMANDS = (REVIEW, FULL_REVIEW, DISMISS, APPLY, APPLY_WITH_TESTS)
+REVIEWS = (REVIEW.name, FULL_REVIEW.name)
+APPLIES = (APPLY.name, APPLY_WITH_TESTS.name)
 
 _TAKEN = (IntentKind.LABEL, IntentKind.RETRY, IntentKind.RERUN, *(it.name for it in COMMANDS))
 _REMEMBERED = 100
@@ -43,13 +65,10 @@ def _granted(ctx: ReviewContext, record: ReviewRecord, intent: Intent, check: st
     if is_routine or not ctx.is_allowed(intent):
         return record
     if intent.kind == DISMISS.name:
-        reason = f": {code(shorten(intent.note, 300))}" if intent.note else "."
-        notes = {_finding_meant(ctx, record, intent): f"By {code(intent.by)}{reason}"}
-        return record.closing(notes, FindingState.DISMISSED)
-    if intent.kind in (APPLY.name, APPLY_WITH_TESTS.name):
-        is_under_way = record.application is not None and not record.application.outcome
+        return _dismissed(ctx, record, intent)
+    if intent.kind in APPLIES:
         asked = Application(head=intent.head, by=intent.by, with_tests=intent.kind != APPLY.name)
-        return record if is_under_way else record.changed(application=asked)
+        return record if record.is_applying else record.changed(application=asked)
     request = Request(
         delivery=intent.delivery, full=intent.kind == FULL_REVIEW.name, head=intent.head
     )
@@ -58,6 +77,17 @@ def _granted(ctx: ReviewContext, record: ReviewRecord, intent: Intent, check: st
     # A provider's or a day's wait stands whoever asks. A fault in the set-up may have been mended.
     waits = record.blocker is not None and record.blocker.retry_at is not None
     return record.changed(request=request, blocker=record.blocker if waits else None)
+
+
+def _dismissed(ctx: ReviewContext, record: ReviewRecord, intent: Intent) -> ReviewRecord:
+    meant = _finding_meant(ctx, record, intent)
+    finding = next((it for it in record.findings if it.id == meant), None)
+    if finding is None:
+        ctx.refuse(intent, NoDismissal.UNKNOWN if meant or intent.subject else NoDismissal.UNNAMED)
+    elif finding.state is not FindingState.OPEN:
+        ctx.refuse(intent, NoDismissal.ALREADY_CLOSED)
+    reason = f": {code(shorten(intent.note, 300))}" if intent.note else "."
+    return record.closing({meant: f"By {code(intent.by)}{reason}"}, FindingState.DISMISSED)
 
 
 def _is_command_on_head(ctx: ReviewContext, intent: Intent) -> bool:

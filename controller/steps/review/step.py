@@ -16,17 +16,30 @@ from controller.domain.check import Conclusion
 from controller.domain.hold import Hold, HoldReason
 from controller.domain.pause import Paused
 from controller.domain.policy import Policy
-from controller.domain.work import NotifyKey, Result, Work
+from controller.domain.work import Intent, NotifyKey, Result, Work
 from controller.git.cache import SourceCache
+from controller.reconcile.commands import Command
 from controller.reconcile.override import OVERRIDE
 from controller.reconcile.paid import paid_attempt
+from controller.reconcile.refusal import Reason
 from controller.reconcile.status import CheckType, Status
 from controller.reconcile.step import Blocker, Step
 from controller.reviewer.result import Review, Snapshot, Stage
 from controller.reviewer.retrieval.retriever import Retriever
-from controller.steps.review import apply, feedback, history, holds, publish, report, requests, text
+from controller.steps.review import (
+    apply,
+    feedback,
+    history,
+    holds,
+    obstacles,
+    publish,
+    report,
+    requests,
+    text,
+)
 from controller.steps.review.attempt import ReviewAttempt
 from controller.steps.review.plan import planning, wait_reason
+from controller.steps.review.reasons import NoReview
 from controller.steps.review.record import UNCONFIRMED, MovedOn, ReviewContext, ReviewRecord, Wait
 from controller.steps.review.report import ReviewMarker, ReviewReport
 from controller.store.database import Transaction
@@ -81,6 +94,17 @@ class ReviewStep(Step[ReviewRecord]):
         except LockBusy:  # Another pull request on this commit is being reviewed.
             return Result(again_in=_SHARED_COMMIT_WAIT_SECONDS, keeps_intents=True)
 
+    def obstacle(self, ctx: ReviewContext, command: Command) -> Reason | None:
+        return obstacles.of_command(ctx, command)
+
+    def still_owes(self, ctx: ReviewContext, intent: Intent) -> bool:
+        record = ctx.record
+        if intent.delivery not in record.answered:  # The pass ended before it came to this one.
+            return True
+        if intent.kind in requests.APPLIES:
+            return record.is_applying
+        return intent.kind in requests.REVIEWS and record.request is not None
+
     def give_up(self, ctx: ReviewContext) -> None:
         with ctx.status(self.check) as status:
             blocker = Blocker.gave_up(ctx.pull.head_sha)
@@ -105,6 +129,8 @@ class ReviewStep(Step[ReviewRecord]):
     ) -> tuple[ReviewRecord, Wait | None]:
         """Do whatever this head is owed, or say what it waits for."""
         wait = wait_reason(ctx, record)
+        if wait and record.request:
+            ctx.refuse_all(requests.REVIEWS, obstacles.of_wait(ctx, wait))
         may_work = wait is None and not ctx.blocker(record, ctx.pull.head_sha)
         if record.verdict_on(ctx.pull):
             if not (may_work and (record.has_new_request or record.blocker)):
@@ -117,6 +143,8 @@ class ReviewStep(Step[ReviewRecord]):
             if not may_work:
                 return record, wait
             if (review := planner.next_review(record)) is None:
+                if record.has_new_request:
+                    ctx.refuse_all(requests.REVIEWS, NoReview.NOTHING_NEW)
                 return record.changed(request=None), None
             attempt = ReviewAttempt(ctx, planner.subject(record, review), self._retriever, status)
             if attempt.is_capped(record, review):
@@ -182,6 +210,9 @@ def _finish(
 
 def _wind_up(ctx: ReviewContext) -> Result:
     """With the pull request closed or reviews off, there is no check to show."""
+    for intent in ctx.lease.intents(*(it.name for it in requests.COMMANDS)):
+        if intent.comment and intent.delivery not in ctx.record.answered:
+            ctx.accepts(intent)  # It never does here, and says why.
     record = holds.with_decisions_carried_out(ctx, ctx.record)
     if not ctx.pull.is_open:
         record = holds.closed(ctx, feedback.with_thumbs(ctx, record))

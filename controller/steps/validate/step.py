@@ -3,11 +3,13 @@
 from functools import partial
 from typing import Any
 
-from controller.domain.check import VALIDATE_CHECK, Check, Conclusion, Mode
+from controller.domain.check import PASSING, VALIDATE_CHECK, Check, Conclusion, Mode
 from controller.domain.policy import Policy
 from controller.domain.work import FIRST_STEP, Result
+from controller.reconcile.commands import Command
 from controller.reconcile.context import Context
-from controller.reconcile.override import OVERRIDE
+from controller.reconcile.override import OVERRIDE, Refusal
+from controller.reconcile.refusal import Reason, Unavailable
 from controller.reconcile.status import CheckType
 from controller.reconcile.step import Record, Step
 from controller.steps.validate import report as reports
@@ -44,6 +46,12 @@ class ValidateStep(Step[Record]):
             self._note_decision(ctx, report)
             status.report(pull, report if pull.is_open else None)
         return Result(is_provisional=not is_current)
+
+    def obstacle(self, ctx: Context[Record], command: Command) -> Reason | None:
+        if not ctx.pull.is_open:
+            return Unavailable.CLOSED
+        blocks = self.mode(ctx.policy) is Mode.ENFORCE and _report(ctx).conclusion not in PASSING
+        return None if blocks else Refusal.NOTHING_TO_PASS
 
     def rejudge(self, ctx: Context[Record]) -> ValidateReport:
         return _report(ctx)
