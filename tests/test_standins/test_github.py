@@ -159,3 +159,19 @@ def test_a_renamed_repository_redirects(gh, api, repo, pr):
     assert moved.status_code == 301
     assert api("GET", moved.headers["Location"].removeprefix(gh.url)).json()["number"] == 1
     assert api("PATCH", "~/pulls/1", title="lost").status_code == 307
+
+
+def test_a_reply_needs_a_threads_first_comment_and_no_pending_review(gh, api, pr):
+    def reply(to, body="Because."):
+        return api("POST", "~/pulls/1/comments", body=body, in_reply_to=to)
+
+    pr.post_review("A note.", comments=[{"path": "src/app.py", "line": 10, "body": "Why?"}])
+    root = pr.review_comments[0].id
+    posted = reply(root).json()
+    assert (posted["in_reply_to_id"], pr.reviews[-1].body) == (root, "")
+    assert "in_reply_to_id" not in api("GET", "~/pulls/1/comments").json()[0]
+    refused = [reply(posted["id"]), reply(root, " "), reply(root, "x" * 65_537)]
+    pr.post_review("", by=gh.bot, state="PENDING")
+    assert {it.status_code for it in (*refused, reply(root))} == {422}
+    pr.locked = True
+    assert api("POST", "~/issues/1/comments", body="Hello.").status_code == 403

@@ -53,6 +53,9 @@ def test_every_route_agrees_with_githubs_description(gh, api, repo, pr):
     api("PATCH", "~/pulls/1", body="Fixes #2")
     comments = [{"path": "src/app.py", "line": 10, "start_line": 9, "body": "Why?"}]
     api("POST", "~/pulls/1/reviews", event="COMMENT", body="Notes", comments=comments)
+    api("POST", "~/pulls/1/comments", body="Because.", in_reply_to=pr.review_comments[0].id)
+    api("POST", "~/issues/1/comments", body="Thanks.")
+    api("GET", f"~/pulls/1/reviews/{pr.reviews[0].id}")
     pr.push({"src/app.py": None, "logo.png": b"\0"})
     run = api("POST", "~/check-runs", name="lint", head_sha=pr.head_sha).json()["id"]
     note = {"path": "a", "start_line": 1, "end_line": 1, "annotation_level": "notice"}
