@@ -7,6 +7,7 @@ from uuid import uuid4
 
 import pytest
 
+from controller.domain.pause import Pause
 from controller.reconcile import commands
 from tests.harness.scripts import BASE, FAULTY, GOOD_BODY
 from tests.harness.warden import COMMANDS, Crash, Warden
@@ -72,7 +73,7 @@ def test_free_replies_need_no_model_and_call_no_one(warden, pr):
     pr.comment(QUESTION, by="mallory")
     warden.settle()
     helped, pointed, _, turned_down = replies(pr)
-    assert "- `@pullwarden help`: " in helped
+    assert "`alice`" in helped and "`@pullwarden review`" in helped
     assert "`@pullwarden help` lists" in pointed
     assert "only from people with write permission" in turned_down
     for reply in replies(pr):
@@ -326,3 +327,29 @@ def test_a_free_reply_goes_before_the_questions_that_wait(warden, pr):
     pr.comment(TYPO)
     warden.settle("answer")
     assert ["Did you mean" in it for it in replies(pr)] == [False, True, False, False]
+
+
+def test_only_the_news_of_a_pause_gets_out_during_it(warden, pr, clock):
+    warden.restart(ENABLE_REVIEW=True)
+    warden.store.pauses.pause(Pause(pattern="*", by="ops", reason="", at=clock()))
+    for text in (TYPO, QUESTION, "@pullwarden review"):
+        pr.comment(text)
+    warden.wait(60)
+    [notice] = replies(pr)
+    assert "paused" in notice
+    warden.store.pauses.resume("*", "ops")
+    warden.settle()
+    assert len(replies(pr)) == 3
+
+
+def test_a_command_in_a_reviews_body_is_carried_out_or_refused(warden, pr):
+    warden.restart(ENABLE_REVIEW=True)
+    review = pr.post_review("@pullwarden review", by="mallory")
+    warden.settle()
+    [refusal] = replies(pr)
+    assert "write permission" in refusal and f"#pullrequestreview-{review.id}" in refusal
+    waiting = pr.check("pullwarden/review").title
+    pr.post_review("Looks fine to me.\n\n@pullwarden review")
+    warden.settle()
+    assert pr.check("pullwarden/review").title != waiting
+    assert replies(pr) == [refusal]
