@@ -22,6 +22,8 @@ from controller.domain.text import shorten, visible, without_comments
 LESSONS_FILE = ".github/pullwarden/lessons.md"
 MAX_BYTES = 64_000
 EVERYWHERE = ("**",)
+_MAX_HEADING = 500
+_MAX_SOURCE = 500
 
 _NEW_FILE = """\
 # Lessons
@@ -201,6 +203,8 @@ def _is_heading(block: _Block, following: _Block) -> bool:
     """People also type `##src`, `**Frontend**` or `In src/api:` above a list."""
     if block.kind != "paragraph":
         return block.kind == "heading"
+    if len(block.text) > _MAX_HEADING:
+        return block.text.startswith("#") or (following.kind == "item" and block.text[-1] == ":")
     is_label = block.text.endswith(":") or _EMPHASIS.fullmatch(block.text) or " " not in block.text
     return (
         block.text.startswith("#")
@@ -214,6 +218,8 @@ def _section(heading: _Block, parent: _Section) -> _Section:
         named = f'"{shorten(heading.text, 60)}" on line {heading.line}'
         return _Section(heading.level, problem=f"the lessons under {named}: {cause}")
 
+    if len(heading.text) > _MAX_HEADING:
+        return in_doubt(f"it is over {_MAX_HEADING} characters; split it")
     name = _plain(heading.text)
     if paths := EVERYWHERE if _ALL.fullmatch(name) else _paths(name):
         if parent.paths and not all(map(Lesson("", parent.paths).covers, _examples(paths))):
@@ -270,7 +276,7 @@ def _normalised(path: str) -> str:
 
 def _anchored(pattern: str) -> str:
     """As a `.gitignore` line. Only a bare glob, such as `*.py`, reaches into every folder."""
-    pattern = re.sub(r"(\\.)|([\[\]#\\])", lambda it: it[1] or f"\\{it[2]}", pattern)
+    pattern = re.sub(r"(\\[*?!\\_])|([\[\]#\\])", lambda it: it[1] or f"\\{it[2]}", pattern)
     is_bare_glob = "/" not in pattern and re.search(r"(?<!\\)[*?]", pattern)
     return f"**/{pattern}" if is_bare_glob else f"/{pattern.lstrip('/')}"
 
@@ -285,5 +291,5 @@ def _mentions_a_path(text: str) -> bool:
 
 def _without_source(text: str) -> tuple[str, str]:
     text = re.sub(r"\A\[[ xX]\] |\A(\d*)\\(?=[#>+*_=~.)-])", r"\1", text)
-    found = _SOURCE.search(text)
+    found = _SOURCE.search(text, max(0, len(text) - _MAX_SOURCE))
     return (text[: found.start()], found[1]) if found else (text, "")
