@@ -110,7 +110,7 @@ def test_a_heading_says_which_files_are_covered(heading, files):
         ("## src/\n<h2>web</h2>\n", "not just a list of paths"),
         ("## src/\n### *.py", "outside those of the heading above"),
         ("## src/\n### api/", "outside those of the heading above"),
-        pytest.param("## " + "src/ " * 200, "over 500 characters", id="long"),
+        pytest.param("##" + " src/" * 200, "over 500 characters", id="long"),
         ("- In src/api only:\n  ", "mentions a path"),
         ("- `cart.py`:\n  ", "mentions a path"),
     ],
