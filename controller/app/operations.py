@@ -21,6 +21,7 @@ from controller.store import notes
 from controller.store.audit import Story, story_of
 from controller.store.forget import Erasure, Scope
 from controller.store.held import HeldItem
+from controller.store.lessons import Proposal
 from controller.store.overview import Backlog, DeadLetter, SetAside
 from controller.store.previews import Preview
 from controller.store.spend import Statement, statement
@@ -209,6 +210,15 @@ def _find_held(store: Store, name: str) -> HeldItem:
     if item := store.held.get(name.strip().casefold()):
         return item
     raise InvalidConfiguration(f"nothing is held as {name}; `pullwarden held` lists what is")
+
+
+def lessons(repository: str) -> list[Proposal]:
+    with _store() as store:
+        if not (holders := store.erasures.holders(repository)):
+            raise InvalidConfiguration(
+                f"this database has no record of {repository}; check the name and DATABASE_URL"
+            )
+        return store.lessons.of(holders[0])
 
 
 def _store() -> AbstractContextManager[Store]:

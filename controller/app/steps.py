@@ -9,6 +9,7 @@ from controller.reviewer.retrieval.retriever import Retriever
 from controller.steps.answer.question import Questions
 from controller.steps.answer.step import AnswerStep
 from controller.steps.autofix.step import AutofixStep
+from controller.steps.lessons.step import LessonsStep
 from controller.steps.review.for_answers import ForAnswers
 from controller.steps.review.step import ReviewStep
 from controller.steps.validate.step import ValidateStep
@@ -17,10 +18,12 @@ from controller.steps.validate.step import ValidateStep
 def steps(
     sources: SourceCache, retriever: Retriever, review_check: str = REVIEW_CHECK
 ) -> list[Step[Any]]:
-    autofix, review = AutofixStep(), ReviewStep(sources, retriever, review_check)
+    autofix, lessons = AutofixStep(), LessonsStep()
+    review = ReviewStep(sources, retriever, review_check, lessons)
     return [
         ValidateStep(autofix),
         autofix,
         review,
+        lessons,
         AnswerStep(Questions(ForAnswers(review), sources, retriever)),
     ]

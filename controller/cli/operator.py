@@ -17,6 +17,7 @@ from controller.cli.terminal import (
     SpendFormat,
     exit_with,
     pull_key,
+    repository_name,
     say,
 )
 from controller.domain.errors import InvalidConfiguration
@@ -157,6 +158,18 @@ def explain(
     from controller.cli.printers.operations import print_story
 
     print_story(*operations.explain(pull_key(pull), transcripts), output)
+
+
+@commands.command()
+def lessons(
+    repository: Annotated[str, Argument(metavar="OWNER/REPO", help="A former name works too.")],
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """List a repository's proposed lessons, and print the file for those in no pull request."""
+    from controller.app import operations
+    from controller.cli.printers.lessons import print_lessons
+
+    print_lessons(operations.lessons(repository_name(repository)), output)
 
 
 held = typer.Typer(help="List held reviews, and publish or dismiss their findings.")

@@ -23,7 +23,7 @@ from controller.dashboard.page import (
     not_found,
     render,
 )
-from controller.dashboard.pages import operations, reports
+from controller.dashboard.pages import lessons, operations, reports
 from controller.dashboard.sessions import SESSION_COOKIE, SIGN_IN_COOKIE
 from controller.domain.errors import InvalidConfiguration, Transient
 from controller.domain.work import REPOSITORY_PATTERN
@@ -66,6 +66,7 @@ def mount(app: web.Application, clients: Clients, token: Callable[[], str]) -> N
         (web.get, "/transcripts/{digest:[0-9a-f]+}", reports.transcript),
         (web.get, "/spend", reports.spend),
         (web.get, "/acceptance", reports.acceptance),
+        (web.get, "/lessons", lessons.list_lessons),
         (web.get, "/dead-letters", operations.list_dead_letters),
         (web.post, "/dead-letters", operations.retry_dead_letters),
         (web.get, "/{anything:.*}", _no_such_page),

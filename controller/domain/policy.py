@@ -288,6 +288,11 @@ class AnswersPolicy(Section):
     """How many replies a PR's maintainers and author get in its life, free ones included."""
 
 
+class LessonsPolicy(Section):
+    propose: Annotated[Literal["pull-request", "list", "off"], OffOrAnyCase] = "pull-request"
+    """What becomes of `remember` and of dismissals' reasons. `list` keeps them, and opens no PR."""
+
+
 class SandboxPolicy(Section):
     image: Annotated[str, Field(pattern=r"^[\w./:@-]*$", max_length=400)] = ""
     """The container image that holds the project's dependencies, for `SANDBOX=kubernetes`."""
@@ -356,6 +361,7 @@ class Policy(Section):
     autofix: AutofixPolicy = AutofixPolicy()
     review: ReviewPolicy = ReviewPolicy()
     answers: AnswersPolicy = AnswersPolicy()
+    lessons: LessonsPolicy = LessonsPolicy()
     sandbox: SandboxPolicy = SandboxPolicy()
     gate: GatePolicy = GatePolicy()
     override: OverridePolicy = OverridePolicy()

@@ -12,6 +12,8 @@ from controller.domain.diff import Side
 MAX_TITLE_LENGTH = 256
 MAX_BODY_LENGTH = 65_536
 
+LESSONS_BRANCH = "pullwarden/lessons-"  # How the names of the branches that we make begin.
+
 
 def digest(*fields: str) -> str:
     """SHA-256 of the fields, each framed by its length so that text cannot slide between them."""
@@ -71,10 +73,16 @@ class PullRequest:
     commit_count: int = 0
     review_comment_count: int = 0
     is_locked: bool = False
+    is_merged: bool = False
 
     @property
     def generation(self) -> str:
         return digest(self.head_sha, self.title, self.body)
+
+    @property
+    def proposes_lessons(self) -> bool:
+        """Anyone who can push can name a branch so, so this must never pass a check."""
+        return self.author.is_bot and not self.is_fork and self.head_ref.startswith(LESSONS_BRANCH)
 
     @property
     def version(self) -> Version:

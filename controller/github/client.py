@@ -9,6 +9,7 @@ from controller.domain.audit import Entry
 from controller.domain.errors import Gone
 from controller.domain.pull_request import Commit, PullRequest
 from controller.domain.repository_files import BaseBranch
+from controller.github.branches import Branches
 from controller.github.cached import BaseBranches, Merging, Reading
 from controller.github.checks import Checks
 from controller.github.comments import Comments
@@ -59,6 +60,7 @@ class RepositoryClient:
         self._session = session
         self.name = session.repository
         self.pulls = Pulls(session)
+        self.branches = Branches(session)
         self.checks = Checks(session)
         self.reviews = Reviews(session)
         self.comments = Comments(session)

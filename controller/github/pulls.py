@@ -1,4 +1,4 @@
-"""Reads and edits pull requests, and adds commits to them."""
+"""Reads, opens and edits pull requests, and adds commits to them."""
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
@@ -21,6 +21,21 @@ class Pulls:
 
     def edit(self, number: int, fields: dict[str, str]) -> PullRequest:
         return parse(self._session.send("PATCH", f"/pulls/{number}", body=fields).data)
+
+    def create(self, branch: str, base: str, title: str, body: str) -> PullRequest:
+        """GitHub answers 422 if that branch already has one open."""
+        fields = {"head": branch, "base": base, "title": title, "body": body}
+        return parse(self._session.send("POST", "/pulls", body=fields).data)
+
+    def from_branch(self, branch: str) -> PullRequest | None:
+        """The newest from this branch of the repository itself, whether open or not."""
+        head = f"{self._session.repository.partition('/')[0]}:{branch}"
+        listed = map(parse, self._session.pages("/pulls", state="all", head=head))
+        return next((it for it in listed if it.head_ref == branch and not it.is_fork), None)
+
+    def our_open(self) -> Iterator[PullRequest]:
+        listed = map(parse, self._session.pages("/pulls", state="open"))
+        return (it for it in listed if self._session.credentials.writes_as(it.author.login))
 
     def open_with_head(self, sha: str) -> list[int]:
         """GitHub's own commit-to-PR look-up can miss forks, so this reads the open list."""
@@ -118,6 +133,7 @@ def parse(data: dict[str, Any]) -> PullRequest:
         commit_count=data.get("commits", 0),
         review_comment_count=data.get("review_comments", 0),
         is_locked=bool(data.get("locked")),
+        is_merged=bool(data.get("merged_at")),
         created_at=datetime.fromisoformat(data["created_at"]).timestamp(),
         updated_at=datetime.fromisoformat(data["updated_at"]).timestamp(),
     )

@@ -120,6 +120,10 @@ def _words(method: str, path: str, body: dict[str, Any]) -> str:
     if path.startswith("/pulls/"):
         title = f" The title is now “{body['title']}”." if "title" in body else ""
         return f"Edited the {' and '.join(body)}.{title}"
+    if path == "/pulls":
+        return f"Opened a pull request from {body['head']}."
+    if path == "/git/refs":
+        return f"Made the branch {body['ref'].removeprefix('refs/heads/')}."
     if path.startswith("/git/refs/"):
         return f"Moved the branch to {body['sha'][:7]}."
     if path.startswith("/git/"):

@@ -158,13 +158,14 @@ class Context(Generic[R]):
         a delivery once, so only a comment's first refusal is posted, however often a pass runs.
         A button has no comment to reply to, and the step that replies speaks for itself.
         """
-        if intent.comment and not self.step.replies and (command := self.command(intent)):
-            reply = intent.changed(
-                kind=REFUSED,
-                subject=intent.kind,
-                note=reply_to(command, reason),
-                tells_of_pause=isinstance(reason, Halted),
-            )
+        if command := self.command(intent):
+            marked = intent.changed(tells_of_pause=isinstance(reason, Halted))
+            self.reply(marked, reply_to(command, reason))
+
+    def reply(self, intent: Intent, markdown: str) -> None:
+        """Tell the person what came of their command. It is queued just as a refusal is."""
+        if intent.comment and not self.step.replies:
+            reply = intent.changed(kind=REFUSED, subject=intent.kind, note=markdown)
             self.refusals.setdefault(intent.delivery, reply)
 
     def refuse_all(self, kinds: Sequence[str], reason: Reason) -> None:

@@ -60,6 +60,7 @@ _NOUNS = {
     "records": "record",
     "held": "held item",
     "previews": "preview",
+    "lessons": "proposed lesson",
     "audit": "trail row",
     "transcripts": "transcript",
     "queue": "queued key",
@@ -276,6 +277,9 @@ class _Batch:
     def previews(self) -> dict[str, int]:
         return {"previews": len(self._take(schema.previews, self.scope.rows_of(schema.previews)))}
 
+    def lessons(self) -> dict[str, int]:
+        return {"lessons": len(self._take(schema.lessons, self.scope.rows_of(schema.lessons)))}
+
     def set_aside(self) -> dict[str, int]:
         """Those whose source is one of its keys, or whose body is an event of the repository."""
         table, scope = schema.set_aside, self.scope
@@ -338,6 +342,7 @@ _STAGES = (
     _Batch.held_items,
     _Batch.records,
     _Batch.previews,
+    _Batch.lessons,
     _Batch.set_aside,
     _Batch.trail,
 )

@@ -269,3 +269,22 @@ tallies = Table(
     Column("key", Text, primary_key=True),
     Column("amount", BigInteger, nullable=False),
 )
+
+# A row for each comment that proposed a lesson. Repeats share an id, and all from `state` on.
+lessons = Table(
+    "lessons",
+    metadata,
+    Column("repository_id", BigInteger, primary_key=True),
+    Column("url", Text, primary_key=True),  # Of the comment.
+    Column("id", Text, nullable=False),
+    Column("repository", Text, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("paths", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("branch", Text, nullable=False),
+    Column("commit_sha", Text, nullable=False),
+    Column("pull_url", Text, nullable=False),
+)

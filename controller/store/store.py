@@ -9,6 +9,7 @@ from controller.store.held import HeldQueue
 from controller.store.installed import Installed
 from controller.store.inventory import Inventory
 from controller.store.ledger import Ledger
+from controller.store.lessons import Lessons
 from controller.store.locks import Locks
 from controller.store.monthly import MonthlyTotals
 from controller.store.notes import Notes
@@ -36,6 +37,7 @@ class Store:
         self.held = HeldQueue(database, self.queue)
         self.monthly = MonthlyTotals(database, self.queue, clock)
         self.ledger = Ledger(database, self.monthly, clock)
+        self.lessons = Lessons(database)
         self.locks = Locks(database)
         self.notes = Notes(database)
         self.audit = AuditTrail(database)

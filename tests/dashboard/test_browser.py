@@ -1,6 +1,7 @@
 from .conftest import CHECK, TOKEN, chromium
 
 PAGES = ["/", "/held", "/pulls", "/pulls/acme/api/1", "/spend", "/acceptance", "/dead-letters"]
+PAGES += ["/lessons"]
 
 
 def test_a_person_publishes_one_finding_and_dismisses_another(stranger, warden, open_reviewed):

@@ -89,6 +89,13 @@ def apply_with_test(warden, repo):
     return pr
 
 
+def lesson(warden, repo):
+    pr = repo.open_pull("fix: x", GOOD_BODY)
+    warden.settle()
+    pr.comment("@pullwarden remember: Tabs are fine.")
+    return pr
+
+
 SCENARIOS = [validation, autofix, review, follow_up, holding, releasing, apply]
 
 
@@ -145,6 +152,8 @@ def _outcome(warden, pr):
         "resolved": [thread.resolved for thread in pr.threads],
         "commits": [commit.message for commit in pr.commits],
         "reactions": [reaction.content for reaction in pr.reactions],
+        "pulls": [(it.title, len(it.commits)) for it in pr.repo.pulls],
+        "lessons": [it.state for it in warden.store.lessons.of(pr.repo.id)],
         "held": warden.store.held.count(),
     }
 

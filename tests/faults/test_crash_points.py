@@ -1,6 +1,6 @@
 import pytest
 
-from .crashes import SCENARIOS, apply_with_test, check_every_point, proof
+from .crashes import SCENARIOS, apply_with_test, check_every_point, lesson, proof
 
 PARTS = 3  # Whole, the longest scenario would come near the time limit on a busy machine.
 
@@ -26,3 +26,15 @@ def around_proofs(effects):
 def test_so_does_a_crash_around_a_proofs_writes(scenario, runs, tripwire, models, tmp_path):
     effects = check_every_point(scenario, tripwire, models, tmp_path, part=around_proofs)
     assert effects.count("sandbox run") == runs
+
+
+def around_the_lessons_pull(effects):
+    """From before the lesson is stored until its reply is queued. The rest are other steps'."""
+    first = next(n for n, it in enumerate(effects) if "/git/trees" in it)
+    opened = next(n for n, it in enumerate(effects) if it.endswith("/pulls"))
+    return range(first - 1, opened + 6)
+
+
+def test_so_does_a_crash_as_a_lesson_is_proposed(tripwire, models, tmp_path):
+    effects = check_every_point(lesson, tripwire, models, tmp_path, part=around_the_lessons_pull)
+    assert sum("/git/" in it for it in effects) == 3  # A tree, a commit and a branch.

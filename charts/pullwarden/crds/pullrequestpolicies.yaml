@@ -447,6 +447,16 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
+              lessons:
+                properties:
+                  propose:
+                    description: What becomes of `remember` and of dismissals' reasons. `list` keeps them, and opens no PR.
+                    enum:
+                    - pull-request
+                    - list
+                    - 'off'
+                    type: string
+                type: object
               sandbox:
                 properties:
                   image:
@@ -576,6 +586,8 @@ spec:
                   - gate.holdPrivateSecurity
                   - gate.minConfidence
                   - gate.minMeanConfidence
+                  - lessons
+                  - lessons.propose
                   - override
                   - override.allowAuthor
                   - override.roles

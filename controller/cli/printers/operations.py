@@ -119,7 +119,7 @@ def print_to_forget(scope: Scope, namesakes: list[int]) -> None:
     formerly = f" (also known as {', '.join(scope.former_names)})" if scope.former_names else ""
     say(f"Forgetting {scope}{formerly} cannot be undone. It deletes:")
     say("  - its clone and index, on every replica;")
-    say("  - its findings, held reviews, transcripts and audit trail;")
+    say("  - its findings, held reviews, proposed lessons, transcripts and audit trail;")
     say("  - its queued work, and any review that is running.")
     say("What it cost is kept, and so is all that was posted on GitHub.")
     for other in namesakes:

@@ -209,7 +209,7 @@ def reason_to_wait(pull: PullRequest, policy: ReviewPolicy, record: ReviewRecord
         return Wait.SKIPPED
     if pull.is_draft:
         return Wait.DRAFT
-    if policy.trigger == "command":
+    if policy.trigger == "command" or (policy.trigger == "automatic" and pull.proposes_lessons):
         return Wait.UNASKED
     if (policy.trigger == "label" or by_commit) and not any_label(pull.labels, policy.labels):
         return Wait.UNLABELLED

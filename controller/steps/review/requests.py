@@ -1,10 +1,13 @@
 """Takes people's labels, commands and buttons into the review record, each once."""
 
-from controller.domain.finding import FindingState
+from collections.abc import Iterable
+from typing import Protocol
+
+from controller.domain.finding import Finding, FindingState
 from controller.domain.markdown import code
 from controller.domain.pull_request import any_label
 from controller.domain.text import shorten
-from controller.domain.work import Intent, IntentKind
+from controller.domain.work import Intent, IntentKind, Work
 from controller.reconcile.commands import Command
 from controller.steps.review.comments import finding_in
 from controller.steps.review.reasons import NoDismissal
@@ -42,12 +45,38 @@ _TAKEN = (IntentKind.LABEL, IntentKind.RETRY, IntentKind.RERUN, *(it.name for it
 _REMEMBERED = 100
 
 
+class Learner(Protocol):
+    def after_dismissal(
+        self, ctx: ReviewContext, intent: Intent, finding: Finding
+    ) -> Iterable[Work]: ...
+
+
 def taken_in(ctx: ReviewContext, record: ReviewRecord, check: str) -> ReviewRecord:
     for intent in ctx.lease.intents(*_TAKEN):
         if intent.delivery not in record.answered:
             answered = (*record.answered, intent.delivery)[-_REMEMBERED:]
             record = _granted(ctx, record, intent, check).changed(answered=answered)
     return record
+
+
+def lessons_from(
+    ctx: ReviewContext, old: ReviewRecord, new: ReviewRecord, learner: Learner
+) -> list[Work]:
+    """The work that follows from the dismissals just taken in. Only published findings teach."""
+    dismissed = {
+        it.id: it for it in new.findings if it not in old.findings and it.id not in new.observed
+    }
+    work: list[Work] = []
+    for intent in ctx.lease.intents(DISMISS.name) if dismissed else ():
+        finding = dismissed.get(_finding_meant(ctx, new, intent))
+        if finding and finding.closing_note == _closing_note(intent):  # Not one that was refused.
+            work += learner.after_dismissal(ctx, intent, finding)
+    return work
+
+
+def _closing_note(intent: Intent) -> str:
+    reason = f": {code(shorten(intent.note, 300))}" if intent.note else "."
+    return f"By {code(intent.by)}{reason}"
 
 
 def _granted(ctx: ReviewContext, record: ReviewRecord, intent: Intent, check: str) -> ReviewRecord:
@@ -86,8 +115,7 @@ def _dismissed(ctx: ReviewContext, record: ReviewRecord, intent: Intent) -> Revi
         ctx.refuse(intent, NoDismissal.UNKNOWN if meant or intent.subject else NoDismissal.UNNAMED)
     elif finding.state is not FindingState.OPEN:
         ctx.refuse(intent, NoDismissal.ALREADY_CLOSED)
-    reason = f": {code(shorten(intent.note, 300))}" if intent.note else "."
-    return record.closing({meant: f"By {code(intent.by)}{reason}"}, FindingState.DISMISSED)
+    return record.closing({meant: _closing_note(intent)}, FindingState.DISMISSED)
 
 
 def _is_command_on_head(ctx: ReviewContext, intent: Intent) -> bool:

@@ -55,7 +55,10 @@ class ReviewStep(Step[ReviewRecord]):
     commands = (*requests.COMMANDS, OVERRIDE)
     check: CheckType[ReviewReport]
 
-    def __init__(self, sources: SourceCache, retriever: Retriever, check: str) -> None:
+    def __init__(
+        self, sources: SourceCache, retriever: Retriever, check: str, learner: requests.Learner
+    ) -> None:
+        self._learner = learner
         self._sources = sources
         self._retriever = retriever
         self.check = CheckType(check, ReviewMarker, text.render)
@@ -77,8 +80,11 @@ class ReviewStep(Step[ReviewRecord]):
             if not is_wanted:
                 return _wind_up(ctx)
             with ctx.status(self.check, survey=True) as status:
-                record = requests.taken_in(ctx, self.known(ctx, status), self.check.name)
-                record = ctx.save(publish.with_doubt_settled(ctx, record, self.check.name))
+                known = self.known(ctx, status)
+                record = requests.taken_in(ctx, known, self.check.name)
+                lessons = requests.lessons_from(ctx, known, record, self._learner)
+                record = publish.with_doubt_settled(ctx, record, self.check.name)
+                record = ctx.save(record, *lessons)
                 if _override_lacks_check(ctx, status):
                     status.report(ctx.pull, report.report_on(ctx, record))
                 try:

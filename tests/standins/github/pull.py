@@ -12,12 +12,13 @@ from .records import Review, ReviewComment, Thread, atomic
 class PullRequest(Issue):
     is_pull = True
 
-    def __init__(self, repo, title, body, author, labels, *, draft, fork, base, head_sha):
+    def __init__(self, repo, title, body, author, labels, branch, *, draft, fork, base, head_sha):
         super().__init__(repo, title, body, author, labels)
         self.draft = draft
         self.fork = fork
         self.base = base
-        self.branch = f"change-{self.number}"
+        self.branch = branch or f"change-{self.number}"
+        self.merged_at = None
         self.heads = []
         self.reviews = []
         self.threads = []
@@ -78,6 +79,14 @@ class PullRequest(Issue):
     def ready(self, by=None):
         self.draft = False
         self.announce("ready_for_review", by)
+
+    @atomic
+    def merge(self, by="alice"):
+        message = f"Merge pull request #{self.number}"
+        sha = self.repo.git.merge(self.repo.branches[self.base], self.head_sha, message)
+        self.repo.move_branch(self.base, sha)
+        self.merged_at = self.hub.clock()
+        self.close(by)
 
     @atomic
     def reopen(self, by=None):

@@ -91,12 +91,13 @@ class Repository:
         head_sha=None,
         base="main",
         commit_message="Make the change",
+        branch=None,
     ):
         if files is None:
             files = {f"change-{len(self.issues) + 1}.txt": "A small change.\n"}
         head_sha = head_sha or self.git.commit([self.branches[base]], files, commit_message, author)
         options = {"draft": draft, "fork": fork, "base": base, "head_sha": head_sha}
-        pull = self._open(PullRequest(self, title, body, author, labels, **options))
+        pull = self._open(PullRequest(self, title, body, author, labels, branch, **options))
         for name in labels:  # Labels chosen on the form are announced after the opening.
             pull.announce("labeled", author, label=shapes.label(self, name))
         return pull

@@ -1,4 +1,4 @@
-"""Writing trees, commits and refs."""
+"""Reading and writing trees, commits and refs."""
 
 from ...loopback import Response
 from .. import shapes
@@ -69,8 +69,29 @@ def update_ref(call, branch):
         raise Refusal(422, "Update is not a fast forward")
     repo.move_branch(branch, sha)
     for pr in repo.pulls:
-        if pr.branch == branch and not pr.fork and pr.head_sha != sha:
+        if pr.branch == branch and not pr.fork and pr.state == "open" and pr.head_sha != sha:
             pr.synchronize(sha, call.caller.login)
+    return get_ref(call, branch)
+
+
+@route("POST", "~/git/refs", "contents:write")
+def create_ref(call):
+    repo, ref, sha = call.repo, call.body["ref"], call.body["sha"]
+    if not ref.startswith("refs/heads/"):
+        raise Refusal(422, "Reference name must start with 'refs/' and have at least two slashes.")
+    if (branch := ref.removeprefix("refs/heads/")) in repo.branches:
+        raise Refusal(422, "Reference already exists")
+    if repo.git.describe(sha) != (sha, "commit"):
+        raise Refusal(422, "Object does not exist")
+    repo.move_branch(branch, sha)
+    return Response(201, get_ref(call, branch))
+
+
+@route("GET", "~/git/ref/heads/(.+)", "contents:read")
+def get_ref(call, branch):
+    repo = call.repo
+    if (sha := repo.branches.get(branch)) is None:
+        raise not_found()
     target = {"type": "commit", "sha": sha, "url": f"{repo.url}/git/commits/{sha}"}
     url = f"{repo.url}/git/refs/heads/{branch}"
     return {"ref": f"refs/heads/{branch}", "node_id": f"R_{sha}", "url": url, "object": target}

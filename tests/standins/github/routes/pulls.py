@@ -1,5 +1,6 @@
-"""Listing, reading and editing pull requests."""
+"""Listing, opening, reading and editing pull requests."""
 
+from ...loopback import Response
 from .. import pull_shapes
 from ..refusals import check_fields, validation_failed
 from .routing import route
@@ -30,6 +31,25 @@ def list_pulls(call):
     return call.page(pulls, pull_shapes.listed_pull)
 
 
+@route("POST", "~/pulls", "pull_requests:write")
+def create_pull(call):
+    repo, body = call.repo, call.body
+    check_fields(body, {"title": str, "body": str, "head": str, "base": str})
+    _check_text(body, title="")
+    for name in ("head", "base"):
+        if body.get(name) not in repo.branches:
+            raise validation_failed("PullRequest", name, f"{name} is invalid")
+    branch, base = body["head"], body["base"]
+    if any((pr.branch, pr.base, pr.state) == (branch, base, "open") for pr in repo.pulls):
+        reason = f"A pull request already exists for {repo.owner}:{branch}."
+        raise validation_failed("PullRequest", "head", reason)
+    if not repo.git.since(repo.branches[base], repo.branches[branch]):
+        raise validation_failed("PullRequest", "head", f"No commits between {base} and {branch}")
+    source = {"head_sha": repo.branches[branch], "branch": branch, "base": base}
+    pr = repo.open_pull(body["title"], body.get("body"), author=call.caller.login, **source)
+    return Response(201, pull_shapes.pull(pr))
+
+
 @route("GET", r"~/pulls/(\d+)", "pull_requests:read")
 def get_pull(call, number):
     pr = call.pull(number)
@@ -42,12 +62,7 @@ def update_pull(call, number):
     pr, body, by = call.pull(number), call.body, call.caller.login
     pr.edits.append(body)
     check_fields(body, {"title": str, "body": str, "base": str, "state": ("open", "closed")})
-    for name, limit in TEXT_SIZES.items():
-        if len(body.get(name, "")) > limit:
-            reason = f"{name} is too long (maximum is {limit} characters)"
-            raise validation_failed("PullRequest", name, reason)
-    if not body.get("title", pr.title).strip():
-        raise validation_failed("PullRequest", "title", "title can't be blank")
+    _check_text(body, pr.title)
     if body.get("base", pr.base) not in call.repo.branches:
         raise validation_failed("PullRequest", "base", "The base branch was not found")
 
@@ -70,3 +85,12 @@ def list_files(call, number):
 def list_commits(call, number):
     commits = call.pull(number).commits[:250]
     return call.page(commits, lambda commit: pull_shapes.commit(call.repo, commit))
+
+
+def _check_text(body, title):
+    for name, limit in TEXT_SIZES.items():
+        if len(body.get(name, "")) > limit:
+            reason = f"{name} is too long (maximum is {limit} characters)"
+            raise validation_failed("PullRequest", name, reason)
+    if not body.get("title", title).strip():
+        raise validation_failed("PullRequest", "title", "title can't be blank")

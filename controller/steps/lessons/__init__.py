@@ -1,0 +1,1 @@
+"""Turns what people say into proposed lessons, and proposes them in a pull request."""
