@@ -3,6 +3,7 @@
 from contextlib import closing, contextmanager, suppress
 from types import SimpleNamespace
 
+from controller.steps.answer.record import AnswerRecord
 from controller.steps.autofix.record import AutofixRecord
 from controller.steps.review.record import ReviewRecord
 from tests.harness.clock import Clock
@@ -11,6 +12,7 @@ from tests.harness.scripts import (
     GOOD_BODY,
     RIGHT_AREA,
     WRONG_AREA,
+    answering,
     finding,
     proposing,
     reporting,
@@ -96,6 +98,26 @@ def lesson(warden, repo):
     return pr
 
 
+def _commented(warden, repo, text):
+    pr = repo.open_pull("fix: x", GOOD_BODY, {"a.txt": "bad\n"})
+    warden.settle()
+    pr.comment(text)
+    return pr
+
+
+def free_reply(warden, repo):
+    return _commented(warden, repo, "@pullwarden help")
+
+
+def refusal(warden, repo):
+    return _commented(warden, repo, "@pullwarden dismiss abcdef")
+
+
+def answer(warden, repo):
+    warden.models.script = answering()
+    return _commented(warden, repo, "@pullwarden what is this for?")
+
+
 SCENARIOS = [validation, autofix, review, follow_up, holding, releasing, apply]
 
 
@@ -168,4 +190,5 @@ def _has_saved_answer(warden, pull, pr):
     review = (records.load(pull, "review", ReviewRecord) or ReviewRecord()).review
     is_reviewed = review and review.finished_skills and review.at.head == pr.head_sha
     is_applying = any("apply" in comment.body for comment in pr.comments) and len(pr.commits) == 1
-    return bool(fix.proposal or fix.edits or (is_reviewed and not is_applying))
+    is_answered = (records.load(pull, "answer", AnswerRecord) or AnswerRecord()).answer
+    return bool(fix.proposal or fix.edits or is_answered or (is_reviewed and not is_applying))

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from controller.domain.pause import Pause
 from controller.reconcile.worker import Ending
 from tests.harness.clock import Clock
-from tests.harness.scripts import GOOD_BODY, finding, proposing
+from tests.harness.scripts import GOOD_BODY, finding, is_question, proposing
 from tests.harness.warden import Warden
 from tests.standins.github import GitHub
 from tests.standins.models import Call, Drop, Refuse
@@ -19,6 +19,7 @@ from .analysers import without_analysers
 CAP_USD, USD_A_REPLY = 0.3, 0.05
 POLICY = f"""
   review: {{trigger: automatic, mode: blocking, skills: [correctness], contextTokens: 0}},
+  answers: {{maxPerPullRequest: 200}},
   budget: {{perPullRequestUsd: {CAP_USD}}}
 """
 SETTINGS = {
@@ -56,12 +57,20 @@ def simulate(seed, steps, models, directory):
         )
 
 
+def _replies(pr):
+    """How many each comment has, by its id."""
+    said = "".join(it.body for it in (*pr.comments, *pr.review_comments))
+    return Counter(map(int, re.findall(r"<!-- pullwarden:reply:[a-z]+(\d+):", said)))
+
+
 class Simulation:
     def __init__(self, chance, warden, has_incidents):
         self.chance, self.warden, self.github = chance, warden, warden.github
         self.repo = self.github.repo("acme/api")
         self.in_transit, self.counts, self.serial = [], Counter(), 0
         self.sentences = {}  # What people have written, by pull request.
+        self.mentions = {}  # The pull request of each comment that is owed a reply, by its id.
+        self.answers_bought = Counter()  # By the question's serial number.
         self.has_faults, self.has_incidents = True, has_incidents
         # On a calm day most events get a reconcile of their own. On a busy one they pile up.
         self.longest_flurry = chance.choice([0, 10, 30, 60])
@@ -72,6 +81,7 @@ class Simulation:
         moves = {
             self._person: 30,
             self._flurry: 30,
+            self._mention: 6,
             self._network: 25,
             self._work: 35,
             self._pass_time: 5,
@@ -104,9 +114,11 @@ class Simulation:
             )
             if pr.state == "open":
                 self._check_verdicts(pr)
+            assert max(_replies(pr).values(), default=0) <= 1, f"a reply was repeated on {pr}"
         if not self.counts["lost_databases"]:  # docs/testing.md says what losing one costs.
             for pr in self.repo.pulls:
                 self._check_nothing_twice(pr)
+            self._check_replies()
             assert all(run.conclusion for run in self.repo.runs), "a check was left running"
             served = round(self.counts["model_replies"] * USD_A_REPLY, 6)
             assert self.warden.spent() >= served, "a reply was not charged"
@@ -130,11 +142,33 @@ class Simulation:
         )
 
     def _check_nothing_twice(self, pr):
-        said = Counter(comment.path for comment in pr.review_comments)
+        said = Counter(thread.comments[0].path for thread in pr.threads)
         assert max(said.values(), default=0) <= 1, f"a finding was repeated on {pr}"
         assert pr.body.count(GOOD_BODY) <= 1, f"the description of {pr} was written twice"
         pull = SimpleNamespace(repository_id=self.repo.id, number=pr.number)
         assert self.warden.store.ledger.spent_on(pull) <= CAP_USD * 1e6, f"{pr} passed its cap"
+
+    def _check_replies(self):
+        """No sweep reads comments, so only one whose event arrived is owed a reply."""
+        comments = (
+            it.payload["comment"] for it in self.warden.delivered if "comment" in it.payload
+        )
+        for comment in self.mentions.keys() & {it["id"] for it in comments}:
+            assert _replies(self.mentions[comment])[comment], f"comment {comment} got no reply"
+            self.counts["replies"] += 1
+        assert max(self.answers_bought.values(), default=0) <= 1, "an answer was bought twice"
+
+    def _mention(self):
+        """A free reply, a refusal or a question, which may be in a finding's thread."""
+        if not self.repo.pulls:
+            return
+        self.serial += 1
+        pr, question = self.chance.choice(self.repo.pulls[-3:]), f"why is {self.serial} here?"
+        text = f"@pullwarden {self.chance.choice(['help', 'dismiss abcdef', question, question])}"
+        # In a finding's thread, `dismiss` would be carried out.
+        is_inline = pr.threads and self.chance.random() < 0.5 and "dismiss" not in text
+        comment = pr.reply(pr.threads[0], text) if is_inline else pr.comment(text)
+        self.mentions[comment.id] = pr
 
     def _person(self):
         self.serial += 1
@@ -218,7 +252,11 @@ class Simulation:
 
     def _fault(self):
         method, path = self.chance.choice(
-            [("POST", "/reviews"), ("POST", "/check-runs"), ("PATCH", "/pulls"), ("*", "/repos/")]
+            [
+                *(("POST", it) for it in ("/reviews", "/check-runs", "/comments")),
+                ("PATCH", "/pulls"),
+                ("*", "/repos/"),
+            ]
         )
         status = self.chance.choice([502, None, 429])
         self.github.fail(
@@ -234,7 +272,8 @@ class Simulation:
             self._network()
             self.warden.work()
 
-        self.github.before("GET", self.chance.choice(["/check-runs", r"/pulls/\d+$"]), meanwhile)
+        read = self.chance.choice(["/check-runs", r"/pulls/\d+$", "/comments"])
+        self.github.before("GET", read, meanwhile)
 
     def _lose_database(self):
         self.counts["lost_databases"] += 1
@@ -254,6 +293,10 @@ class Simulation:
         if self.has_faults and self.chance.random() < 0.1:
             return self.chance.choice([Refuse(429), Drop()])
         self.counts["model_replies"] += 1
+        if is_question(turn):
+            self.counts["answers"] += 1
+            self.answers_bought[re.findall(r"why is (\d+)", turn.prompt)[-1]] += 1
+            return Call("final_result", answer="It is needed.")
         if "report_finding" not in turn.tools:
             return proposing()(turn)
         bugs = [] if turn.results else re.findall(r"\+BUG (\d+)", turn.prompt)

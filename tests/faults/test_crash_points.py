@@ -1,6 +1,15 @@
 import pytest
 
-from .crashes import SCENARIOS, apply_with_test, check_every_point, lesson, proof
+from .crashes import (
+    SCENARIOS,
+    answer,
+    apply_with_test,
+    check_every_point,
+    free_reply,
+    lesson,
+    proof,
+    refusal,
+)
 
 PARTS = 3  # Whole, the longest scenario would come near the time limit on a busy machine.
 
@@ -12,6 +21,13 @@ def test_a_crash_at_any_point_ends_as_if_there_had_been_none(
 ):
     part = slice(first, None, PARTS)
     assert len(check_every_point(scenario, tripwire, models, tmp_path, part=part)) > 5
+
+
+@pytest.mark.parametrize("scenario", [free_reply, refusal, answer], ids=lambda it: it.__name__)
+def test_a_comment_gets_one_reply_wherever_a_crash_falls(scenario, tripwire, models, tmp_path):
+    effects = check_every_point(scenario, tripwire, models, tmp_path)
+    assert sum(it.endswith("/comments") for it in effects) == 1
+    assert bool(models.requests) == (scenario is answer)
 
 
 def around_proofs(effects):

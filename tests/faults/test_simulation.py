@@ -12,4 +12,4 @@ def test_once_faults_stop_every_check_is_true(seed, models, tmp_path):
 def test_pauses_in_the_midst_of_faults_lose_nothing(models, tmp_path):
     counts = simulate(3, 450, models, tmp_path)
     assert counts["reconciles"] > 50 and counts["github_faults"] and counts["model_replies"]
-    assert counts["pauses"] > 1
+    assert counts["pauses"] > 1 and counts["answers"]
