@@ -28,4 +28,4 @@ def test_it_lists_lessons_and_prints_the_file_for_the_waiting_ones(cli, variable
     printed = cli("lessons", "acme/api", env=variables()).stdout
     assert printed.startswith("waiting   Tabs are fine.\n          For the whole repository\n")
     assert printed.endswith(listed["file"])
-    assert "Red \ufffd[31mtext" in printed
+    assert "Red [31mtext" in printed

@@ -96,7 +96,9 @@ def _taken(ctx: Context[Record], intent: Intent) -> str | None:
         return known
     if not (_is_dismissal(intent) or ctx.is_allowed(intent)):
         return None
-    rule = mask(visible(intent.note))  # Again, since an invisible character can hide a secret.
+    # U+FFFD stands for a control character, and the file's reader takes it for a wrong encoding.
+    rule = visible(intent.note.replace("\ufffd", ""))
+    rule = mask(rule)  # Again, since an invisible character can hide a secret.
     lesson = Lesson(rule, _paths(ctx, intent), url)
     if not any(map(str.isalnum, rule)):
         obstacle = Obstacle.NO_RULE

@@ -47,7 +47,7 @@ _OBSTACLES = {
         "The rule is too long for a lesson.", f"Say it in a sentence or two, or edit {_FILE}."
     ),
     Obstacle.UNWRITABLE: Explanation(
-        "This file's path cannot be written as a heading of the lessons file.",
+        "The lessons file cannot hold this rule, or this file's path, as it is written.",
         f"Add the rule to {_FILE} yourself, under a pattern that covers it.",
     ),
     Obstacle.TOO_MANY: Explanation(
