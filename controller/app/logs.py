@@ -43,4 +43,6 @@ def configure(level: str, secrets: Sequence[Callable[[], str]]) -> None:
     strip = structlog.stdlib.ProcessorFormatter.remove_processors_meta
     libraries.setFormatter(structlog.stdlib.ProcessorFormatter(processors=[strip, *processors]))
     logging.basicConfig(level=logging.WARNING, handlers=[libraries], force=True)
+    # Its warning about a malformed reply quotes the address, and that of a CI log is a secret.
+    logging.getLogger("urllib3.connection").setLevel(logging.ERROR)
     logging.captureWarnings(True)

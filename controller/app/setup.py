@@ -120,6 +120,8 @@ def _next_steps(plan: Plan, api_url: str, app: CreatedApp, path: Path) -> str:
     steps = [f"Keep {path} out of git.", *advice(plan.manifest, api_url, app, path)]
     if plan.manifest.apply:
         steps.append("To turn apply on, set review.allowApply in a policy.")
+    if plan.manifest.ci:
+        steps.append("To have failed CI explained, set ci.enabled in a policy.")
     return "\n".join(steps)
 
 

@@ -71,6 +71,7 @@ def setup(
         bool, Option("--apply", help="Commit suggestions when asked. Implies --review.")
     ] = False,
     merge_queue: Annotated[bool, Option("--merge-queue", help="Report on merge groups.")] = False,
+    ci: Annotated[bool, Option("--ci", help="Explain failed CI, from its logs.")] = False,
     kubernetes: Annotated[
         bool, Option("--kubernetes", help="Write a Secret's manifest in place of a .env file.")
     ] = False,
@@ -97,7 +98,7 @@ def setup(
     from controller.cli.printers.checks import print_diagnoses, print_progress
     from controller.github.app import Manifest
 
-    manifest = Manifest(org, name, webhook_url, autofix, review or apply, apply, merge_queue)
+    manifest = Manifest(org, name, webhook_url, autofix, review or apply, apply, merge_queue, ci)
     path = file or Path("github-secret.yaml" if kubernetes else ".env")
     key_file = setup.KeyFile(path.expanduser(), replace=force)
     plan = setup.Plan(manifest, key_file, kubernetes, partial(print_progress, output))

@@ -13,6 +13,7 @@ from controller.domain.text import fit_bytes
 
 VALIDATE_CHECK = "pullwarden/validate"
 REVIEW_CHECK = "pullwarden/review"
+MARKER_OPENING = "<!-- pullwarden:v1:"
 
 # GitHub documents this limit in characters but enforces it in bytes.
 MAX_OUTPUT_BYTES = 65_535
@@ -20,7 +21,8 @@ _ROOM_FOR_A_SIGNATURE = 100
 _MAX_TITLE_BYTES = 250
 _MAX_STATE_BYTES = 4_000_000
 _CUT_NOTICE = "\n\n… cut here to fit GitHub's limit."
-_MARKER = re.compile(r"^<!-- pullwarden:v1:([A-Za-z0-9+/=]+) -->\Z", re.MULTILINE)
+_OUR_NAME = re.compile(r"pullwarden($|[/ ])", re.IGNORECASE)
+_MARKER = re.compile(rf"^{MARKER_OPENING}([A-Za-z0-9+/=]+) -->\Z", re.MULTILINE)
 
 _State = TypeVar("_State", bound=BaseModel)
 
@@ -115,7 +117,7 @@ class OtherCheck:
 
 def write_marker(state: BaseModel) -> str:
     packed = zlib.compress(state.model_dump_json(exclude_defaults=True).encode())
-    return f"<!-- pullwarden:v1:{base64.b64encode(packed).decode()} -->"
+    return f"{MARKER_OPENING}{base64.b64encode(packed).decode()} -->"
 
 
 def read_marker(text: str, state: type[_State]) -> _State | None:
@@ -128,3 +130,8 @@ def read_marker(text: str, state: type[_State]) -> _State | None:
         return state.model_validate_json(unpacked)
     except (ValueError, zlib.error):
         return None
+
+
+def is_our_name(name: str) -> bool:
+    """Of a check or a status of ours, or of a workflow or a job that runs our Action."""
+    return _OUR_NAME.match(name) is not None

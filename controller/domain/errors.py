@@ -26,6 +26,10 @@ class Gone(Permanent):
     """What the key names does not exist, or we may no longer see it."""
 
 
+class Expired(Gone):
+    """GitHub's 410: it did exist."""
+
+
 class InvalidConfiguration(Permanent):
     """A setting, policy or argument cannot be used. The message names it."""
 

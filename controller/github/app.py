@@ -59,6 +59,8 @@ MERGE_QUEUE_RIGHTS = Rights({"merge_queues": "read"}, frozenset({"merge_group"})
 UNDO_RIGHTS = Rights({"issues": "read"}, frozenset({"issue_comment"}))
 REVIEW_BODY_RIGHTS = Rights({}, frozenset({"pull_request_review"}))  # To hear mentions there.
 APPLY_RIGHTS = Rights({"contents": "write"}, frozenset())
+CI_RIGHTS = Rights({"actions": "read"}, frozenset({"workflow_run"}))
+CI_STATUS_RIGHTS = Rights({"statuses": "read"}, frozenset({"status"}))  # For CI that has no checks.
 
 
 def needed_rights(*, autofix: bool, review: bool) -> Rights:
@@ -103,6 +105,7 @@ class Manifest:
     review: bool
     apply: bool
     merge_queue: bool
+    ci: bool
 
     def __post_init__(self) -> None:
         if self.organisation is not None and not re.fullmatch(OWNER_PATTERN, self.organisation):
@@ -125,6 +128,8 @@ class Manifest:
             rights = rights.plus(APPLY_RIGHTS)
         if self.merge_queue:
             rights = rights.plus(MERGE_QUEUE_RIGHTS)
+        if self.ci:
+            rights = rights.plus(CI_RIGHTS).plus(CI_STATUS_RIGHTS)
         # GitHub refuses a manifest that has events and nowhere to send them.
         return rights if self.webhook_url else rights.without_events()
 

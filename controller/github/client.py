@@ -9,11 +9,13 @@ from controller.domain.audit import Entry
 from controller.domain.errors import Gone
 from controller.domain.pull_request import Commit, PullRequest
 from controller.domain.repository_files import BaseBranch
+from controller.github.actions import Actions
 from controller.github.branches import Branches
 from controller.github.cached import BaseBranches, Merging, Reading
 from controller.github.checks import Checks
 from controller.github.comments import Comments
 from controller.github.credentials import AppCredentials, Credentials, Signer
+from controller.github.pages import PageCache
 from controller.github.pulls import Pulls
 from controller.github.reviews import Reviews
 from controller.github.session import Session, Write
@@ -43,6 +45,8 @@ class GitHub:
         self.quotas = transport.quotas
         self.base_branches = BaseBranches(clock)
         self.merging = Merging(clock)
+        self.ci_pages = PageCache(20_000)
+        self.clock = clock
 
     def repository(self, name: str, installation: int = 0) -> "RepositoryClient":
         return RepositoryClient(self, self.session(name, installation))
@@ -62,6 +66,7 @@ class RepositoryClient:
         self.pulls = Pulls(session)
         self.branches = Branches(session)
         self.checks = Checks(session)
+        self.actions = Actions(session, github.ci_pages, github.clock)
         self.reviews = Reviews(session)
         self.comments = Comments(session)
         self._roles: dict[str, str] = {}

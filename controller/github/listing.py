@@ -1,13 +1,9 @@
 """Lists repositories and open pull requests with conditional requests, which cost no quota."""
 
-import threading
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import count
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import structlog
-from cachetools import LRUCache
 
 from controller.domain.errors import Gone, Permanent
 from controller.domain.last_seen import pull_digest
@@ -16,13 +12,10 @@ from controller.github import app, pulls
 from controller.github.client import GitHub
 from controller.github.credentials import AppCredentials
 from controller.github.octo_sts import installation_of
+from controller.github.pages import PageCache
 from controller.github.session import Session
 
 log = structlog.get_logger()
-
-_PER_PAGE = 100
-
-_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -32,12 +25,6 @@ class ListedRepository:
     default_branch: str
     pushed_at: str
     archived: bool
-
-
-@dataclass(frozen=True)
-class _Page:
-    etag: str
-    items: list[Any]
 
 
 class Scope(NamedTuple):
@@ -58,8 +45,7 @@ class ListedPull(NamedTuple):
 class Listings:
     def __init__(self, github: GitHub) -> None:
         self._github = github
-        self._pages: LRUCache[object, _Page] = LRUCache(300_000, lambda page: len(page.items) + 1)
-        self._lock = threading.Lock()
+        self._pages = PageCache(300_000)
 
     def scopes(self, layers: PolicyLayers) -> list[Scope]:
         credentials = self._github.credentials
@@ -98,10 +84,11 @@ class Listings:
     def open_pulls(self, repository: str, installation: int) -> list[ListedPull]:
         """Oldest first, so that a new one changes the last page alone."""
         session, path = self._github.session(repository, installation), f"/repos/{repository}/pulls"
-        return list(self._list(session, path, _pull, state="open", direction="asc"))
+        return list(self._pages.read(session, path, _pull, state="open", direction="asc"))
 
     def _reached(self, session: Session) -> list[ListedRepository]:
-        return list(self._list(session, "/installation/repositories", _repository, "repositories"))
+        path = "/installation/repositories"
+        return list(self._pages.read(session, path, _repository, "repositories"))
 
     def _named(self, name: str) -> ListedRepository | None:
         try:
@@ -109,30 +96,6 @@ class Listings:
         except Permanent as error:
             log.warning("repository not swept", repository=name, error=str(error))
             return None
-
-    def _list(
-        self,
-        session: Session,
-        path: str,
-        summarise: Callable[[dict[str, Any]], _Item],
-        within: str | None = None,
-        **query: str,
-    ) -> Iterator[_Item]:
-        for number in count(1):
-            key = (session.token.installation, session.repository, path, number)
-            with self._lock:
-                page = self._pages.get(key)
-            asked = {**query, "per_page": _PER_PAGE, "page": number}
-            response = session.send_to("GET", path, query=asked, etag=page.etag if page else "")
-            if page is None or response.status != 304:
-                items = response.data[within] if within else response.data
-                page = _Page(response.headers.get("etag", ""), list(map(summarise, items)))
-                with self._lock:
-                    self._pages[key] = page
-            yield from page.items
-            # An unchanged full page says nothing of whether another has appeared behind it.
-            if len(page.items) < _PER_PAGE:
-                return
 
 
 def _pull(data: dict[str, Any]) -> ListedPull:

@@ -13,6 +13,7 @@ from github.Requester import Requester
 from urllib3.exceptions import HTTPError
 
 from controller.domain.errors import (
+    Expired,
     Forbidden,
     Gone,
     Permanent,
@@ -62,7 +63,9 @@ class Transport:
         query: dict[str, Any] | None = None,
         body: object = None,
         etag: str = "",
+        is_link: bool = False,
     ) -> Response:
+        """With `is_link`, the answer is a 302, whose address is returned as the data."""
         request = f"{method} {path.removeprefix(self._api_url)}"
         sent = {"Authorization": f"Bearer {token}"} | ({"If-None-Match": etag} if etag else {})
         requester, connection = self._client()
@@ -75,6 +78,8 @@ class Transport:
         except (HTTPError, ValueError) as error:  # The second would quote a malformed token.
             raise Transient(f"{request}: no reply from GitHub ({type(error).__name__})") from None
         metrics.GITHUB_REQUESTS.labels(method, status).inc()
+        if is_link and status == 302:
+            return Response(status, headers, headers.get("location"))
         if status >= 300 and status != 304:
             raise self._failure(request, status, headers, text, installation)
         try:
@@ -99,7 +104,7 @@ class Transport:
         # For a few seconds after a fork's push, the base repository does not know the commit.
         if status == 422 and "No commit found for SHA" in text:
             return Transient(f"{request}: GitHub does not know the commit yet")
-        kinds = {401: Unauthorized, 403: Forbidden, 404: Gone, 410: Gone, 422: Unprocessable}
+        kinds = {401: Unauthorized, 403: Forbidden, 404: Gone, 410: Expired, 422: Unprocessable}
         # A write to a renamed repository gets 307, and the next try learns the new name.
         kind = kinds.get(status, Permanent if status in (400, 451) else Transient)
         return kind(f"{request}: GitHub answered {status}: {_explanation(text)}")

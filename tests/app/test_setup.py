@@ -91,6 +91,13 @@ def test_features_add_their_rights_and_no_secret_is_printed(setup, flow, github)
         assert secret not in result.output
 
 
+def test_an_app_for_ci_reads_it_and_can_re_run_nothing(setup, flow, github):
+    result = setup("--ci", "--webhook-url", "https://pw.example")
+    assert (github.permissions["actions"], github.permissions["statuses"]) == ("read", "read")
+    assert set(github.events) == {"pull_request", "status", "workflow_run"}
+    assert (result.exit_code, "set ci.enabled" in result.stdout) == (0, True)
+
+
 def test_an_app_for_autofix_alone_hears_undo(setup, flow, github):
     setup("--autofix", "--webhook-url", "https://pw.example")
     assert (github.permissions["issues"], "issue_comment" in github.events) == ("read", True)

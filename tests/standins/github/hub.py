@@ -12,6 +12,7 @@ from ..loopback import LoopbackServer
 from . import auth, shapes, webhooks
 from .faults import Fault, Interruption
 from .gateway import Gateway
+from .log_storage import LogStorage
 from .records import Installation
 from .repository import Repository
 
@@ -61,6 +62,7 @@ class GitHub:
         self.faults = []
         self.interruptions = []
         self.credentials = auth.Credentials(self)
+        self.log_storage = LogStorage(clock)
         self.lock = threading.RLock()
         self._ids = itertools.count(1001)
         self._outbox = []
@@ -73,6 +75,7 @@ class GitHub:
         return self
 
     def __exit__(self, *_):
+        self.log_storage.stop()
         self.server.stop()
 
     @property
@@ -110,6 +113,11 @@ class GitHub:
             ]
             payload = {"action": "deleted", "installation": shape, "repositories": repositories}
             self.deliver("installation", by, payload)
+
+    def grant_ci(self):
+        """Add the optional permissions and events that `setup --ci` asks for."""
+        self.permissions = {"actions": "read", "statuses": "read"} | self.permissions
+        self.events += ["status", "workflow_run"]
 
     def installation_token(self, installation=1):
         with self.lock:

@@ -12,6 +12,8 @@ from .refusals import Refusal, not_found
 
 FORM = re.compile(r"(?:/organizations/([^/]+))?/settings/apps/new")
 EVENT_PERMISSIONS = {
+    "status": "statuses",
+    "workflow_run": "actions",
     "issue_comment": "issues",
     "merge_group": "merge_queues",
     "pull_request": "pull_requests",

@@ -24,7 +24,7 @@ def listed_pull(pr):
         **shapes.conversation(pr),
         "draft": pr.draft,
         "base": _branch(base_repo, pr.base, pr.base_sha),
-        "head": _branch(_fork(pr) if pr.fork else base_repo, pr.branch, pr.head_sha),
+        "head": _branch(fork(pr) if pr.fork else base_repo, pr.branch, pr.head_sha),
         "merged_at": pr.merged_at and timestamp(pr.merged_at),
         "merge_commit_sha": None,
         "auto_merge": None,
@@ -178,7 +178,7 @@ def check_run(repo, run):
         },
         "app": shapes.app(repo.hub, run.app_id),
         "check_suite": {"id": _suite_id(run.head_sha, run.app_id)},
-        "pull_requests": _pulls_at(repo, run.head_sha),
+        "pull_requests": pulls_at(repo, run.head_sha),
         "url": url,
         "html_url": f"{repo.html_url}/runs/{run.id}",
         "details_url": run.details_url,
@@ -193,7 +193,7 @@ def check_suite(repo, sha, app_id):
         "status": "queued",
         "conclusion": None,
         "app": shapes.app(repo.hub, app_id),
-        "pull_requests": _pulls_at(repo, sha),
+        "pull_requests": pulls_at(repo, sha),
     }
 
 
@@ -201,7 +201,7 @@ def _suite_id(sha, app_id):
     return shapes.stable_id(f"{app_id}/{sha}")
 
 
-def _pulls_at(repo, sha):
+def pulls_at(repo, sha):
     """The open pull requests that a check belongs to. GitHub leaves out those from forks."""
     brief = {"id": repo.id, "name": repo.name, "url": repo.url}
     return [
@@ -223,7 +223,7 @@ def _branch(repository, ref, sha):
     return {"label": label, "ref": ref, "sha": sha, "user": owner, "repo": repository}
 
 
-def _fork(pr):
+def fork(pr):
     """The author's copy. It is not served: its commits are reached through the base repository."""
     hub, full_name = pr.hub, f"{pr.author}/{pr.repo.name}"
     return shapes.repository(pr.repo) | {

@@ -1,10 +1,11 @@
 """A repository: its branches, issues, pull requests and Check Runs."""
 
-from . import pull_shapes, shapes
+from . import merge_box, pull_shapes, shapes
 from .bare import BareRepository
 from .issue import Issue
 from .pull import PullRequest
-from .records import CheckRun, atomic
+from .records import CheckRun, CommitStatus, atomic
+from .workflows import WorkflowRun
 
 FOREIGN_APP_ID = 777
 
@@ -33,6 +34,7 @@ class Repository:
         self.branches = {}
         self.issues = {}  # By number. Pull requests are issues too.
         self.runs = []
+        self.workflow_runs = []
         self.unseen_commits = {}  # Until when the checks API does not know each.
         self.path = hub.directory / f"{self.id}.git"
         self.git = BareRepository(self.path)
@@ -144,6 +146,26 @@ class Repository:
         self.runs.append(run)
         self.announce_check(run, "completed" if run.conclusion else "created", "other-app[bot]")
         return run
+
+    @atomic
+    def workflow_run(self, on, jobs=(), *, workflow="CI", event=None, conclusion=None):
+        """Run a workflow on a pull request's head, or on the tip of a branch given by name.
+
+        With a `conclusion`, such as "startup_failure" or "action_required", it ends with no job.
+        """
+        return WorkflowRun(self, on, jobs, workflow, event, conclusion)
+
+    @atomic
+    def foreign_status(self, sha, context, state, description=None, target_url=None):
+        fields = (state, context, description, target_url)
+        status = CommitStatus(self.hub.next_id(), self.hub.clock(), *fields)
+        merge_box.commit(self, sha).statuses.append(status)
+        self.announce_status(sha, status, "other-app[bot]")
+        return status
+
+    def announce_status(self, sha, status, by):
+        """This event has no action, and names no pull request."""
+        self.emit("status", by, sha=sha, **shapes.commit_status(self, sha, status))
 
     def move_branch(self, branch, sha):
         self.git.set_ref(f"refs/heads/{branch}", sha)

@@ -3,6 +3,8 @@
 import zlib
 from datetime import UTC, datetime
 
+ACTIONS_APP_ID = 15368
+
 # The API description requires all of these links, though no client here follows them.
 USER_LINKS = (
     "avatar events followers following gists organizations received_events repos starred "
@@ -63,7 +65,7 @@ def authorship(repo, login):
 
 
 def app(hub, app_id):
-    slug = hub.slug if app_id == hub.app_id else "other-app"
+    slug = {hub.app_id: hub.slug, ACTIONS_APP_ID: "github-actions"}.get(app_id, "other-app")
     return {
         **identity("A", app_id),
         "slug": slug,

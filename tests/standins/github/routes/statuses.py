@@ -24,6 +24,7 @@ def create_status(call, sha):
     given = {name: body[name] for name in body.keys() & FIELDS}
     status = CommitStatus(hub.next_id(), hub.clock(), **given)
     merge_box.commit(repo, sha).statuses.append(status)
+    repo.announce_status(sha, status, call.caller.login)
     creator = shapes.user(hub, call.caller.login)
     return Response(201, shapes.commit_status(repo, sha, status) | {"creator": creator})
 
