@@ -56,7 +56,8 @@ async def _serve(settings: Settings, clients: Clients) -> None:
     stopping = asyncio.Event()
     for name in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(name, stopping.set)
-    intake = Intake(clients.store.queue, Router(settings.github_app_id, wiring.declared_steps()))
+    router = Router(settings.github_app_id, wiring.declared_steps())
+    intake = Intake(clients.store.inventory, router)
     services: list[Service] = [*_consumers(settings, intake, clients.store)]
     services.append(wiring.build_evictor(settings, clients.store).run)
     if settings.policy_namespace:

@@ -122,14 +122,19 @@ def _private_paths(settings: Settings) -> dict[Path, str]:
 
 
 def build_worker(settings: Settings, clients: Clients) -> Worker:
+    built = build_steps(settings)
     sweeper = Sweeper(
-        clients, settings.resync_seconds, settings.transcript_days, settings.forget_after_days
+        clients,
+        built,
+        settings.resync_seconds,
+        settings.transcript_days,
+        settings.forget_after_days,
     )
     tasks = {
         SWEEP: sweeper.run,
         NOTIFY: Notifier(clients.store, settings.secret("notify_url")).run,
     }
-    return Worker(Reconciler(clients, build_steps(settings)), tasks)
+    return Worker(Reconciler(clients, built), tasks)
 
 
 def _note_missing_model(notes: Notes, clock: Clock, run: Run) -> None:

@@ -25,6 +25,7 @@ class LastSeen(Frozen, frozen=True):
     moved_at: float = 0  # A push, or a change of base.
     edited_at: float = 0  # Of the title or description.
     previewed: tuple[str, ...] = ()  # The checks that are observed, or only warn.
+    following_ci: tuple[str, ...] = ()  # The steps that are on, and that news of CI wakes.
     # The steps whose records were forgotten since the last push, each with the generation then.
     forgotten: dict[str, str] = {}
 

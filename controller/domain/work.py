@@ -34,11 +34,14 @@ class PullKey:
 
 @dataclass(frozen=True)
 class CommitKey:
-    """Whichever open pull requests have this head. Check events from forks name no more."""
+    """Whichever open pull requests have this head. Check events from forks name no more.
+
+    One for a later step is never queued: it first becomes the keys of those pull requests.
+    """
 
     repository: str
     sha: str
-    step = FIRST_STEP
+    step: str = FIRST_STEP
 
     def __str__(self) -> str:
         return f"{self.repository}@{self.sha}"

@@ -8,7 +8,7 @@ from cloudevents.core.v1.event import CloudEvent
 
 from controller.domain.work import Work
 from controller.ingress.routing import Router
-from controller.store.queue import Queue
+from controller.store.inventory import Inventory
 
 _MOST_TURNS_TO_GATHER = 16
 
@@ -22,8 +22,8 @@ class _Batch:
 class Intake:
     """Events that arrive during a commit share the next one, so a burst costs few disk flushes."""
 
-    def __init__(self, queue: Queue, router: Router) -> None:
-        self._queue = queue
+    def __init__(self, inventory: Inventory, router: Router) -> None:
+        self._inventory = inventory
         self._router = router
         self._filling = _Batch()
         self._last_size = 0
@@ -49,4 +49,4 @@ class Intake:
             for _ in range(min(self._last_size - 1, _MOST_TURNS_TO_GATHER)):
                 await asyncio.sleep(0)
             self._filling, self._last_size = _Batch(), len(batch.work)
-            await asyncio.to_thread(self._queue.enqueue, batch.work)
+            await asyncio.to_thread(self._inventory.enqueue_events, batch.work)

@@ -97,13 +97,17 @@ class IssueCommentEvent(Event):
     comment: Comment
 
 
+class App(Identified):
+    slug: str | None = None
+
+
 class Suite(BaseModel):
     head_branch: str | None = None
 
 
 class CheckSuite(Suite):
     head_sha: Sha
-    app: Identified | None = None
+    app: App | None = None
 
 
 class CheckSuiteEvent(Event):
@@ -114,7 +118,8 @@ class CheckRun(BaseModel):
     name: str
     head_sha: Sha
     external_id: str | None = None
-    app: Identified | None = None
+    conclusion: str | None = None
+    app: App | None = None
     check_suite: Suite = Suite()
 
 
@@ -125,6 +130,20 @@ class RequestedAction(BaseModel):
 class CheckRunEvent(Event):
     check_run: CheckRun
     requested_action: RequestedAction | None = None
+
+
+class WorkflowRun(BaseModel):
+    name: str | None = None
+    head_sha: Sha
+
+
+class WorkflowRunEvent(Event):
+    workflow_run: WorkflowRun
+
+
+class StatusEvent(Event):
+    sha: Sha
+    context: str
 
 
 class MergeGroup(BaseModel):

@@ -9,6 +9,8 @@ from typing import Any
 from cloudevents.core.v1.event import CloudEvent
 from pydantic import ValidationError
 
+from controller.domain.check import is_our_name
+from controller.domain.ci import ACTIONS_APP
 from controller.domain.documents import describe
 from controller.domain.pull_request import Version
 from controller.domain.work import (
@@ -37,6 +39,7 @@ _CHANGES_COVERAGE = {
     *product(["installation_repositories"], ["added", "removed"]),
     *product(["repository"], ["renamed", "transferred", "archived", "unarchived", "deleted"]),
 }
+_FAILURES = ("failure", "timed_out")
 _MERGE_QUEUE_BRANCH = re.compile(r"(?:refs/heads/)?gh-readonly-queue/(?:.*/pr-(\d{1,9})-\w+$)?")
 _OUR_EXTERNAL_ID = re.compile(r"[1-9]\d{0,8}(,[1-9]\d{0,8})*")
 
@@ -68,7 +71,8 @@ class Router:
         installation = origin.installation.id if origin.installation else 0
         intents = (asked.intent.changed(delivery=delivery, by=login),) if asked.intent else ()
         sender = f" from {login}" if login else ""
-        causes = (f"{delivery}\t{name}.{payload['action']}{sender}",)
+        action = "" if name == "status" else f".{payload['action']}"
+        causes = (f"{delivery}\t{name}{action}{sender}",)
         shown = _version(payload) if name == "pull_request" else None
         return [
             Work(key, installation, delivery, intents, causes=causes, expected=shown)
@@ -99,6 +103,33 @@ class Router:
                 return self._check_run(payloads.CheckRunEvent.model_validate(payload))
             case "check_suite", "rerequested":
                 return self._check_suite(payloads.CheckSuiteEvent.model_validate(payload))
+        followers = [step.name for step in self.steps if step.follows_ci]
+        if followers and (sha := self._commit_with_ci_news(name, payload)):
+            repository = payloads.Event.model_validate(payload).repository.full_name
+            return _Asked([CommitKey(repository, sha, step) for step in followers])
+        return None
+
+    def _commit_with_ci_news(self, name: str, payload: dict[str, Any]) -> str | None:
+        """Only the commit is read, since a fork's events name no pull request."""
+        match name, payload.get("action"):
+            # A re-run is never `requested`: the first that is heard of it is `in_progress`.
+            case "workflow_run", "requested" | "in_progress" | "completed":
+                run = payloads.WorkflowRunEvent.model_validate(payload).workflow_run
+                return None if is_our_name(run.name or "") else run.head_sha
+            case "check_run", "created" | "completed":
+                check = payloads.CheckRunEvent.model_validate(payload).check_run
+                # A matrix sends two of these a job. Its run's own events cover all but failures.
+                is_routine = _is_actions(check.app) and check.conclusion not in _FAILURES
+                is_ours = self._is_ours(check.app) or is_our_name(check.name)
+                return None if is_routine or is_ours else check.head_sha
+            case "check_suite", "completed":
+                suite = payloads.CheckSuiteEvent.model_validate(payload).check_suite
+                # With no App id, as under Octo STS, any suite but Actions' could be our own.
+                is_theirs = self.app_id is not None and not self._is_ours(suite.app)
+                return suite.head_sha if is_theirs or _is_actions(suite.app) else None
+            case "status", _:
+                status = payloads.StatusEvent.model_validate(payload)
+                return None if is_our_name(status.context) else status.sha
         return None
 
     def _comment(
@@ -144,6 +175,10 @@ class Router:
 
     def _is_ours(self, app: payloads.Identified | None) -> bool:
         return app is not None and app.id == self.app_id
+
+
+def _is_actions(app: payloads.App | None) -> bool:
+    return app is not None and app.slug == ACTIONS_APP
 
 
 def _version(payload: dict[str, Any]) -> Version | None:

@@ -113,6 +113,8 @@ class Reconciler:
         """The trail's entries share the commit."""
         store, installation = self.clients.store, ctx.github.installation
         seen = ctx.observed.last_seen.changed(previewed=self._previewed(ctx.policy))
+        following = (it.name for it in self.steps if it.follows_ci and it.is_enabled(ctx.policy))
+        seen = seen.changed(following_ci=tuple(following))
         if result.is_provisional:
             seen = seen.changed(fingerprint="")
         with store.inventory.noting_reported(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, Self, TypeVar
 from controller.domain.audit import Entry
 from controller.domain.budget import SECONDS_PER_DAY, Month, OverBudget, next_day
 from controller.domain.check import Mode
+from controller.domain.ci import CiSeen
 from controller.domain.frozen import Frozen, stored_as
 from controller.domain.policy import Policy
 from controller.domain.work import Intent, Result, Work
@@ -128,6 +129,8 @@ class Step(Generic[R]):
     # Whether it takes mentions that are no command, and the other steps' refusals. At most one
     # step does. What is meant for it alone skips the first step.
     replies: bool = False
+    # Whether news of the head commit's CI wakes it. That skips the first step too.
+    follows_ci: bool = False
 
     def is_enabled(self, policy: Policy) -> bool:
         return True
@@ -160,6 +163,10 @@ class Step(Generic[R]):
     def rejudge(self, ctx: "Context[R]") -> Report | None:
         """The report for a merge queue's commit. None passes it, as the pull request did."""
         return None
+
+    def ci_seen(self, record: R) -> CiSeen:
+        """If it follows CI, its last look. The sweep wakes it when that may be out of date."""
+        return CiSeen()
 
     def on_save(self, ctx: "Context[R]", transaction: Transaction, old: R, new: R) -> list[Entry]:
         """Write what must change together with the record, and return entries for the trail."""

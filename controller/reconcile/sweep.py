@@ -5,16 +5,20 @@ one replica sweeps an installation at a time, and a rate limit pauses it like an
 It also finds the repositories that the App has been removed from.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import structlog
 
 from controller.domain.errors import Permanent, RateLimited, Transient
+from controller.domain.last_seen import LastSeen
 from controller.domain.pull_request import digest
 from controller.domain.work import Lease, PullKey, Result, SweepKey, Work
 from controller.github.listing import ListedPull, ListedRepository, Listings
+from controller.reconcile.missed_ci import MissedCi
 from controller.reconcile.observe import Clients
+from controller.reconcile.step import Step
 from controller.store import notes
 
 log = structlog.get_logger()
@@ -25,6 +29,7 @@ _RETRY_SECONDS = 30
 @dataclass
 class Sweeper:
     clients: Clients
+    steps: Sequence[Step[Any]]
     period: float
     transcript_days: float
     forget_after_days: float | None = None
@@ -33,6 +38,7 @@ class Sweeper:
 
     def __post_init__(self) -> None:
         self._listings = Listings(self.clients.github)
+        self._missed_ci = MissedCi(self.clients, self.steps)
 
     def run(self, lease: Lease) -> Result:
         key = lease.work.key
@@ -80,18 +86,30 @@ class Sweeper:
         for repository in sorted(active, key=lambda it: self._swept_at.get(it.id, 0)):
             if wait := clients.github.quotas.background_wait(installation):
                 return Result(again_in=wait)
+            between = self._swept_at.get(repository.id, since), started
             self._swept_at[repository.id] = started
             try:
-                stale = self._stale(repository, installation)
+                self._sweep_repository(repository, installation, between)
             except (Transient, Permanent) as error:
                 log.warning("repository not swept", repository=repository.name, error=str(error))
-                continue
-            cause = f"sweep-{started:.0f}\tword from the sweep that the check is stale"
-            keys = (PullKey(repository.name, number) for number in stale)
-            clients.store.queue.enqueue(
-                [Work(key, installation, "sweep", background=True, causes=(cause,)) for key in keys]
-            )
         return Result()
+
+    def _sweep_repository(
+        self, repository: ListedRepository, installation: int, between: tuple[float, float]
+    ) -> None:
+        def enqueue(keys: Iterable[PullKey], why: str) -> None:
+            causes = (f"sweep-{between[1]:.0f}\tword from the sweep that {why}",)
+            work = [
+                Work(key, installation, "sweep", background=True, causes=causes) for key in keys
+            ]
+            self.clients.store.queue.enqueue(work)
+
+        known = self.clients.store.inventory.all_last_seen(repository.id)
+        stale = self._stale(repository, installation, known)
+        enqueue((PullKey(repository.name, number) for number in stale), "the check is stale")
+        current = {number: known[number] for number in known.keys() - stale}
+        missed = self._missed_ci.keys(repository, installation, current, between=between)
+        enqueue(missed, "CI may have changed")
 
     def _note_removals(self, unlisted: Mapping[int, str]) -> None:
         """A listing can miss a repository, as when its pages shift, so it proves nothing alone."""
@@ -123,8 +141,9 @@ class Sweeper:
             except RateLimited:
                 return
 
-    def _stale(self, repository: ListedRepository, installation: int) -> list[int]:
-        known = self.clients.store.inventory.all_last_seen(repository.id)
+    def _stale(
+        self, repository: ListedRepository, installation: int, known: Mapping[int, LastSeen]
+    ) -> list[int]:
         listed = self._listings.open_pulls(repository.name, installation)
         policy = self.clients.policies().fingerprint(repository.name)
         base = self._base_digest(repository, installation) if listed else ""

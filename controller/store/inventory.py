@@ -1,15 +1,16 @@
 """The repositories that we cover and their open pull requests, as last reported on."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, select, union, update
 
 from controller.domain.last_seen import LastSeen
 from controller.domain.pull_request import PullRequest
-from controller.domain.work import Lease, PullKey, Work
+from controller.domain.work import FIRST_STEP, CommitKey, Lease, PullKey, Work
 from controller.store.database import Database
 from controller.store.queue import Queue, fence
 from controller.store.records import about, the
@@ -19,6 +20,9 @@ _HEAD = select(open_pulls.c.head_sha).where(about(open_pulls))
 _RECALL = select(
     select(open_pulls.c.watch).where(about(open_pulls)).scalar_subquery(),
     select(repositories.c.since).where(repositories.c.id == bindparam("of")).scalar_subquery(),
+)
+_ON_COMMIT = select(open_pulls.c.number, open_pulls.c.watch).where(
+    open_pulls.c.repository == bindparam("name"), open_pulls.c.head_sha == bindparam("sha")
 )
 
 
@@ -43,6 +47,29 @@ class Inventory:
         with self.database.read() as connection:
             rows = connection.execute(select(open_pulls.c.number, open_pulls.c.watch).where(mine))
             return {number: LastSeen.model_validate_json(payload) for number, payload in rows}
+
+    def enqueue_events(self, work: Sequence[Work]) -> None:
+        """News of a commit's CI goes to the pull requests that follow it. Most goes to none.
+
+        A head that is not known yet loses nothing: once it is validated, its steps are queued.
+        """
+        followers = cache(self._followers)
+        addressed = []
+        for item in work:
+            if isinstance(item.key, CommitKey) and item.key.step != FIRST_STEP:
+                addressed += [replace(item, key=key) for key in followers(item.key)]
+            else:
+                addressed.append(item)
+        self.queue.enqueue(addressed)
+
+    def _followers(self, key: CommitKey) -> list[PullKey]:
+        with self.database.read() as connection:
+            rows = connection.execute(_ON_COMMIT, {"name": key.repository, "sha": key.sha}).all()
+        return [
+            PullKey(key.repository, number, key.step)
+            for number, payload in rows
+            if key.step in LastSeen.model_validate_json(payload).following_ci
+        ]
 
     @contextmanager
     def noting_reported(

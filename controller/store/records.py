@@ -12,7 +12,7 @@ from controller.domain.pull_request import PullRequest
 from controller.domain.work import Lease, Work
 from controller.store.database import Database
 from controller.store.queue import Queue, fence
-from controller.store.schema import records
+from controller.store.schema import open_pulls, records
 
 _Record = TypeVar("_Record", bound=BaseModel)
 
@@ -39,6 +39,18 @@ class Records:
     def load(self, pull: PullRequest, step: str, kind: type[_Record]) -> _Record | None:
         payload = self.database.scalar(_LOAD, {**the(pull), "step": step})
         return None if payload is None else kind.model_validate_json(payload)
+
+    def of_open_pulls(
+        self, repository_id: int, step: str, kind: type[_Record]
+    ) -> dict[int, _Record]:
+        is_open = (open_pulls.c.repository_id == repository_id) & (
+            open_pulls.c.number == records.c.number
+        )
+        query = select(records.c.number, records.c.payload).join(open_pulls, is_open)
+        query = query.where(records.c.repository_id == repository_id, records.c.step == step)
+        with self.database.read() as connection:
+            rows = connection.execute(query)
+            return {number: kind.model_validate_json(payload) for number, payload in rows}
 
     @contextmanager
     def saving(

@@ -86,7 +86,7 @@ def test_policy(text):
 
 
 @given(
-    st.sampled_from(["pull_request", "check_run", "issue_comment", "merge_group"]),
+    st.sampled_from(["pull_request", "check_run", "issue_comment", "merge_group", "status"]),
     JSON,
     st.booleans(),
 )

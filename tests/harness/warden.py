@@ -87,7 +87,8 @@ class Warden:
         deliveries = self.github.take_deliveries() if deliveries is None else list(deliveries)
         self.delivered += deliveries
         events = (envelopes.from_webhook(it.unsigned_headers, it.body) for it in deliveries)
-        self.store.queue.enqueue([work for event in events for work in self.router.route(event)])
+        work = [work for event in events for work in self.router.route(event)]
+        self.store.inventory.enqueue_events(work)
 
     def work(self, *steps):
         """Run one due key, and return how it ended."""
