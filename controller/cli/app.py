@@ -217,6 +217,24 @@ def review(
 
 
 @app.command()
+def ci(
+    source: Annotated[
+        str | None,
+        Argument(metavar="[LOG]", help="A job's log. With - or a pipe, standard input."),
+    ] = None,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Show the lines of a CI log that say why the job failed. Needs no account and no model.
+
+    Secrets are masked. The exit status is 0 whenever the log could be read.
+    """
+    from controller.app.ci_log import read_log
+    from controller.cli.printers.ci_log import print_excerpt
+
+    print_excerpt(read_log(source), output)
+
+
+@app.command()
 def doctor(output: FormatOption = Format.TEXT) -> None:
     """Check settings, App permissions, store and models, and name each remedy."""
     from controller.app.doctor import diagnose

@@ -1,0 +1,1 @@
+"""Reads a CI log of any size, and keeps the lines that say why the job failed."""
