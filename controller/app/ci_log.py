@@ -24,7 +24,9 @@ def _chunks(path: str | None) -> Iterator[bytes]:
         with nullcontext(sys.stdin.buffer) if path is None else Path(path).open("rb") as file:
             chunk = file.read(_CHUNK)
             if chunk.startswith(_ARCHIVES):
-                raise InvalidConfiguration(f"{name} is compressed: unpack it, and give one job's log")
+                raise InvalidConfiguration(
+                    f"{name} is compressed: unpack it, and give one job's log"
+                )
             while chunk:
                 yield chunk
                 chunk = file.read(_CHUNK)

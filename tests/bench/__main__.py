@@ -6,11 +6,12 @@ from pathlib import Path
 
 import structlog
 
-from . import policies, sandbox, scaling, serving
+from . import ci_logs, policies, sandbox, scaling, serving
 
 MEASURES = [
     *(serving.acknowledgements, serving.latency, scaling.requests),
     *(serving.memory, scaling.growth, serving.start_up, policies.resolution, sandbox.sandbox),
+    ci_logs.ci_logs,
 ]
 
 structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("critical"))

@@ -5,22 +5,26 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import takewhile
 
 from controller.steps.ci.log.signals import ANNOTATION, Kind, Location
 from controller.steps.ci.log.transcript import Line, Transcript
 
 MOST = 50  # Tests, and places.
 _CLUSTER = 25  # Errors with no more lines than this between them are one report.
+_LONGEST_REPORT = 200  # Lines.
 _WORKSPACE = re.compile(
     r"^(?:/home/[^/]+/(?:[^/]+/)?_?work|/Users/runner/work|/__w|/runner/_work|[A-Za-z]:/a)"
     r"/[^/]+/[^/]+/|^/github/workspace/|^\./"
 )
 _VARIES = re.compile(
     r"""(?<![^\s"'(=])[^\s"'(=]*[/\\]"""  # Folders.
-    r"|\b(?=[a-f-]{0,40}\d)[\da-f-]{7,}+\b|0x[\da-f]++|\btmp\w++|(?<![A-Z\d])\d[\d.:,]*+(?: ?m?s\b)?"
+    r"|\b(?=[a-f-]{0,40}\d)[\da-f-]{7,}+\b|0x[\da-f]++|\btmp\w++"
+    r"|(?<![A-Z\d])\d[\d.:,]*+(?: ?m?s\b)?"
 )
 _VERSION = re.compile(r"\d++(?:\.\d++)++|(?<![^\s(])\S*[/\\]")
-_BARE = re.compile(r":$|^expect\(|^Failure/Error|failed$|^\w+: \|-?$")
+_BARE = re.compile(r"^expect\(|^Failure/Error|failed$")
+_INTRODUCES = re.compile(r":(?: \|-?)?$")
 
 
 class Evidence(IntEnum):
@@ -46,8 +50,14 @@ def diagnose(step: Transcript) -> Diagnosis:
         found = {name: _message_of(lines, at) for name, at in mentions.items()}
         tests = {name: message for name, (message, _) in found.items()}
         name = next((it for it in tests if tests[it]), next(iter(tests)))
-        headline = f"{name}: {tests[name]}" if tests[name] else f"{name} failed"
         keys = [at for _, ats in [found[name], *list(found.values())[:3]] for at in ats]
+        keys += _report_of(lines, mentions[name])[1]
+        message, errors = tests[name], step.of_kind(Kind.ERROR)
+        if not message and errors:
+            keys.append(min(errors, key=lambda at: abs(at - mentions[name][0])))
+            message = _completed(lines, keys[-1])
+        name = name if len(name) <= 130 else f"…{name[-129:]}"
+        headline = f"{name}: {message}" if message else f"{name} failed"
         return Diagnosis(Evidence.LOCATED, headline, keys, tests)
     evidence, at = _best_line(step)
     if at is None:
@@ -56,7 +66,19 @@ def diagnose(step: Transcript) -> Diagnosis:
     if location and evidence is Evidence.LOCATED and location.path not in headline:
         message = location.rest if lines[at].location else headline
         headline = f"{location.path}:{location.line}: {message}"
+    elif diff := re.match(r"diff --git a/(.+?) b/", headline):
+        headline = f"The step printed a diff of {diff[1]}"
+    elif frame := _raised_at(lines, at):
+        headline += f" ({frame})"
     return Diagnosis(evidence, " ".join(map(relative, headline.split())), [at], {})
+
+
+def _raised_at(lines: Sequence[Line], at: int) -> str:
+    """The last frame of a traceback that ends in the error, even if it is in a library."""
+    for line in reversed(lines[max(at - 3, 0) : at]):
+        if frame := re.match(r'File "(?:[^"]*[/\\])?([^"/\\]+)", line (\d+)', line.body[:400]):
+            return f"{frame[1]}:{frame[2]}"
+    return ""
 
 
 def relative(path: str) -> str:
@@ -84,16 +106,20 @@ def _failed_tests(step: Transcript) -> dict[str, list[int]]:
 
 
 def _message_of(lines: Sequence[Line], mentions: list[int]) -> tuple[str, list[int]]:
+    """What a summary says beside the test's name, unless it was cut short."""
+    at = max(mentions)
+    message = lines[at].body.partition(f"{lines[at].test} - ")[2]
+    if message and not message.endswith("..."):
+        return message, [at]
+    report = _report_of(lines, mentions)
+    return report if report[0] else (message, [at])
+
+
+def _report_of(lines: Sequence[Line], mentions: list[int]) -> tuple[str, list[int]]:
     """The last mention comes first, because a test's full report follows the run."""
-    cut_short = ("", mentions[-1:])
-    for at in sorted(mentions, reverse=True)[:5]:
+    for at in sorted(mentions, reverse=True)[:10]:
         line = lines[at]
-        if message := line.body.partition(f"{line.test} - ")[2]:
-            if not message.endswith("..."):
-                return message, [at]
-            cut_short = (message, [at])
-            continue
-        below = _block(lines, range(at + 1, min(at + 150, len(lines))))
+        below = _block(lines, range(at + 1, min(at + _LONGEST_REPORT, len(lines))))
         for near in below:
             if lines[near].kind in (Kind.ERROR, Kind.DETAIL):
                 return _completed(lines, near), [at, near]
@@ -101,7 +127,7 @@ def _message_of(lines: Sequence[Line], mentions: list[int]) -> tuple[str, list[i
             for near in (*below[:1], *range(at - 1, max(at - 6, -1), -1)):
                 if (location := lines[near].location) and location.rest:
                     return lines[near].body, [at, near]
-    return cut_short
+    return "", []
 
 
 def _block(lines: Sequence[Line], among: range) -> list[int]:
@@ -116,12 +142,15 @@ def _block(lines: Sequence[Line], among: range) -> list[int]:
 def _completed(lines: Sequence[Line], at: int) -> str:
     """A line that only introduces its message is joined to it."""
     parts = [re.sub(r"^(?:E |#)\s+", "", lines[at].body)]
-    below = [lines[it] for it in _block(lines, range(at + 1, min(at + 5, len(lines))))]
-    if _BARE.search(parts[0]) or lines[at].kind is Kind.DETAIL:
+    block = (lines[it] for it in _block(lines, range(at + 1, min(at + 5, len(lines)))))
+    below = list(takewhile(lambda it: it.kind not in (Kind.FRAME, Kind.LIBRARY, Kind.RELAY), block))
+    if _INTRODUCES.search(parts[0]):
+        parts = [parts[0].rstrip("|- "), *(it.body for it in below[:3])]
+    elif _BARE.search(parts[0]) or lines[at].kind is Kind.DETAIL:
         details = [it.body for it in below if it.kind is Kind.DETAIL]
         if details and parts[0].startswith("expect("):
             parts = []
-        parts += details[:2] or [it.body for it in below[:1] if parts[0].endswith(":")]
+        parts += details[:2]
     return " ".join(" ".join(parts).split())
 
 
@@ -129,11 +158,14 @@ def _best_line(step: Transcript) -> tuple[Evidence, int | None]:
     lines = step.lines
     errors = step.of_kind(Kind.ERROR)
     # What a program logs over and over, it usually survives.
-    errors = [at for at in errors if lines[at].alike <= 10 or lines[at].location] or [
+    rare = [at for at in errors if lines[at].alike <= 10 or lines[at].location]
+    if located := [at for at in rare if _is_diagnostic(lines, at)]:
+        return Evidence.LOCATED, located[0]
+    last = [
         at for at in errors if at >= len(lines) - _CLUSTER or lines[at].text.startswith(ANNOTATION)
     ]
-    if located := [at for at in errors if _is_diagnostic(lines, at)]:
-        return Evidence.LOCATED, located[0]
+    is_stale = not rare or lines[-1].number - lines[rare[-1]].number > 2_000
+    errors = last if last and is_stale else rare
     end = range(len(lines) - 1, max(len(lines) - _CLUSTER, 0) - 1, -1)
     advice = step.of_kind(Kind.ADVICE)
     if errors and not (advice and advice[-1] in end and errors[-1] not in end):
@@ -154,11 +186,14 @@ def _is_diagnostic(lines: Sequence[Line], at: int) -> bool:
     """A compiler's or linter's error, whose place is on its line or pointed to from the next."""
     if location := lines[at].location:
         return bool(location.rest) and not re.match(r"line \d|\S+: line \d", lines[at].body)
+    if re.match(r"\S+:\d+:\d+: (?:fatal )?error", lines[at].body):  # In a library's header.
+        return True
     return at + 1 < len(lines) and lines[at + 1].body.startswith(("-->", "╭", "┌"))
 
 
 def _location_of(lines: Sequence[Line], at: int) -> Location | None:
-    return next((it.location for it in lines[at : at + 2] if it.location), None)
+    near = [*lines[at : at + 2], *lines[max(at - 1, 0) : at]]
+    return next((it.location for it in near if it.location), None)
 
 
 def places(step: Transcript, diagnosis: Diagnosis) -> list[tuple[str, int, str]]:
@@ -171,7 +206,7 @@ def places(step: Transcript, diagnosis: Diagnosis) -> list[tuple[str, int, str]]
             found.setdefault((relative(location.path), location.line), message)
 
     for at in step.of_kind(Kind.ERROR) if not diagnosis.tests else ():
-        if _is_diagnostic(lines, at):
+        if len(found) < MOST and _is_diagnostic(lines, at):
             own = lines[at].location
             add(_location_of(lines, at), own.rest if own else lines[at].body)
     reports = [(at, diagnosis.headline) for at in diagnosis.key_lines if not diagnosis.tests]
@@ -179,11 +214,11 @@ def places(step: Transcript, diagnosis: Diagnosis) -> list[tuple[str, int, str]]
         message, ats = _message_of(lines, mentions)
         reports += [(at, f"{name}: {message or 'failed'}") for at in (*ats[1:], *mentions[-3:])]
     for at, message in reports if diagnosis.evidence >= Evidence.ERROR else ():
-        near = [at, *_block(lines, range(at + 1, min(at + 60, len(lines))))]
+        near = [at, *_block(lines, range(at + 1, min(at + _LONGEST_REPORT, len(lines))))]
         if not diagnosis.tests:
             near = [*near[:_CLUSTER], *_block(lines, range(at - 1, max(at - 12, -1), -1))]
         frames = [lines[it] for it in near if lines[it].location]
-        for line in [it for it in frames if it.kind is not Kind.WARNING][:3]:
+        for line in [it for it in frames if it.kind not in (Kind.WARNING, Kind.RELAY)][:3]:
             add(line.location, message)
     return [(path, line, message) for (path, line), message in found.items()]
 
@@ -196,7 +231,9 @@ def signature(step: Transcript, diagnosis: Diagnosis, headline: str) -> str:
         parts = (_VERSION.sub("", it) + _stable(why) for it, why in diagnosis.tests.items())
     elif diagnosis.evidence is Evidence.LOCATED:
         located = (at for at in step.of_kind(Kind.ERROR) if _is_diagnostic(lines, at))
-        parts = (_stable(f"{(_location_of(lines, at) or [''])[0]} {lines[at].body}") for at in located)
+        parts = (
+            _stable(f"{(_location_of(lines, at) or [''])[0]} {lines[at].body}") for at in located
+        )
     else:
         parts = [_stable(headline)]
     return hashlib.sha256("\n".join(sorted(set(parts))).encode()).hexdigest()[:16]

@@ -19,7 +19,10 @@ LIMIT = 8_000  # Characters.
 EMPTY = "The log is empty."
 NO_FAILURE = "The log shows no failure."
 _EXIT_STATUS = re.compile(r"(?i)exit(?:ed with)? (?:code|status):? '?(-?\d{1,10})\b")
-_TIDIES_UP = re.compile(r"(?i)upload|artifact|codecov|coveralls|report|clean|\b(?:rm|down|logs|stop)\b")
+_SUCCEEDS = re.compile(r"(?i)\d pass(?:ed|ing)|^OK\b|\bsuccess(?:ful)?\b|\bsucceeded|code 0\b")
+_TIDIES_UP = re.compile(
+    r"(?i)upload|artifact|codecov|coveralls|report|clean|\b(?:rm|down|logs|stop)\b"
+)
 
 
 class Place(Frozen, frozen=True):
@@ -62,9 +65,10 @@ def excerpt(chunks: Iterable[bytes], known_secrets: Iterable[str] = ()) -> Excer
         transcript = transcribe(step, secrets)
         return _Examined(transcript, diagnose(transcript))
 
-    failed = [examine(step) for step in job.failed or [job.last]]
-    main = max(failed, key=_likelihood)
-    if not job.failed and (job.is_finished or not _looks_failed(main)):
+    failed = [examine(step) for step in job.failed or [job.doubtful or job.last]]
+    main = max(reversed(failed), key=_likelihood)
+    has_passed = job.is_finished and main.step.is_shell
+    if not job.failed and (has_passed or not _looks_failed(main)):
         return _without_failure(job, main)
     others = [("Also failed", it) for it in failed if it is not main]
     if job.failed and main.diagnosis.evidence < Evidence.ERROR:
@@ -74,25 +78,33 @@ def excerpt(chunks: Iterable[bytes], known_secrets: Iterable[str] = ()) -> Excer
     return _of_failure(main, _text(secrets.masked([job.name])[0], main, others))
 
 
-def _likelihood(failed: _Examined) -> tuple[bool, bool, Evidence]:
-    """A log does not say which step had `continue-on-error` or `if: always()`."""
+def _likelihood(failed: _Examined) -> tuple[bool, bool, bool]:
+    """A log does not say which step had `continue-on-error` or `if: always()`.
+
+    Of equals, the last is taken: the job went on after the others, so they may have been allowed.
+    """
     step, diagnosis = failed
     is_work = diagnosis.evidence is Evidence.LOCATED or not _TIDIES_UP.search(step.name)
-    return is_work, bool(diagnosis.tests), diagnosis.evidence
+    return is_work, bool(diagnosis.tests), diagnosis.evidence >= Evidence.ERROR
 
 
 def _looks_failed(last: _Examined) -> bool:
     """For a log with no runner's framing, or one that breaks off."""
     step, diagnosis = last
-    end = [it.kind for it in step.lines[-5:] if not re.search(r"(?:code|status):? 0\b", it.body)]
-    return diagnosis.evidence > Evidence.HINT or Kind.RELAY in end or Kind.SUMMARY in end
+    end = step.lines[-5:]
+    if diagnosis.tests or any(it.kind in (Kind.RELAY, Kind.SUMMARY) for it in end):
+        return True
+    if any(it.kind is not Kind.ROUTINE and _SUCCEEDS.search(it.body) for it in end[-2:]):
+        return False
+    return diagnosis.evidence > Evidence.HINT
 
 
 def _without_failure(job: Job, last: _Examined) -> Excerpt:
     is_empty = not (last.step.lines or last.step.name or job.name or job.is_finished)
     headline = EMPTY if is_empty else NO_FAILURE
-    # With no runner to say that the job passed, the reader may see what we did not.
-    lines = "" if job.is_finished else select(last.step.lines, [], LIMIT - len(headline) - 1)
+    # In doubt, the reader may see what we did not.
+    is_sure = job.is_finished and not job.doubtful and last.diagnosis.evidence is Evidence.NOTHING
+    lines = "" if is_sure else select(last.step.lines, [], LIMIT - len(headline) - 1)
     return Excerpt(text=f"{headline}\n{lines}".strip(), headline=headline, shows_failure=False)
 
 
@@ -105,7 +117,9 @@ def _of_failure(main: _Examined, text: str) -> Excerpt:
     return Excerpt(
         text=text,
         step=_field(step.name, 200),
-        command=shorten("\n".join(map(disarmed, step.script[: None if step.is_shell else 1])), 1_000),
+        command=shorten(
+            "\n".join(map(disarmed, step.script[: None if step.is_shell else 1])), 1_000
+        ),
         exit_status=status,
         headline=_field(headline),
         failed_tests=tuple(map(_field, diagnosis.tests)),
@@ -114,7 +128,7 @@ def _of_failure(main: _Examined, text: str) -> Excerpt:
             for path, line, message in places(step, diagnosis)
         ),
         infrastructure=trouble and Infrastructure(reason=trouble[0], line=_field(trouble[1])),
-        signature=signature(step, diagnosis, headline),
+        signature=signature(step, diagnosis, trouble[0] if trouble else headline),
     )
 
 
@@ -153,11 +167,9 @@ def _section(title: str, examined: _Examined, budget: int) -> str:
     step, diagnosis = examined
     heading = _field(f"{title}: {step.name}", budget // 4 if budget < 1_600 else 400) + "\n"
     heading *= bool(step.name)
-    script = "".join(
-        f"{'$' if step.is_shell else ' '} {disarmed(shorten(it, 260))}\n"
-        for it in (step.script if step.is_shell else step.script[1:])
-        if len(step.script) > 1
-    )
+    # The name is the script's first line, or the action's.
+    more = step.script[0 if step.is_shell else 1 :] if len(step.script) > 1 else []
+    script = "".join(f"  | {disarmed(shorten(it, 260))}\n" for it in more)
     # The script gets a tenth of the room, and whatever the output leaves.
     left = budget - len(heading)
     output = select(step.lines, diagnosis.key_lines, left - min(len(script), budget // 10))

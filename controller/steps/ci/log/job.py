@@ -80,6 +80,7 @@ class Step:
     is_shell: bool = False
     is_post: bool = False
     output: Output = field(default_factory=Output)
+    is_container: bool = False  # The runner logs no error when such an action fails.
     has_error: bool = False
     has_verdict: bool = False
     earlier: list["Step"] = field(default_factory=list)  # Only for the first that failed.
@@ -90,6 +91,7 @@ class Job:
     name: str = ""
     failed: list[Step] = field(default_factory=list)
     last: Step = field(default_factory=Step)  # The last that was not clean-up.
+    doubtful: Step | None = None  # The last that may have failed without the runner saying so.
     is_finished: bool = False
 
 
@@ -136,6 +138,8 @@ class _Reader:
             self._step.has_verdict |= bool(VERDICT.match(line))
         elif line.startswith(("##[endgroup]", "##[debug]", "##[start-action", "##[end-action")):
             return
+        elif line.startswith("##[command]") and "docker run" in line:
+            self._step.is_container = True
         elif "::add-mask::" in line:
             self._secrets.learn(line.partition("::add-mask::")[2])
         self._step.output.add(line)
@@ -169,5 +173,7 @@ class _Reader:
                 self._earlier.clear()
             if not (step.is_post and failed):
                 failed[_MOST_FAILED - 1 :] = [step]
+        elif step.has_error or step.is_container:
+            self._job.doubtful = step
         elif step.is_shell and step.output.count and not failed:
             self._earlier.append(step)

@@ -7,7 +7,7 @@ of that to the lines around it, and the end of a step is worth something whateve
 import heapq
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from controller.domain.text import counted, shorten
 from controller.steps.ci.log.masking import disarmed
@@ -31,17 +31,27 @@ _WORTH = {
 }
 # The share of a neighbour's worth that each kind takes, if not all of it.
 _TAKES = {Kind.FRAME: 1.15, Kind.LIBRARY: 0.5, Kind.WARNING: 0.7, Kind.ROUTINE: 0.15}
-_LENDS = {Kind.FAILED_TEST, Kind.ERROR, Kind.DETAIL, Kind.ADVICE, Kind.SUMMARY, Kind.RELAY, Kind.ALARM}
+_LENDS = {
+    Kind.FAILED_TEST,
+    Kind.ERROR,
+    Kind.DETAIL,
+    Kind.ADVICE,
+    Kind.SUMMARY,
+    Kind.RELAY,
+    Kind.ALARM,
+}
 _KEY_LINE = 120
+_DISTINCT = 30  # Below this, lines that differ only in their numbers are copies.
 _LEAST = 2.5
 _GAP = len("[… 9,999 lines]\n")
 _MARKER = re.compile(r"^##\[(?:(error|warning|notice)|group|command|section)\]|^\[command\]")
 
 
-def select(lines: Sequence[Line], key_lines: Iterable[int], budget: int) -> str:
+def select(lines: Sequence[Line], key_lines: Sequence[int], budget: int) -> str:
     """The best of `lines` in their order, with each gap marked. `key_lines` come first."""
     worth = _worth(lines, key_lines)
-    shown = [_shown(line, value) for line, value in zip(lines, worth, strict=True)]
+    told: Counter[str] = Counter()
+    shown = [_shown(line, value, told) for line, value in zip(lines, worth, strict=True)]
     # Among equals, a short line is the better buy.
     queue = [
         (-value * min(1, 150 / (len(text) or 1)) ** 0.15, at, 0)
@@ -55,7 +65,7 @@ def select(lines: Sequence[Line], key_lines: Iterable[int], budget: int) -> str:
         value, at, copies_then = heapq.heappop(queue)
         if -value < _LEAST:
             break
-        words = re.sub(r"\d+", "0", lines[at].body) if worth[at] < 30 else lines[at].body
+        words = re.sub(r"\d+", "0", lines[at].body) if worth[at] < _DISTINCT else lines[at].body
         if (new := copies[words] - copies_then) and len(words) > 12:
             heapq.heappush(queue, (value * 0.4**new, at, copies[words]))
             continue
@@ -65,12 +75,14 @@ def select(lines: Sequence[Line], key_lines: Iterable[int], budget: int) -> str:
             left -= cost
             chosen[at] = None
             copies[words] += 1
+    for at in [it + 1 for it in chosen if it + 2 in chosen and len(shown[it + 1]) < 10]:
+        chosen[at] = None  # Shorter than the mark for its gap.
     while len(text := _joined(lines, shown, sorted(chosen))) > budget and chosen:
         chosen.popitem()  # Some gap took more room than was allowed for.
     return text
 
 
-def _worth(lines: Sequence[Line], key_lines: Iterable[int]) -> list[float]:
+def _worth(lines: Sequence[Line], key_lines: Sequence[int]) -> list[float]:
     own = _own_worth(lines)
     for at in key_lines:
         own[at] = max(own[at], _KEY_LINE)
@@ -88,6 +100,10 @@ def _worth(lines: Sequence[Line], key_lines: Iterable[int]) -> list[float]:
         max(value, borrowed * _TAKES.get(line.kind, 1) * (0.6 if line.alike > 20 else 1))
         for line, value, borrowed in zip(lines, own, lent, strict=True)
     ]
+    for key in key_lines:  # A key line makes sense only with its neighbours.
+        for at in range(max(key - 3, 0), min(key + 4, len(lines))):
+            if lines[at].kind not in (Kind.ROUTINE, Kind.LIBRARY):
+                worth[at] = max(worth[at], 80)
     if end:  # What ran last, when a step hangs or is killed.
         worth[end - 1] = max(worth[end - 1], 80)
     return worth
@@ -96,7 +112,7 @@ def _worth(lines: Sequence[Line], key_lines: Iterable[int]) -> list[float]:
 def _own_worth(lines: Sequence[Line]) -> list[float]:
     seen: Counter[str] = Counter()
     shapes: Counter[Kind] = Counter()
-    tests: dict[str, int] = {}
+    listed: Counter[str] = Counter()
     worth = []
     for at, line in enumerate(lines):
         value: float = _WORTH[line.kind]
@@ -104,7 +120,10 @@ def _own_worth(lines: Sequence[Line]) -> list[float]:
         seen[line.shape] += 1
         shapes[line.kind] += not before
         if line.kind is Kind.FAILED_TEST:
-            value /= 1 + tests.setdefault(line.test, before) / 10
+            # A long list of names must leave room for the reports of the first few.
+            style = line.shape[:3]
+            value /= 1 + listed[style] / 2_000
+            listed[style] += min(len(line.text), 300)
         elif line.kind in _LENDS:
             is_last = before == line.alike - 1
             value /= 1 + (min(before, 1.5) if is_last else before) / 4
@@ -112,8 +131,10 @@ def _own_worth(lines: Sequence[Line]) -> list[float]:
             value *= max(0.55 + 0.45 / (1 + shapes[line.kind] / 12), 1 - (len(lines) - at) / 300)
             if line.alike > 10 and not line.location:
                 value *= 0.5 if line.kind is Kind.ALARM else 0.8
+            if line.location and line.kind is Kind.ERROR:  # Each is one more thing to fix.
+                value = max(value, _DISTINCT)
         else:
-            value /= line.alike**0.3
+            value *= (0.6 + 0.4 * at / len(lines)) / line.alike**0.5
         worth.append(value)
     return worth
 
@@ -127,8 +148,12 @@ def _lend(lines: Sequence[Line], lent: list[float], to: range, value: float, dec
             value *= decay
 
 
-def _shown(line: Line, worth: float) -> str:
+def _shown(line: Line, worth: float, told: Counter[str]) -> str:
     text = _MARKER.sub(lambda it: f"{it[1].title()}: " if it[1] else "", line.text)
+    if line.test and (message := text.partition(f"{line.test} - ")[2]):
+        told[message] += 1
+        if told[message] > 3:
+            text = text.removesuffix(message) + "…"
     text, width = disarmed(text), 700 if worth >= 70 else 260
     if len(text) <= width:
         return text

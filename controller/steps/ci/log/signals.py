@@ -52,7 +52,7 @@ VERDICT = _any_of(r"""(?i)
 """)
 _PREFIX = _any_of(r"""
     (?: \s*+ (?: \#\#\[(?:error|group)\] | ::error\b[^:]*+::
-        | \#\d++\ (?:\d++\.\d++\ )? | \d++\.\d{3}\  | \d++:\ (?=\ ) | \d++>  # Docker, parallel builds
+        | \#\d++\ (?:\d++\.\d++\ )? | \d++\.\d{3}\  | \d++:\ (?=\ ) | \d++>  # Docker, MSBuild
         | [a-z][\w.-]*+\ ++\|\  | (?!error)[@a-z][\w/@-]*+:[a-z][a-z:-]*:\   # Compose, monorepos
         | \[?(?:\d{4}[-/]\d\d[-/]\d\d[T\ ])?\d\d:\d\d:\d\d[\d.,]*+Z?\]?\  ) ){0,3}+ \s*+
 """)
@@ -70,22 +70,27 @@ _ALARM = _any_of(r"""(?i)
     | forbidden | unauthori[sz]ed | does\ ?n[o']t | out\ of\ date | violations? | vulnerabilit\w+
     ) (?![\w/-]|\.\w) | [✗✘✕✖❌]
 """)
-_ROUTINE = _any_of(r"""
-      ^(?:\[\w+\]\ )? (?:\[\ *\d+%\]\ )? (?: [✓✔√] | ok\b | PASS(?:ED)?\b | X(?:FAIL|PASS)\b | SKIP(?:PED)?\b
-        | Passed\b | ---\ (?:PASS|SKIP) | ===\ (?:RUN|CONT|PAUSE|NAME) | \[\ +(?:OK|RUN)\ +\]
-        | (?:Download|Compil|Collect|Install|Unpack|Fetch|Resolv|Extract|Check|Build|Receiv)(?:ing|ed)
-          \b(?!.*\b(?:failed|error)\b)
-        | Requirement\ already | go:\ downloading | Get:\d | Setting\ up | Start\ +\d+: | \#\ Subtest )
-    | \ (?:PASSED|SKIPPED|XFAIL|XPASS)\b | (?:\.\.\.|\.\.)\ *(?:ok|Passed|skipped|ignored)\b
-    | ^(?:\S+\ )?[.sxX]{4,}+(?:\ *\[\ *\d+%\])?$ | ^[\d.]+s\ (?:call|setup|teardown)\b
-    | ^(?:\[\w+\]\ )?Tests\ run:\ \d+,\ Failures:\ 0,\ Errors:\ 0 | ^test\ result:\ ok
+_PASSES = _any_of(r"""
+      ^(?:\[\w+\]\ )? (?:\[\ *\d+%\]\ )?
+        (?: [✓✔√] | (?:ok|PASS|PASSED|Passed|XFAIL|XPASS|SKIP|SKIPPED)\b | ---\ (?:PASS|SKIP)
+          | ===\ (?:RUN|CONT|PAUSE|NAME) | \[\ +(?:OK|RUN)\ +\] | Start\ +\d+: | \#\ Subtest
+          | Tests\ run:\ \d+,\ Failures:\ 0,\ Errors:\ 0 | test\ result:\ ok )
+    | \ (?:PASSED|SKIPPED|XFAIL|XPASS)\b(?!.*FAIL) | \.\.\ *(?:ok|Passed|skipped|ignored)\b
+    | ^\S+\ ok$ | ^(?:\S+\ )?[.sxX]{4,}+(?:\ *\[\ *\d+%\])?$ | ^[\d.]+s\ (?:call|setup|teardown)\b
+""")
+_PROGRESS = _any_of(r"""
+    (?:\[\w+\]\ )? (?:\[[\ \d%/]+\]\ )?
+    (?: (?:Download|Compil|Collect|Install|Unpack|Fetch|Resolv|Extract|Check|Build|Receiv)ing\b
+      | Downloaded | Requirement\ already | go:\ downloading | Get:\d | Setting\ up | Progress
+      | [\da-f]{12}:\  | (?:extracting\ )?sha256: | DONE\ \d | CACHED )
 """)
 _FAILED_TESTS = [
     _any_of(pattern)
     for pattern in (
         r"^(?:\[\w+\]\ )?(?:\[\ *\d+%\]\ )?(?:FAILED|ERROR)\ (\S+?(?:::\S.*?|\.py))(?:\ -\ .*)?$",
         r"^(\S+::\S.*?)\ (?:FAILED|ERROR)\b",
-        r"^_{1,99}+\ (?:ERROR\ (?:at\ \w+\ of|collecting)\ )?([^_\s].*?)\ _++$",
+        r"^_++\ (?=.*(?:[Tt]est|\.py))"
+        r"(?:ERROR\ (?:at\ \w+\ of|collecting)\ |\[\w+\]\ )?(.+?)\ _++$",
         r"^(?:FAIL|ERROR):\ (\w+)\ \([\w.]+\)",
         r"^(?:test\ )?(\S+).*?\ \.\.\.\ (?:FAILED|FAIL|ERROR)$",
         r"^---\ FAIL:\ (\S+)",
@@ -107,36 +112,48 @@ _FAILED_TESTS = [
 ]
 NUMBERED = re.compile(r"\d{1,3}\)(?: (.*)|$)")  # A failed test, in a run that counts failures.
 _SUMMARY = _any_of(r"""(?i)
-      (?<![\w.:/-]) [1-9][\d,]*+\ (?:of\ \d+\ )?(?:\w+\ ){0,2}?
-        (?:failed|failing|failures?|errors?|problems?|offenses?|issues?|vulnerabilit\w+)\b(?![:/-]|\ (?:with|to|due)\b)
-    | \b(?:failures|failed|errors)(?::\ *|=)[1-9]\d*+(?![\w.]) | ^\W*fail\ [1-9] | \bfailed\ [1-9]\d*/\d
+      (?<![\w.:/-]) [1-9][\d,]*+\ (?:of\ \d+\ )?(?:[a-z]+\ ){0,2}?
+        (?:failed|failing|failures?|errors?|problems?|offenses?|issues?|vulnerabilit\w+)\b
+        (?![:/-]|\ (?:with|to|due)\b)
+    | \b(?:failures|failed|errors)(?::\ *|=)[1-9]\d*+(?![\w.]) | ^\W*fail\ [1-9]
+    | \bfailed\ [1-9]\d*/\d
     | \b[1-9]\d*\ files?\ would\ be | '[1-9]\d*'\ error
 """)
+_EXITS = _any_of(r"""(?i)
+    (?:exit(?:ed|ing)?|failed|returned|finished)\ (?:with\ )?(?:an?\ )?(?:non-zero\ )?
+    (?:exit\ |error\ |failure\ )?(?:code|status)\b (?!:?\ 0\b)
+""")
+_GENERIC = re.compile(r"(?i)error|fail\w*")
 _RELAY = _any_of(r"""(?i)
-      (?:exit(?:ed|ing)?|failed|returned|finished)\ (?:with\ )?(?:an?\ )?(?:non-zero\ )?
-        (?:exit\ |error\ |failure\ )?(?:code|status)\b(?!.{0,60}\):\ \S)
-    | \*\*\*\ (?:\[|waiting) | \breturned\ \d+\ exit | ELIFECYCLE | ^traceback\ \(most
+      \*\*\*\ (?:\[|waiting) | \breturned\ \d+\ exit | ELIFECYCLE | ^traceback\ \(most
     | \b(?:could\ not\ compile|aborting\ due\ to|build\ stopped|compilation\ terminated)
-    | ^\W*(?:error\W+)?(?:(?:some\ )?tests?(?:\ run)?|build|compilation|command|job)\ (?:fail\w+|error)\W*
-        (?:$|in\ \d|to\ rerun|with\ an\ exception)
-    | ^\W*(?:fail(?:ed|ures?)?|errors?)\W*$ | ^(?-i:FAIL)\s+\S+(?:\s+\(?[\d.]+\ ?s\)?)?$ | \.{4}failed$
-    | a\ complete\ log\ of | re-?run\ \w+\ (?:with|using) | for\ (?:more\ information|help|documentation)
-    | ^\[error\]\ +(?:->|\[help|to\ see|please\ refer) | ^npm\ (?:err!|error)\ (?:code|path|errno|command|$)
+    | ^\W*(?:error\W+)?(?:(?:some\ )?tests?(?:\ run)?|build|compilation|command|job)
+        \ (?:fail\w+|error)\W* (?:$|in\ \d|to\ rerun|with\ an\ exception)
+    | ^\W*(?:error\W+)?(?:fail(?:ed|ures?)?|errors?)\W*$
+    | ^(?-i:FAIL)\s+\S+(?:\s+\(?[\d.]+\ ?s\)?)?$ | \.{4}failed$
+    | a\ complete\ log\ of | re-?run\ \w+\ (?:with|using)
+    | ^(?:\S+\ ){0,2}for\ (?:more\ information|help|documentation)
+    | ^\[error\]\ +(?:->|\[help|to\ see|please\ refer)
+    | ^npm\ (?:err!|error)(?:\ (?:code|path|errno|syscall|command)|$)
     | above\ exception | ^-\ exit\ code
 """)
 _ERROR = _any_of(r"""
-      (?: ^ | [:\]=)>-]\s*+ | ^\d+:\d+\s++ | ^[^\w\s"'+]{1,3}\s*+ )
+      (?: ^ | [:\]=)>-]\s*+ | ^\d+:\d+\s++ | ^[^\w\s+]{1,3}\s*+ )
         (?: (?i:(?:fatal\ |internal\ |syntax\ |parse\ )?error|fatal|panic|critical)
             (?: \[[\w-]+\] | \ [A-Z]+\d+ | \ ?\([\w\ -]+\) )? (?: :(?!:) | \] | ! | \s\s )
           | (?:ERROR|FATAL|FAIL(?:URE|ED)?)\b(?![_=.]) )
     | ^(?:\w+\ )?(?:error|ERR!|Error)\ (?![=:]) | ^E\ {2,}\S | ^[Ee]:\  | \bERR_[A-Z_]+\]? \s
-    | (?:^|:\ |^\W{1,3}\ ?|thread\ "[^"]*+"\ ) (?:[a-z]\w*+\.|\w++::)*+ (?:[A-Z]\w*)?(?:Error|Exception|Failure)
+    | (?:^|:\ |^\W{1,3}\ ?|thread\ "[^"]*+"\ ) (?:[a-z]\w*+\.|\w++::)*+
+    (?:[A-Z]\w*)?(?:Error|Exception|Failure)
         (?:\ \[\w+\])? (?::(?!:)|$)
-    | \bpanicked\ at\b | ^Caused\ by: | \bundefined\ (?:reference|symbol) | ^Failure/Error | ^CMake\ Error
+    | \bpanicked\ at\b | ^Caused\ by: | \bundefined\ (?:reference|symbol) | ^Failure/Error
+    | ^CMake\ Error
     | \bSegmentation\ fault | \bcore\ dumped | \bKilled\b | \bDATA\ RACE | \bAssertion\b.*\bfailed
-    | (?i: :\ (?:command\ not\ found|permission\ denied|no\ such\ file) | no\ space\ left | out\ of\ memory )
+    | (?i: :\ (?:(?:command\ )?not\ found$|permission\ denied|no\ such\ file|unbound\ variable)
+         | no\ space\ left | out\ of\ memory | \bcould\ not\ resolve\ host )
     | ^[A-Z]{1,4}\d{3,4}\ \S | \^-*\^?\ SC\d+ | \*\*\*\ \w | \(HTTP\ [45]\d\d\) | ^curl:\ \(\d+\)
-    | ^(?:Failed|Unable)\ to\ \w | ^[\w\ ]{1,30}\ (?:failure|failed):\ \S | ^\*\ What\ went\ wrong | ^❌
+    | ^(?:Failed|Unable)\ to\ \w | ^[\w\ ]{1,30}\ (?:failure|failed):\ \S | ^\*\ What\ went\ wrong
+    | ^❌.*[^:]$ | \w(?<!expected)\ error:\ \S | ^No\ \w+\ found\b.*\b(?:exit|abort)
 """)
 _DETAIL = _any_of(r"""(?i)
       ^[\#\s]*+ (?: (?:expected|received|actual|got|want|wanted|left|right|but\ was)\b\s*+(?::|\S+$)
@@ -144,20 +161,27 @@ _DETAIL = _any_of(r"""(?i)
     | [,;]\ (?:want|expected|but\ got)\b
 """)
 _ADVICE = _any_of(r"""(?i)
-      \b(?:please|you\ (?:need\ to|must|should))\ (?:run|add|fix|update|commit|use|remove|sign|rebase)\b
+      \b(?:please|you\ (?:need\ to|must|should))
+        \ (?:run|add|fix|update|commit|use|remove|sign|rebase)\b
     | \b(?:run|use)\b.{1,80}\bto\ (?:fix|update|format|regenerate)\b | \bforgot\ to\b
     | ^would\ reformat | ^diff\ (?:--git|in)\  | \bfiles\ were\ modified\b | \bdid\ you\ mean\b
 """)
-_WARNING = re.compile(r"(?i)(?:^|[\s:\[(])(?:\w{0,30}warning|warn|note|notice|debug)(?:[:\]\[)]|\s\s)")
+_WARNING = re.compile(
+    r"(?i)(?:^|[\s:\[(])(?:\w{0,30}warning|warn|note|notice|debug)(?:[:\]\[)]|\s\s)"
+)
 _LOCATION = _any_of(r"""
-    (?<![\w./\\@~+-]) (?P<path> (?:[A-Za-z]:)?[\w./\\@~+-]++ ) (?<!\.com)(?<!\.org)(?<!\.net)(?<!\.io)
-    (?: :\[? | \((?=\d+(?:,\d+)?\)) | "?,?\ line\ | :line\ ) (?P<line>[1-9]\d{0,6}+)(?!\w) (?:[:,]\d++)?[\])]?
+    (?<![\w./\\@~+-]) (?P<path> (?:[A-Za-z]:)?[\w./\\@~+-]++ )
+      (?<!\.com)(?<!\.org)(?<!\.net)(?<!\.io)
+    (?: :\[? | \((?=\d+(?:,\d+)?\))
+      | "?,?\ line\ | :line\ ) (?P<line>[1-9]\d{0,6}+)(?!\w) (?:[:,]\d++)?[\])]?
 """)
 _FILE = re.compile(r"\w\.[A-Za-z][\w+]{0,9}$|(?:Docker|Make)file$")
 _LIBRARY = _any_of(r"""
-      site-packages | dist-packages | node_modules | \bnode:\w | \binternal/(?:process|modules) | <frozen
-    | /rustc/ | \.cargo[/\\] | /usr/(?:lib|include|local|share)/ | hostedtoolcache | /pkg/mod/ | /gems/
-    | /lib/python\d | /sysdeps/ | /_temp/ | /_actions/
+      site-packages | dist-packages | node_modules | \bnode:\w | \binternal/(?:process|modules)
+    | <frozen
+    | /rustc/ | \.cargo[/\\] | /usr/(?:lib|include|local|share)/ | hostedtoolcache | /pkg/mod/
+    | /gems/
+    | /lib/python\d | /sysdeps/ | /csu/ | \btesting\.go | /_temp/ | /_actions/
     | \bat\ (?:java|jdk|sun|kotlin|System|org\.(?:junit|gradle|apache\.maven))\.
 """)
 _VARIES = re.compile(r"""(?<!\S)[^\s\d_/\\.]*+(?:[\d_/\\]|\.\w)\S*+|"[^"]*+"|`[^`]*+`|\B'[^']*+'""")
@@ -180,7 +204,7 @@ def classify(line: str) -> Signal:
     if VERDICT.match(line[:_READ]):
         return Signal(Kind.VERDICT, body)
     is_annotation = line.startswith((ANNOTATION, "::error"))
-    if not is_annotation and _ROUTINE.search(start):
+    if not is_annotation and _PASSES.search(start):
         return Signal(Kind.ROUTINE, body)
     location = _location(start)
     for pattern in _FAILED_TESTS:
@@ -189,6 +213,8 @@ def classify(line: str) -> Signal:
     kind = _kind(start, location)
     if is_annotation and kind not in (Kind.RELAY, Kind.SUMMARY):
         kind = Kind.ERROR
+    elif kind in (Kind.PLAIN, Kind.LIBRARY) and _PROGRESS.match(start):
+        kind = Kind.ROUTINE
     return Signal(kind, body, location=location)
 
 
@@ -196,11 +222,14 @@ def _kind(body: str, location: Location | None) -> Kind:
     is_error = _ERROR.search(body)
     # `file:1:2: words` is how compilers and linters complain, with or without the word "error".
     is_diagnostic = (
-        location and body.startswith(location.path) and re.match(r"(?:[A-Z]+\d+ |\S+ \S+ )", location.rest)
+        location
+        and body.startswith(location.path)
+        and re.match(r"(?:[A-Z]+\d+ |\S+ \S+ )", location.rest)
     )
     if _SUMMARY.search(body) and not location and not re.match(r"E  |\w+Error", body):
         return Kind.SUMMARY
-    if _RELAY.search(body) and not re.match(r"E  |Assert", body):
+    only_exits = _EXITS.search(body) and not _ALARM.search(_GENERIC.sub("", body))
+    if (only_exits or _RELAY.search(body)) and not re.match(r"E  |Assert", body):
         return Kind.RELAY
     warning = _WARNING.search(body)
     if is_error and not (warning and warning.start() < is_error.start() and "RACE" not in body):

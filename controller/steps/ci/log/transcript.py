@@ -8,7 +8,7 @@ from controller.steps.ci.log.job import Step
 from controller.steps.ci.log.masking import Secrets
 from controller.steps.ci.log.signals import NUMBERED, Kind, Location, classify, shape
 
-_COUNTS_FAILED_TESTS = re.compile(r"\d (?:failing|failures?|failed)\b|Failures: [1-9]")
+_COUNTS_FAILED_TESTS = re.compile(r"\d (?:failing|failures?|failed)\b|Failures: [1-9]|fail [1-9]")
 _DURATION = re.compile(r" (?:\([\d.]+ ?m?s\)|[\d.]+m?s|in \d+ms)$")
 _HUNK = re.compile(r"@@ -\d")
 
@@ -50,7 +50,10 @@ def transcribe(step: Step, secrets: Secrets) -> Transcript:
         line.alike = alike[line.shape]
         line.test = _DURATION.sub("", line.test).strip()
     _quieten_diffs(lines)
-    _name_numbered_tests(lines)
+    if any(it.kind is Kind.SUMMARY and _COUNTS_FAILED_TESTS.search(it.body) for it in lines):
+        _name_numbered_tests(lines)
+    else:
+        _doubt_marks(lines)
     _locate_under_headings(lines)
     return Transcript(name, script, step.is_shell, lines)
 
@@ -62,12 +65,19 @@ def _quieten_diffs(lines: list[Line]) -> None:
         in_hunk = bool(_HUNK.match(line.text)) or (in_hunk and line.text[0] in "+- \\")
         if in_hunk and line.kind is not Kind.FAILED_TEST:
             line.kind, line.location = Kind.PLAIN, None
+        if line.text.startswith("+++ "):  # Names the file that differs.
+            line.kind = Kind.ALARM
+
+
+def _doubt_marks(lines: list[Line]) -> None:
+    """Where nothing counts failed tests, a cross marks an error, and a bullet nothing."""
+    for line in lines:
+        if line.kind is Kind.FAILED_TEST and not line.body[0].isascii():
+            line.kind, line.test = Kind.PLAIN if line.body[0] == "●" else Kind.ERROR, ""
 
 
 def _name_numbered_tests(lines: list[Line]) -> None:
     """`1) name`, where the name may go on over further lines, each indented more, to a colon."""
-    if not any(it.kind is Kind.SUMMARY and _COUNTS_FAILED_TESTS.search(it.body) for it in lines):
-        return
     is_pending = False  # RSpec numbers the tests that it skipped, too.
     for at, line in enumerate(lines):
         if line.body.startswith(("Pending:", "Failures:")):
