@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from controller.steps.ci.log.signals import ANNOTATION, Kind, Location
 from controller.steps.ci.log.transcript import Line, Transcript
@@ -141,7 +141,7 @@ def _block(lines: Sequence[Line], among: range) -> list[int]:
 
 def _completed(lines: Sequence[Line], at: int) -> str:
     """A line that only introduces its message is joined to it."""
-    parts = [re.sub(r"^(?:E |#)\s+", "", lines[at].body)]
+    parts = [re.sub(r"^(?:E |[#│*-])\s+|^\S+/_temp/\S+ (?=line \d)", "", lines[at].body)]
     block = (lines[it] for it in _block(lines, range(at + 1, min(at + 5, len(lines)))))
     below = list(takewhile(lambda it: it.kind not in (Kind.FRAME, Kind.LIBRARY, Kind.RELAY), block))
     if _INTRODUCES.search(parts[0]):
@@ -175,11 +175,17 @@ def _best_line(step: Transcript) -> tuple[Evidence, int | None]:
         return Evidence.ERROR, first
     if advice:
         return Evidence.ERROR, next((at for at in advice if at in end), advice[0])
-    for kinds in ((Kind.DETAIL,), (Kind.SUMMARY,), (Kind.ALARM,)):
-        if found := [at for at in end if lines[at].kind in kinds and lines[at].alike <= 10]:
+    for at in reversed(end):  # `file:line: words`, from a linter that never says "error".
+        place = lines[at].location
+        starts_line = place and place.rest and lines[at].body.startswith(place.path)
+        if starts_line and lines[at].kind in (Kind.FRAME, Kind.DETAIL):
+            return Evidence.ERROR, at
+    for kind in (Kind.DETAIL, Kind.SUMMARY, Kind.ALARM):
+        if found := [at for at in end if lines[at].kind is kind and lines[at].alike <= 10]:
             return Evidence.HINT, found[0]
-    said = (at for at in end if lines[at].kind not in (Kind.VERDICT, Kind.RELAY))
-    return Evidence.NOTHING, next(said, None)
+    said = [at for at in end if lines[at].kind not in (Kind.VERDICT, Kind.RELAY)]
+    introduces = (at for at in said[:4] if lines[at].body.endswith(":"))
+    return Evidence.NOTHING, next(chain(introduces, said), None)
 
 
 def _is_diagnostic(lines: Sequence[Line], at: int) -> bool:
@@ -215,7 +221,7 @@ def places(step: Transcript, diagnosis: Diagnosis) -> list[tuple[str, int, str]]
         reports += [(at, f"{name}: {message or 'failed'}") for at in (*ats[1:], *mentions[-3:])]
     for at, message in reports if diagnosis.evidence >= Evidence.ERROR else ():
         near = [at, *_block(lines, range(at + 1, min(at + _LONGEST_REPORT, len(lines))))]
-        if not diagnosis.tests:
+        if not diagnosis.tests or lines[at].body.startswith("--- FAIL"):
             near = [*near[:_CLUSTER], *_block(lines, range(at - 1, max(at - 12, -1), -1))]
         frames = [lines[it] for it in near if lines[it].location]
         for line in [it for it in frames if it.kind not in (Kind.WARNING, Kind.RELAY)][:3]:

@@ -115,7 +115,7 @@ _SUMMARY = _any_of(r"""(?i)
       (?<![\w.:/-]) [1-9][\d,]*+\ (?:of\ \d+\ )?(?:[a-z]+\ ){0,2}?
         (?:failed|failing|failures?|errors?|problems?|offenses?|issues?|vulnerabilit\w+)\b
         (?![:/-]|\ (?:with|to|due)\b)
-    | \b(?:failures|failed|errors)(?::\ *|=)[1-9]\d*+(?![\w.]) | ^\W*fail\ [1-9]
+    | \b(?:failures|failed|errors)(?::\ *|=)[1-9]\d*+(?!\w|\.\d) | ^\W*fail\ [1-9]
     | \bfailed\ [1-9]\d*/\d
     | \b[1-9]\d*\ files?\ would\ be | '[1-9]\d*'\ error
 """)
@@ -127,7 +127,7 @@ _GENERIC = re.compile(r"(?i)error|fail\w*")
 _RELAY = _any_of(r"""(?i)
       \*\*\*\ (?:\[|waiting) | \breturned\ \d+\ exit | ELIFECYCLE | ^traceback\ \(most
     | \b(?:could\ not\ compile|aborting\ due\ to|build\ stopped|compilation\ terminated)
-    | ^\W*(?:error\W+)?(?:(?:some\ )?tests?(?:\ run)?|build|compilation|command|job)
+    | ^\W*(?:(?:error|failure)\W+)?(?:(?:some\ )?tests?(?:\ run)?|build|compilation|command|job)
         \ (?:fail\w+|error)\W* (?:$|in\ \d|to\ rerun|with\ an\ exception)
     | ^\W*(?:error\W+)?(?:fail(?:ed|ures?)?|errors?)\W*$
     | ^(?-i:FAIL)\s+\S+(?:\s+\(?[\d.]+\ ?s\)?)?$ | \.{4}failed$
@@ -152,7 +152,8 @@ _ERROR = _any_of(r"""
     | (?i: :\ (?:(?:command\ )?not\ found$|permission\ denied|no\ such\ file|unbound\ variable)
          | no\ space\ left | out\ of\ memory | \bcould\ not\ resolve\ host )
     | ^[A-Z]{1,4}\d{3,4}\ \S | \^-*\^?\ SC\d+ | \*\*\*\ \w | \(HTTP\ [45]\d\d\) | ^curl:\ \(\d+\)
-    | ^(?:Failed|Unable)\ to\ \w | ^[\w\ ]{1,30}\ (?:failure|failed):\ \S | ^\*\ What\ went\ wrong
+    | ^(?:Failed|Unable)\ (?:to|asserting)\ \w | ^[✖✗✘×]\s+\w
+    | ^[\w\ ]{1,30}\ (?:failure|failed):\ \S | ^\*\ What\ went\ wrong
     | ^❌.*[^:]$ | \w(?<!expected)\ error:\ \S | ^No\ \w+\ found\b.*\b(?:exit|abort)
 """)
 _DETAIL = _any_of(r"""(?i)
@@ -182,7 +183,7 @@ _LIBRARY = _any_of(r"""
     | /rustc/ | \.cargo[/\\] | /usr/(?:lib|include|local|share)/ | hostedtoolcache | /pkg/mod/
     | /gems/
     | /lib/python\d | /sysdeps/ | /csu/ | \btesting\.go | /_temp/ | /_actions/
-    | \bat\ (?:java|jdk|sun|kotlin|System|org\.(?:junit|gradle|apache\.maven))\.
+    | \bat\ (?:app//)?(?:java|jdk|sun|kotlin|System|org\.(?:junit|gradle|apache\.maven))\.
 """)
 _VARIES = re.compile(r"""(?<!\S)[^\s\d_/\\.]*+(?:[\d_/\\]|\.\w)\S*+|"[^"]*+"|`[^`]*+`|\B'[^']*+'""")
 
