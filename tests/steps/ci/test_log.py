@@ -2,6 +2,7 @@
 
 import random
 import tracemalloc
+from itertools import permutations
 
 import pytest
 
@@ -159,6 +160,13 @@ def test_an_error_far_above_what_is_held_of_a_steps_end_is_kept(monkeypatch):
     monkeypatch.setattr(job, "_HELD", 40_000)
     found = of(step("pytest", *PASSING, PYTEST, *PASSING * 3))
     assert PYTEST in found.text
+
+
+def test_logged_errors_that_all_differ_leave_room_for_a_compilers(monkeypatch):
+    monkeypatch.setattr(job, "_HELD", 40_000)
+    noise = [f"ERROR {''.join(it)} was refused" for it in permutations("abcdef")]
+    found = of(step("make", *noise, "a.c:3:1: error: unknown type", *noise))
+    assert found.headline == "a.c:3:1: error: unknown type"
 
 
 @pytest.mark.parametrize(

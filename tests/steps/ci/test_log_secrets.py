@@ -71,6 +71,8 @@ def test_the_value_of_a_secret_variable_is_masked_wherever_it_appears(reveals):
 def test_the_callers_secrets_are_masked():
     found = of(step("login", f"error: {VALUE[:5]}\x1b[0m{VALUE[5:]}"), known=[VALUE])
     assert found.headline == "error: [masked]"
+    phrase = f"token=abcd {VALUE}"
+    assert not leaks(of(step("login", f"error: {phrase}"), known=[phrase]))
 
 
 @pytest.mark.parametrize(

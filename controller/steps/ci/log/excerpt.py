@@ -124,7 +124,7 @@ def _of_failure(main: _Examined, text: str) -> Excerpt:
         headline=_field(headline),
         failed_tests=tuple(map(_field, diagnosis.tests)),
         places=tuple(
-            Place(path=path, line=line, message=_field(message))
+            Place(path=_field(path, 400), line=line, message=_field(message))
             for path, line, message in places(step, diagnosis)
         ),
         infrastructure=trouble and Infrastructure(reason=trouble[0], line=_field(trouble[1])),

@@ -63,10 +63,13 @@ class Output:
         self._shapes[key := shape(text)] += 1
         if self._shapes[key] > 5:
             return False
-        kind = classify(text).kind
-        if self._kept_size > _HELD // 2:  # Logged errors must leave room for a failed test.
-            return kind is Kind.FAILED_TEST or text.startswith(ANNOTATION)
-        return kind in (Kind.FAILED_TEST, Kind.ERROR, Kind.SUMMARY, Kind.DETAIL)
+        signal = classify(text)
+        if signal.kind is Kind.FAILED_TEST or text.startswith(ANNOTATION):
+            return True
+        if signal.kind not in (Kind.ERROR, Kind.SUMMARY, Kind.DETAIL):
+            return False
+        # Errors that a program logs must leave room for a compiler's, and those for a failed test.
+        return self._kept_size < _HELD * (0.75 if signal.location else 0.5)
 
 
 def _size(text: str) -> int:

@@ -11,6 +11,7 @@ from controller.domain.secrets import MASK, mask, well_known_credentials
 
 CUT = "\0"  # Ends a line whose rest was dropped. No line holds one otherwise.
 _MOST_LEARNED = 1_000
+_SHORTEST = 6  # Masking anything shorter everywhere would shred ordinary words.
 
 _SECRET_NAME = re.compile(
     r"""
@@ -85,16 +86,23 @@ class Secrets:
 
     def masked(self, lines: Sequence[str]) -> list[str]:
         """The same number of lines, with no secret and no part of one."""
+        if not lines:
+            return []
+        # Known values go first, while they are whole, and again for those that these lines reveal.
+        lines = self._without_known("\n".join(lines)).split("\n")
         text = "\n".join(map(self._without_values, _without_keys(lines)))
         for pattern in (_KEY_ON_ONE_LINE, *_CREDENTIALS):
             text = pattern.sub(rf"\1{MASK}", text)
-        values = sorted(self._known | self._learned, key=len, reverse=True)
-        for value in values:  # The longest first, as one may hold another.
-            if len(value) >= 6:
+        masked = _AFTER_A_MASK.sub(MASK, mask(self._without_known(text))).split("\n")
+        phrases = [it for it in self._known | self._learned if re.search(r"[ \t\"']", it)]
+        return [_before_the_cut(it, phrases) if it.endswith(CUT) else it for it in masked]
+
+    def _without_known(self, text: str) -> str:
+        # The longest first, as one may hold another.
+        for value in sorted(self._known | self._learned, key=lambda it: (-len(it), it)):
+            if len(value) >= _SHORTEST:
                 text = text.replace(value, MASK)
-        text = _AFTER_A_MASK.sub(MASK, mask(text))
-        masked = text.split("\n") if lines else []
-        return [_before_the_cut(it, values) if it.endswith(CUT) else it for it in masked]
+        return text
 
     def _without_values(self, line: str) -> str:
         kept, done = [], 0
@@ -158,11 +166,11 @@ def _without_keys(lines: Iterable[str]) -> Iterable[str]:
         yield line
 
 
-def _before_the_cut(line: str, secrets: Sequence[str]) -> str:
+def _before_the_cut(line: str, phrases: Sequence[str]) -> str:
     """The cut may have split a secret, which no pattern would then match: drop what it touched."""
     line = line.removesuffix(CUT)
     end = max(map(line.rfind, " \t\"'")) + 1
-    for secret in (it for it in secrets if re.search(r"[ \t\"']", it)):
+    for secret in phrases:  # Secrets of several words.
         start = line.find(secret[:4], max(0, len(line) - len(secret)))
         end = min(end, start) if start >= 0 else end
     return line[:end] + "…"
