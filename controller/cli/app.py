@@ -220,7 +220,7 @@ def review(
 def ci(
     source: Annotated[
         str | None,
-        Argument(metavar="[LOG]", help="A job's log. With - or a pipe, standard input."),
+        Argument(metavar="LOG", help="A job's log. With - or a pipe, standard input."),
     ] = None,
     output: FormatOption = Format.TEXT,
 ) -> None:
