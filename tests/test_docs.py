@@ -15,6 +15,7 @@ DOCS = sorted((ROOT / "docs").glob("*.md"))
 # Pages name a source file from the root, or from inside controller/.
 PATH = re.compile(r"(?<![\w./@-])[\w-]+/[\w./*-]*")
 NOT_OURS = {
+    "shop/test_cart.py",  # In an example of a log.
     "controller/steps/size/step.py",  # The reader creates these three.
     "controller/reviewer/skills/NAME/SKILL.md",
     "tests/formats/v0.2",
