@@ -23,6 +23,7 @@ from controller.sandbox.run import (
     Output,
     Run,
     RunResult,
+    output_for,
 )
 from controller.sandbox.toolchain import NODE_MODULES, TREE, Toolchain
 
@@ -93,10 +94,10 @@ class Bubblewrap:
         try:
             with self._slots, ExitStack() as stack:
                 tree, files = stack.enter_context(run.tree.open("rb")), run.files_as_tar()
-                process = self._start(run.command, stack)
+                process = self._start(run.script, stack)
                 feeder = threading.Thread(target=_feed, args=(process.stdin, tree, files))
                 feeder.start()
-                return _watch(process, run.timeout)
+                return _watch(process, run)
         except _Unavailable as reason:
             return RunResult(Ending.FAULT, problem=str(reason))
         except (OSError, ValueError) as error:
@@ -210,7 +211,7 @@ def _kill(first_process: int) -> None:
         os.kill(first_process, signal.SIGKILL)
 
 
-def _watch(process: subprocess.Popen[bytes], timeout: float) -> RunResult:
+def _watch(process: subprocess.Popen[bytes], run: Run) -> RunResult:
     assert process.stdout
     output, has_started = Output(), False
     deadline = time.monotonic() + _SET_UP_SECONDS
@@ -220,11 +221,11 @@ def _watch(process: subprocess.Popen[bytes], timeout: float) -> RunResult:
             chunk = os.read(process.stdout.fileno(), 65_536)
             if not chunk:  # bwrap itself holds the pipe, so it has exited.
                 if has_started:
-                    return RunResult.of_shell(process.wait(), output.text())
+                    return RunResult.of_shell(process.wait(), output.text(), output.files())
                 return _set_up_fault(output.text())
             if not has_started and b"\0" in chunk:
-                output, has_started, chunk = Output(), True, chunk.partition(b"\0")[2]
-                deadline = time.monotonic() + timeout
+                output, has_started, chunk = output_for(run), True, chunk.partition(b"\0")[2]
+                deadline = time.monotonic() + run.timeout
             output.add(chunk)
             if has_started and output.size > MAX_PRINTED_BYTES:
                 problem = f"It printed more than {MAX_PRINTED_BYTES // 1_000_000} MB."
@@ -234,7 +235,7 @@ def _watch(process: subprocess.Popen[bytes], timeout: float) -> RunResult:
             Ending.FAULT, problem=f"The sandbox took over {_SET_UP_SECONDS} s to start."
         )
     return RunResult(
-        Ending.TIMED_OUT, output=output.text(), problem=f"It ran for over {timeout:g} s."
+        Ending.TIMED_OUT, output=output.text(), problem=f"It ran for over {run.timeout:g} s."
     )
 
 

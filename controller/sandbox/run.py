@@ -1,17 +1,31 @@
 """The one way to run a repository's code: a tree and a command in, and how it ended out."""
 
+import shlex
 import tarfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Protocol, Self
 
 MAX_OUTPUT_BYTES = 64_000  # What is kept.
 MAX_PRINTED_BYTES = 16_000_000  # A command that prints more is killed.
+MAX_RETURNED_BYTES = 4_000_000  # Of all the files that come back from one run.
+_MAX_MEMBERS = 10_000
+
+# The files follow the output on its own stream, so no back end opens another way out.
+_FILES_FOLLOW = "--- pullwarden: the returned files follow ---"
+_THEN_RETURN = """
+sh -c {command} 2>&1
+status=$?
+printf %s '{separator}'
+tar -cf - {paths} 2>/dev/null
+exit $status
+"""
 
 
 class Ending(StrEnum):
@@ -57,6 +71,16 @@ class Run:
     files: Mapping[str, bytes] = field(default_factory=dict)  # Laid over the tree, by path.
     image: str = ""  # Only Kubernetes uses one.
     executable: frozenset[str] = frozenset()  # Those of `files` that are programs.
+    returns: frozenset[str] = frozenset()  # The paths to send back, as the command leaves them.
+
+    @property
+    def script(self) -> str:
+        """What a back end gives to `sh -c`."""
+        if not self.returns:
+            return self.command
+        paths = shlex.join(f"./{path}" for path in sorted(self.returns))
+        command = shlex.quote(self.command)
+        return _THEN_RETURN.format(command=command, separator=_FILES_FOLLOW, paths=paths)
 
     def files_as_tar(self) -> bytes:
         packed = BytesIO()
@@ -84,9 +108,11 @@ class RunResult:
     status: int | None = None  # Set when it exited.
     output: str = ""  # Both streams, bounded. It is untrusted, and not yet masked.
     problem: str = ""  # For a fault or a limit: our own words for the cause, and the remedy.
+    # Those of `Run.returns` that were ordinary files when it exited. They are untrusted too.
+    files: Mapping[str, bytes] = field(default_factory=dict)
 
     @classmethod
-    def of_shell(cls, status: int, output: str) -> Self:
+    def of_shell(cls, status: int, output: str, files: Mapping[str, bytes] = {}) -> Self:
         """Reads the status as `sh` means it: 128 plus a signal's number is a death by that."""
         if status in (126, 127):
             problem = "The command was not found in the sandbox, or cannot be run there."
@@ -94,7 +120,7 @@ class RunResult:
         if status < 0 or 128 < status <= 128 + 64:
             problem = f"It was killed by signal {-status if status < 0 else status - 128}."
             return cls(Ending.KILLED, output=output, problem=problem)
-        return cls(Ending.EXITED, status, output)
+        return cls(Ending.EXITED, status, output, files=files)
 
 
 class Sandbox(Protocol):
@@ -126,3 +152,43 @@ class Output:
             start, end = start[: start.rfind(b"\n") + 1], end.partition(b"\n")[2]
             start += f"[{self.size - len(start) - len(end):,} bytes left out]\n".encode()
         return (start + end).decode(errors="replace")
+
+    def files(self) -> dict[str, bytes]:
+        return {}
+
+
+class _OutputAndFiles(Output):
+    """Keeps the whole stream, which back ends end at `MAX_PRINTED_BYTES`."""
+
+    def __init__(self, wanted: frozenset[str]) -> None:
+        super().__init__()
+        self._wanted = wanted
+        self._stream = bytearray()
+
+    def add(self, chunk: bytes) -> None:
+        self.size += len(chunk)
+        self._stream += chunk
+
+    def text(self) -> str:
+        printed = Output()
+        printed.add(bytes(self._stream.partition(_FILES_FOLLOW.encode())[0]))
+        return printed.text()
+
+    def files(self) -> dict[str, bytes]:
+        """The code may have written this archive itself, so it is read only in memory."""
+        packed = BytesIO(self._stream.partition(_FILES_FOLLOW.encode())[2])
+        files, room = {}, MAX_RETURNED_BYTES
+        with (
+            suppress(tarfile.TarError, ValueError, OverflowError, RecursionError),
+            tarfile.open(fileobj=packed, mode="r:") as archive,
+        ):
+            for member in islice(archive, _MAX_MEMBERS):
+                path = member.name.removeprefix("./")
+                is_wanted = path in self._wanted and member.isreg() and not member.issparse()
+                if is_wanted and 0 <= member.size <= room and (file := archive.extractfile(member)):
+                    files[path], room = file.read(), room - member.size
+        return files
+
+
+def output_for(run: Run) -> Output:
+    return _OutputAndFiles(run.returns) if run.returns else Output()

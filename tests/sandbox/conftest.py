@@ -41,10 +41,10 @@ def back_end(request):
 
 @pytest.fixture
 def run(back_end, tmp_path):
-    def run(command, tree=None, *, files=None, timeout=60, **limits):
+    def run(command, tree=None, *, files=None, timeout=60, returns=(), **limits):
         packed = archive(tmp_path / "tree.tar", tree or {"README": "Hello\n"})
         return back_end.make(**limits).run(
-            Run(packed, command, timeout, files or {}, back_end.image)
+            Run(packed, command, timeout, files or {}, back_end.image, returns=frozenset(returns))
         )
 
     return run

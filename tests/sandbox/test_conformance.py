@@ -12,7 +12,14 @@ from pathlib import Path
 
 import pytest
 
-from controller.sandbox.run import MAX_OUTPUT_BYTES, MAX_PRINTED_BYTES, Ending, Limit, Run
+from controller.sandbox.run import (
+    MAX_OUTPUT_BYTES,
+    MAX_PRINTED_BYTES,
+    MAX_RETURNED_BYTES,
+    Ending,
+    Limit,
+    Run,
+)
 from tests.harness.process import eventually
 from tests.harness.sandbox import archive
 
@@ -63,6 +70,27 @@ def test_a_tree_that_cannot_be_unpacked_is_a_fault(back_end, tmp_path, content):
     assert (result.ending, result.status) == (Ending.FAULT, None)
     assert result.problem
     assert "started" not in result.output
+
+
+def test_the_ordinary_files_that_were_asked_for_come_back_as_the_command_left_them(run):
+    tree = dict.fromkeys(["src/edited", "-it's é", "gone", "link", "folder", "huge", "other"], "1")
+    command = rf"""
+        printf '\377\000' >>src/edited; echo 2 >other; echo 3 >new
+        rm gone link folder; ln -s other link; mkdir folder; echo 4 >folder/inside
+        head -c {MAX_RETURNED_BYTES + 1} /dev/zero >huge
+        echo "it's done"; cd /; exit 3
+    """
+    result = run(command, tree, returns=tree.keys() - {"other"})
+    assert ended(result) == (Ending.EXITED, 3, "it's done\n")
+    assert result.files == {"src/edited": b"1\xff\0", "-it's é": b"1"}
+
+
+@pytest.mark.parametrize(
+    ("command", "ending"), [("no-such-program", Ending.NO_COMMAND), ("kill -9 $$", Ending.KILLED)]
+)
+def test_no_file_comes_back_from_a_command_that_did_not_exit(run, command, ending):
+    result = run(command, returns=["README"])
+    assert (result.ending, result.files) == (ending, {})
 
 
 def test_runs_share_nothing(back_end, tmp_path):

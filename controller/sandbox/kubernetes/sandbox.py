@@ -13,7 +13,7 @@ from controller.sandbox.kubernetes.api import Api, Stopped
 from controller.sandbox.kubernetes.canary import Canary
 from controller.sandbox.kubernetes.job import Job, remove_orphans, started
 from controller.sandbox.kubernetes.manifest import HOME, TREE, JobOptions, job_manifest
-from controller.sandbox.run import Ending, Limit, Output, Run, RunResult
+from controller.sandbox.run import Ending, Limit, Output, Run, RunResult, output_for
 
 _CHUNK_BYTES = 256 * 1024
 
@@ -48,7 +48,7 @@ class KubernetesSandbox:
         self._slots = threading.Semaphore(options.limits.concurrent_runs)
 
     def run(self, run: Run) -> RunResult:
-        output = Output()
+        output = output_for(run)
         try:
             if not run.image:
                 raise Stopped("Set `sandbox.image` in the policy to an image that can run tests.")
@@ -79,12 +79,12 @@ class KubernetesSandbox:
             limits = str(options.limits.processes), str(options.limits.disk_bytes // 512)
             try:
                 status = job.exec(
-                    ["sh", "-c", _RUN, "sh", run.command, *limits], run.timeout, output
+                    ["sh", "-c", _RUN, "sh", run.script, *limits], run.timeout, output
                 )
             except TimeoutError:
                 problem = f"It ran for over {run.timeout:g} s."
                 return RunResult(Ending.TIMED_OUT, output=output.text(), problem=problem)
-        return RunResult.of_shell(status, output.text())
+        return RunResult.of_shell(status, output.text(), output.files())
 
 
 def _unpack(job: Job, archive: Iterable[bytes], deadline: float) -> None:
