@@ -31,7 +31,7 @@ def screen_overrides(ctx: Context[Any]) -> None:
 
 def refuse_as_not_due(ctx: Context[Any]) -> None:
     """This step is not being queued, so it will never see its commands."""
-    for intent in _comments(ctx):
+    for intent in filter(ctx.is_addressed, _comments(ctx)):
         if ctx.accepts(intent):
             ctx.refuse(intent, Unavailable.OFF)
 

@@ -43,6 +43,7 @@ class Command:
     syntax: str  # A regular expression. A group named `subject` is what it is about.
     has_button: bool = False
     author_may: bool = False  # Whether the pull request's author needs no permission.
+    is_exclusive: bool = False  # Whether only one of the steps that declare it is handed it.
     usage: str = ""  # What follows the mention, such as `dismiss ID: reason`, if not the name.
     description: str = ""  # One sentence, for the list of what may be asked.
 

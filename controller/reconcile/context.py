@@ -129,7 +129,19 @@ class Context(Generic[R]):
         return reasons[0] if all(reasons) else None
 
     def takers(self, command: Command) -> "list[Context[Any]]":
-        return [self.of(step) for step in self.steps if command in step.commands]
+        takers = [self.of(step) for step in self.steps if command in step.commands]
+        if command.is_exclusive and len(takers) > 1:
+            return [next((it for it in takers if it.step.claims(it, command)), takers[0])]
+        return takers
+
+    def is_addressed(self, intent: Intent) -> bool:
+        """Whether this step is to be handed the intent. A button belongs to its own check."""
+        command = self.command(intent)
+        if command is None or not command.is_exclusive:
+            return command is not None
+        if self.step.check and intent.subject:
+            return intent.subject == self.step.check.name
+        return any(it.step is self.step for it in self.takers(command))
 
     def is_allowed(self, intent: Intent) -> bool:
         """Whether the person may ask this. If not, they are told. The trail says that they did."""
@@ -146,7 +158,7 @@ class Context(Generic[R]):
         command = self.command(intent)
         if not self.is_allowed(intent):
             return False
-        if command and (reason := self.obstacle(command)):
+        if command and (reason := self._obstacle_here(command)):
             self.refuse(intent, reason)
             return False
         return True
@@ -238,6 +250,10 @@ class Context(Generic[R]):
     def work_for(self, step: str = FIRST_STEP, *intents: Intent) -> Work:
         work = self.lease.follow_up(PullKey(self.pull.repository, self.pull.number, step), *intents)
         return replace(work, installation=self.github.installation)
+
+    def _obstacle_here(self, command: Command) -> Reason | None:
+        """An exclusive command has been handed to this step, so no other's state matters."""
+        return self.step.obstacle(self, command) if command.is_exclusive else self.obstacle(command)
 
     @cached_property
     def _empty_record(self) -> R:

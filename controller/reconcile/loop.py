@@ -137,7 +137,10 @@ class Reconciler:
             if not step.is_due(ctx.of(step)):
                 admission.refuse_as_not_due(ctx.of(step))
                 continue
-            asked = ctx.lease.intents(*_FOR_EVERY_STEP, *(it.name for it in step.commands))
+            is_its = ctx.of(step).is_addressed
+            asked = (
+                it for it in ctx.lease.work.intents if it.kind in _FOR_EVERY_STEP or is_its(it)
+            )
             # A comment names no commit. Note it now: a push may come before a worker is free.
             asked_of_head = (
                 it.changed(head=it.head or ctx.pull.head_sha) for it in asked if it not in dropped

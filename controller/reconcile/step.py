@@ -153,6 +153,14 @@ class Step(Generic[R]):
             return Unavailable.CLOSED
         return None if self.is_enabled(ctx.policy) else Unavailable.OFF
 
+    def claims(self, ctx: "Context[R]", command: Command) -> bool:
+        """Whether an exclusive command is this step's now. If it is no one's, the first has it."""
+        return False
+
+    def made_head(self, ctx: "Context[R]") -> bool:
+        """Whether the head is a commit that this step pushed. Other steps build nothing on it."""
+        return False
+
     def still_owes(self, ctx: "Context[R]", intent: Intent) -> bool:
         """Whether this command is among the work that a pause or a blocker has just stopped."""
         return True

@@ -1,12 +1,10 @@
 """From a question to its one reply: an answer that is bought once, or why there is none."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import structlog
 
-from controller.domain.finding import Finding
 from controller.domain.pause import Paused
 from controller.domain.policy import BudgetPolicy
 from controller.domain.pull_request import Discussion
@@ -14,6 +12,7 @@ from controller.git.cache import Remote, SourceCache
 from controller.git.command import GitFailed
 from controller.reconcile.context import Context
 from controller.reconcile.paid import Attempt, Outcome, PaidWork, paid_attempt
+from controller.reconcile.reviews import Reviews
 from controller.reconcile.step import Blocker, Cause, Record, Tries
 from controller.reviewer.change import Reader, ReviewInput
 from controller.reviewer.result import Snapshot
@@ -34,28 +33,6 @@ class QuestionRecord(Record, frozen=True):
 
 
 Q = TypeVar("Q", bound=QuestionRecord)
-
-
-class Reviews(Protocol):
-    """What the review step offers. None of it waits for a review that is running."""
-
-    def published(self, ctx: Context[Any]) -> Sequence[Finding]:
-        """The findings that the pull request has been told of, and no others."""
-
-    def finding_in(self, comment: str) -> str | None:
-        """The id of the finding that one of our comments reports."""
-
-    def is_held(self, ctx: Context[Any]) -> bool:
-        """Whether the check says that the review awaits a maintainer, for whatever reason."""
-
-    def will_be_held(self, ctx: Context[Any]) -> bool:
-        """Whether a review that has not ended has found a vulnerability."""
-
-    def recall_spend(self, ctx: Context[Any]) -> None:
-        """Tell a store that has no memory of the pull request what it has spent."""
-
-    def note_spend(self, ctx: Context[Any]) -> None:
-        """Have the total kept on GitHub, where it outlives the store."""
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from controller.domain.pull_request import Discussion
 from controller.domain.text import counted, without_comments
 from controller.llm.agent import Models
 from controller.llm.failures import Misconfigured
+from controller.reconcile.consent import may_run_code
 from controller.reconcile.paid import Attempt, Outcome, PaidWork
 from controller.reconcile.status import Status
 from controller.reconcile.step import Blocker
@@ -30,7 +31,6 @@ from controller.steps.review.record import (
     Recheck,
     ReviewContext,
     ReviewRecord,
-    may_run_code,
 )
 from controller.steps.review.report import ReviewReport, report_on
 

@@ -11,7 +11,7 @@ from controller.steps.review.record import ReviewContext, Wait
 from controller.steps.review.report import report_on
 from controller.steps.review.requests import APPLIES, DISMISS
 
-_BY_RECORD = (apply.Obstacle.UNREVIEWED, apply.Obstacle.NO_SUGGESTION)
+_BY_RECORD = (apply.NoSuggestion.UNREVIEWED, apply.NoSuggestion.NONE_OPEN)
 
 
 def of_command(ctx: ReviewContext, command: Command) -> Reason | None:

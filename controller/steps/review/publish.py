@@ -15,11 +15,12 @@ from controller.domain.finding import Finding
 from controller.domain.hold import Hold, HoldReason, is_grave_vulnerability
 from controller.domain.policy import GatePolicy
 from controller.domain.pull_request import digest
+from controller.reconcile.apply import MovedOn
 from controller.reconcile.step import Blocker
 from controller.reviewer.aggregate import aggregated
 from controller.reviewer.result import Review, Snapshot, Stage
 from controller.steps.review.comments import inline_comment, review_marker, summary
-from controller.steps.review.record import MovedOn, ReviewContext, ReviewRecord, reason_to_wait
+from controller.steps.review.record import ReviewContext, ReviewRecord, reason_to_wait
 
 log = structlog.get_logger()
 

@@ -50,10 +50,6 @@ class Recheck(Frozen, frozen=True):
     rechecked: dict[str, bool] = {}
 
 
-class MovedOn(Exception):
-    """The pull request changed during the step, so what was read of it is out of date."""
-
-
 class ReviewRecord(Record, frozen=True):
     review: Review | None = None  # The latest.
     baseline: Snapshot | None = None  # The last one that was complete.
@@ -216,12 +212,6 @@ def reason_to_wait(pull: PullRequest, policy: ReviewPolicy, record: ReviewRecord
     if by_commit and record.labelled_head != pull.head_sha:
         return Wait.FORK_MOVED
     return None
-
-
-def may_run_code(pull: PullRequest, policy: ReviewPolicy, record: ReviewRecord) -> bool:
-    """`forks: trusted` lets a model read any commit of a fork, but never lets one run unasked."""
-    is_labelled = record.labelled_head == pull.head_sha and any_label(pull.labels, policy.labels)
-    return not pull.is_fork or is_labelled or record.asked_head == pull.head_sha
 
 
 def predates_set_up(

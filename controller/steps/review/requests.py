@@ -5,10 +5,11 @@ from typing import Protocol
 
 from controller.domain.finding import Finding, FindingState
 from controller.domain.markdown import code
-from controller.domain.pull_request import any_label
 from controller.domain.text import shorten
 from controller.domain.work import Intent, IntentKind, Work
+from controller.reconcile.apply import APPLY
 from controller.reconcile.commands import Command
+from controller.reconcile.consent import is_command_on_head, labelled_head
 from controller.steps.review.comments import finding_in
 from controller.steps.review.reasons import NoDismissal
 from controller.steps.review.record import Application, Request, ReviewContext, ReviewRecord
@@ -29,7 +30,6 @@ DISMISS = Command(
     usage="dismiss ID: reason",
     description="Close a finding that is wrong. In its thread, leave out the id.",
 )
-APPLY = Command("apply", "apply", has_button=True, description="Commit the open suggestions.")
 APPLY_WITH_TESTS = Command(
     "apply-with-tests",
     "apply with (?:the )?tests?",
@@ -80,11 +80,8 @@ def _closing_note(intent: Intent) -> str:
 
 
 def _granted(ctx: ReviewContext, record: ReviewRecord, intent: Intent, check: str) -> ReviewRecord:
-    if intent.kind == IntentKind.LABEL:  # GitHub itself decides who may label.
-        is_ours = any_label([intent.subject], ctx.policy.review.labels)
-        # A late event for an older commit must not take the go-ahead from this one.
-        is_late = record.labelled_head == ctx.pull.head_sha
-        return record.changed(labelled_head=intent.head) if is_ours and not is_late else record
+    if intent.kind == IntentKind.LABEL:
+        return record.changed(labelled_head=labelled_head(ctx, record, intent))
     if intent.kind == IntentKind.RETRY:
         return record.changed(blocker=None)
     # Re-running every check is routine, so it buys a review only where one fell short.
@@ -101,7 +98,7 @@ def _granted(ctx: ReviewContext, record: ReviewRecord, intent: Intent, check: st
     request = Request(
         delivery=intent.delivery, full=intent.kind == FULL_REVIEW.name, head=intent.head
     )
-    if ctx.pull.is_fork and _is_command_on_head(ctx, intent):
+    if ctx.pull.is_fork and is_command_on_head(ctx, intent):
         record = record.changed(asked_head=intent.head)
     # A provider's or a day's wait stands whoever asks. A fault in the set-up may have been mended.
     waits = record.blocker is not None and record.blocker.retry_at is not None
@@ -116,13 +113,6 @@ def _dismissed(ctx: ReviewContext, record: ReviewRecord, intent: Intent) -> Revi
     elif finding.state is not FindingState.OPEN:
         ctx.refuse(intent, NoDismissal.ALREADY_CLOSED)
     return record.closing({meant: _closing_note(intent)}, FindingState.DISMISSED)
-
-
-def _is_command_on_head(ctx: ReviewContext, intent: Intent) -> bool:
-    """A comment names no commit, so one from before the last push that we saw is for another."""
-    seen = ctx.observed.last_seen
-    is_outdated = 0 < intent.written_at < max(seen.first_seen_at, seen.moved_at)
-    return intent.kind != IntentKind.RERUN and intent.head == ctx.pull.head_sha and not is_outdated
 
 
 def _fell_short(ctx: ReviewContext, record: ReviewRecord) -> bool:

@@ -18,6 +18,7 @@ from controller.domain.pause import Paused
 from controller.domain.policy import Policy
 from controller.domain.work import Intent, NotifyKey, Result, Work
 from controller.git.cache import SourceCache
+from controller.reconcile.apply import MovedOn
 from controller.reconcile.commands import Command
 from controller.reconcile.override import OVERRIDE
 from controller.reconcile.paid import paid_attempt
@@ -40,7 +41,7 @@ from controller.steps.review import (
 from controller.steps.review.attempt import ReviewAttempt
 from controller.steps.review.plan import planning, wait_reason
 from controller.steps.review.reasons import NoReview
-from controller.steps.review.record import UNCONFIRMED, MovedOn, ReviewContext, ReviewRecord, Wait
+from controller.steps.review.record import UNCONFIRMED, ReviewContext, ReviewRecord, Wait
 from controller.steps.review.report import ReviewMarker, ReviewReport
 from controller.store.database import Transaction
 from controller.store.locks import LockBusy
@@ -110,6 +111,14 @@ class ReviewStep(Step[ReviewRecord]):
         if intent.kind in requests.APPLIES:
             return record.is_applying
         return intent.kind in requests.REVIEWS and record.request is not None
+
+    def made_head(self, ctx: ReviewContext) -> bool:
+        record = ctx.record
+        if not ctx.is_record_known and ctx.policy.review.allow_apply:
+            last = next(ctx.earlier_reports(self.check.name, ReviewMarker), None)
+            record = last.record if last else record
+        pushing = record.application.commit if record.application else ""
+        return ctx.pull.head_sha in (record.own_commit, pushing)
 
     def give_up(self, ctx: ReviewContext) -> None:
         with ctx.status(self.check) as status:

@@ -11,11 +11,12 @@ from controller.domain.finding import Finding, FindingState
 from controller.domain.markdown import code, fenced, folded, paragraphs, quoted
 from controller.domain.pull_request import PullRequest
 from controller.domain.text import counted
+from controller.reconcile.apply import APPLY
 from controller.reconcile.step import Blocker
 from controller.reviewer import proof_wording, wording
 from controller.steps.review.record import Wait
 from controller.steps.review.report import ReviewReport
-from controller.steps.review.requests import APPLY, APPLY_WITH_TESTS, FULL_REVIEW, REVIEW
+from controller.steps.review.requests import APPLY_WITH_TESTS, FULL_REVIEW, REVIEW
 from controller.steps.review.skip import Filter, Skip
 
 _REVIEW = Button(REVIEW.name, "Review", "Review what has not been reviewed")
