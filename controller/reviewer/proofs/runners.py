@@ -61,11 +61,9 @@ def outcome_of(
     result: RunResult, test: TestFile, template: str, *, is_control: bool = False
 ) -> Outcome:
     """A control has failed only if every test in it has."""
-    if result.ending is not Ending.EXITED:
-        return _ENDINGS[result.ending]
-    output = plain(unwrapped(result.output))
-    if result.status and (doubt := _never_finished(result.status, output)):
+    if doubt := why_unfinished(result):
         return doubt
+    output = plain(unwrapped(result.output))
     runner = _runner_of(test, template, output)
     if runner is None:
         return Verdict.FAILED if result.status else Verdict.PASSED
@@ -80,6 +78,15 @@ def outcome_of(
     if report.passed and (not result.status or report.failed_elsewhere):
         return Verdict.PASSED
     return Doubt.NOT_LOADED
+
+
+def why_unfinished(result: RunResult) -> Doubt | None:
+    """None if the command ran to its end, so that its status says something about the code."""
+    if result.ending is not Ending.EXITED:
+        return _ENDINGS[result.ending]
+    if not result.status:
+        return None
+    return _never_finished(result.status, plain(unwrapped(result.output)))
 
 
 def unwrapped(output: str) -> str:

@@ -111,10 +111,17 @@ class Runs:
         )
 
     def _recorded(self, run: Run) -> RunResult:
-        result = self.sandbox.run(run)
-        metrics.SANDBOX_RUNS.labels(result.ending).inc()
-        command = shorten(self.masked(run.command), 300)
-        ending = result.ending if result.status is None else f"exit status {result.status}"
-        details = {"command": command, "ending": result.ending, "status": result.status}
-        self.audit(Entry(Kind.SANDBOX_RUN, f"Ran `{command}` in the sandbox: {ending}.", details))
-        return result
+        return recorded(self.sandbox, run, self.masked, self.audit)
+
+
+def recorded(
+    sandbox: Sandbox, run: Run, masked: Callable[[str], str], audit: Callable[[Entry], None]
+) -> RunResult:
+    """Makes the run, and notes it in the metrics and the audit trail."""
+    result = sandbox.run(run)
+    metrics.SANDBOX_RUNS.labels(result.ending).inc()
+    command = shorten(masked(run.command), 300)
+    ending = result.ending if result.status is None else f"exit status {result.status}"
+    details = {"command": command, "ending": result.ending, "status": result.status}
+    audit(Entry(Kind.SANDBOX_RUN, f"Ran `{command}` in the sandbox: {ending}.", details))
+    return result

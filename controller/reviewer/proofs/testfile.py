@@ -108,6 +108,12 @@ class TestFile:
         return command
 
 
+def is_configuration(path: str) -> bool:
+    """Whether a runner or a build would read this file unasked, or load its code."""
+    *folders, name = path.casefold().split("/")
+    return bool(_CONFIGURATION.fullmatch(name)) or any(map(_LOADED_FOLDER.fullmatch, folders))
+
+
 def _problem_with_path(path: str) -> str | None:
     *folders, name = parts = path.split("/")
     if len(path) > MAX_PATH_LENGTH:

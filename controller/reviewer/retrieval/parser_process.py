@@ -17,7 +17,7 @@ from controller.reviewer.retrieval.outline import Outline, language_of
 
 _CPU_SECONDS = 3
 _MEMORY_BYTES = 2**29
-_OUTLINE, _CHECK = b"outline", b"check"
+_OUTLINE, _CHECK, _SHAPE = b"outline", b"check", b"shape"
 
 
 class _Child:
@@ -57,6 +57,12 @@ def parses(path: str, content: bytes) -> bool:
     return language_of(path) is None or _ask(_CHECK, path, content) == b"yes"
 
 
+def have_same_shape(path: str, one: bytes, other: bytes) -> bool:
+    """Whether they differ in layout alone. False where there is no parser, or it cannot tell."""
+    shapes = {_ask(_SHAPE, path, it) if language_of(path) else None for it in (one, other)}
+    return len(shapes) == 1 and shapes.isdisjoint({None, b"none"})
+
+
 def _ask(job: bytes, path: str, content: bytes) -> bytes | None:
     child = _idle_child() or _Child()
     if answer := child.ask(job, path[path.rindex(".") :], content):
@@ -94,7 +100,7 @@ def _receive(stream: IO[bytes]) -> bytes | None:
 
 
 def _serve() -> None:
-    from controller.reviewer.retrieval.parsing import is_well_formed, parse
+    from controller.reviewer.retrieval.parsing import is_well_formed, parse, shape
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError, OSError):  # macOS has no such limit.
@@ -106,6 +112,8 @@ def _serve() -> None:
         try:
             if job == _CHECK:
                 _send(sys.stdout.buffer, b"yes" if is_well_formed(suffix, content) else b"no")
+            elif job == _SHAPE:
+                _send(sys.stdout.buffer, shape(suffix, content) or b"none")
             else:
                 _send(sys.stdout.buffer, parse(suffix, content).packed())
         except MemoryError:

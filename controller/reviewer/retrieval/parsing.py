@@ -20,6 +20,7 @@ The queries speak through these captures. Patterns that capture the same `@name`
 | `@given` | A value of which a type is expected, which `_File._expected` works out |
 """
 
+import hashlib
 import importlib
 import re
 from collections import defaultdict
@@ -81,6 +82,33 @@ def is_well_formed(path: str, content: bytes) -> bool:
         return True
     grammar, _ = _load(language)
     return not tree_sitter.Parser(grammar).parse(content).root_node.has_error
+
+
+def shape(path: str, content: bytes) -> bytes | None:
+    """A digest of the syntax tree, less its layout. None for a file that does not parse."""
+    if (language := language_of(path)) is None:
+        return None
+    root = tree_sitter.Parser(_load(language)[0]).parse(content).root_node
+    digest, waiting = hashlib.sha256(), [(root, 0)]
+    while waiting:
+        node, depth = waiting.pop()
+        # Some grammars leave a string's text out of its children.
+        is_whole = not node.children or "string" in node.type
+        text = content[node.start_byte : node.end_byte] if is_whole else b""
+        if node.type == "string" and language.family == "script":
+            text = text[1:-1]  # Either kind of quotation mark means the same.
+        digest.update(repr((depth, node.type, text)).encode())
+        if not is_whole:
+            waiting += ((it, depth + 1) for it in node.children if not _is_optional(it, language))
+    return None if root.has_error else digest.digest()
+
+
+def _is_optional(node: Node, language: Language) -> bool:
+    """The punctuation that formatters add and remove."""
+    if node.type == ";":
+        return language.family in ("script", "go")
+    after = node.next_sibling
+    return node.type == "," and (after is None or after.type in (")", "]", "}"))
 
 
 class _Scope(NamedTuple):
