@@ -19,6 +19,7 @@ from controller.domain.work import Intent
 
 _ENDING = "(?:,? please)?(?:[.!]| ?: ?(?P<reason>.*))?"
 _MAX_REASON = 1_000
+_MAX_MENTIONS = 100  # Lines of one comment. Each is compared with every command.
 _ONE_WORD = re.compile(
     rf"{HANDLE}(?:\[bot\])?[:,]?(?: [/`-]{{0,2}}(?P<word>[\w-]{{1,40}})`?)?"
     rf"(?:(?P<asks> ?\?+)|{_ENDING})",
@@ -75,7 +76,7 @@ HELP = Command("help", "help", description="List what you can ask for.")
 def parse(comment: str, commands: Sequence[Command]) -> Intent | None:
     """Its first command, or else what it says to us. None if it does not speak to us."""
     lines = _lines(comment)
-    mentions = [line for line in lines if MENTION.search(line.spoken)]
+    mentions = [line for line in lines if MENTION.search(line.spoken)][:_MAX_MENTIONS]
     if not mentions:
         return None
     if command := _first_command(mentions, commands):

@@ -74,3 +74,23 @@ SAID = {
 def test_what_a_comment_asks(typed):
     intents = {comment: commands.parse(typed(comment), COMMANDS) for comment in SAID}
     assert {comment: it and (it.kind, it.subject) for comment, it in intents.items()} == SAID
+
+
+@pytest.mark.parametrize(
+    "filler",
+    ["#\n" * 30_000, "- a\n" * 15_000, ">" * 19 + "a\n" + "b\n" * 30_000, "@pullwarden?\n" * 200],
+    ids=["headings", "items", "deep quote", "mentions"],
+)
+def test_reading_stops_in_a_comment_that_no_person_would_write(filler):
+    assert commands.parse(f"@pullwarden review\n\n{filler}", COMMANDS).kind == "review"
+    unread = commands.parse(f"{filler}\n@pullwarden review", COMMANDS)
+    assert unread is None or unread.kind != "review"
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    ["```\n" + "ok\n" * 20_000 + "```\n", "A line of some log.\n" * 3_000, "- An item\n" * 1_000],
+    ids=["code", "log", "list"],
+)
+def test_a_command_counts_after_a_long_paste(pasted):
+    assert commands.parse(f"{pasted}\n@pullwarden review", COMMANDS).kind == "review"
