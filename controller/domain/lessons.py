@@ -8,7 +8,7 @@ import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -52,7 +52,23 @@ class Lesson:
 
     def covers(self, *paths: str) -> bool:
         """Whether it is for any of these files."""
-        return any(map(matcher([_anchored(it) for it in self.paths]), paths))
+        return any(map(Files(paths).has_match, self.paths))
+
+
+class Files:
+    """Paths to try many patterns on. Most are ruled out by a search for their plain parts."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = list(paths)
+        self._joined = "\n".join(self._paths)
+
+    def has_match(self, pattern: str) -> bool:
+        parts = sorted(set(re.split(r"[*?/\\\s]", pattern)), key=len, reverse=True)
+        if not all(part in self._joined for part in parts):
+            return False
+        likely = (it for it in self._paths if parts[0] in it and all(p in it for p in parts))
+        first = next(likely, None)
+        return first is not None and any(map(matcher([_anchored(pattern)]), chain([first], likely)))
 
 
 class Parsed(NamedTuple):
@@ -103,7 +119,7 @@ def with_added(text: str, lessons: Iterable[Lesson]) -> str:
             continue
         for addition in _ways_to_add(text, heading, bullet):
             longer = text + addition.replace("\n", newline)
-            if parse(longer).lessons == (*known, *alone):
+            if len(longer.encode()) <= MAX_BYTES and parse(longer).lessons == (*known, *alone):
                 text, known = longer, (*known, *alone)
                 break
     return text

@@ -7,6 +7,7 @@ the host can check that, and people can see what each lesson costs them.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import filterfalse, islice
 from typing import TypeVar
 
 from pydantic import BaseModel, Field, create_model
@@ -17,6 +18,7 @@ from controller.domain.lessons import (
     EVERYWHERE,
     LESSONS_FILE,
     MAX_BYTES,
+    Files,
     Lesson,
     Parsed,
     decode,
@@ -49,6 +51,7 @@ class Lessons:
 
     shown: Mapping[str, Lesson] = field(default_factory=dict)  # By id.
     problems: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()  # The paths of every lesson in the file, shown or not.
 
     @property
     def digest(self) -> str:
@@ -80,12 +83,11 @@ class Lessons:
 def for_files(reader: Reader, files: Sequence[FileDiff]) -> Lessons:
     """Where not all fit, those that name paths come before those for everywhere."""
     lessons, problems = _read(reader.repository, reader.base)
-    paths = [file.path for file in files]
-    covers = cache(lambda scope: Lesson("", scope).covers(*paths))
+    is_changed = cache(Files(file.path for file in files).has_match)
     shown, room, left_out = {}, MAX_CHARACTERS, 0
     for lesson in sorted(lessons, key=lambda it: it.paths == EVERYWHERE):
         name = digest(lesson.text, *lesson.paths)[:6]
-        if name in shown or not covers(lesson.paths):
+        if name in shown or not any(map(is_changed, lesson.paths)):
             continue
         if (size := len(_row(name, lesson))) > room:
             left_out += 1
@@ -94,7 +96,7 @@ def for_files(reader: Reader, files: Sequence[FileDiff]) -> Lessons:
     if left_out:
         unfit = f"{counted(left_out, 'lesson')} for these files did not fit"
         problems = (f"{unfit} in {MAX_CHARACTERS:,} characters; shorten or narrow some", *problems)
-    return Lessons(shown, problems)
+    return Lessons(shown, problems, _patterns(lessons))
 
 
 def notes(lessons: Lessons, inputs: ReviewInput, source: Source) -> Iterator[str]:
@@ -105,12 +107,25 @@ def notes(lessons: Lessons, inputs: ReviewInput, source: Source) -> Iterator[str
         more = len(problems) - len(named)
         return "; ".join(named) + f"; and {more:,} more" * bool(more)
 
+    def unmatched(patterns: Sequence[str]) -> str:
+        trees = map(source.repository.tree, (inputs.reader.base, inputs.change.head))
+        files = Files({path for tree in trees for path in tree})
+        return listed(list(islice(filterfalse(files.has_match, patterns), _MAX_PROBLEMS)))
+
     if lessons.problems:
         yield f"Not all of {code(LESSONS_FILE)} was used: {listed(lessons.problems)}."
+    if lessons.patterns and (named := unmatched(lessons.patterns)):
+        yield f"{code(LESSONS_FILE)} names paths that match no file: {named}."
     if any(file.path.casefold() == LESSONS_FILE for file in inputs.change.files):
-        problems = _read(source.repository, inputs.change.head).problems
+        edited, problems = _read(source.repository, inputs.change.head)
         unused = f" Not all of it will be used: {listed(problems)}." if problems else ""
         yield f"This change edits the lessons file, which takes effect once it is merged.{unused}"
+        if named := unmatched(_patterns(edited)):
+            yield f"Its new version names paths that match no file: {named}."
+
+
+def _patterns(lessons: Sequence[Lesson]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(path for lesson in lessons for path in lesson.paths))
 
 
 def _read(repository: Repository, commit: str) -> Parsed:

@@ -1,6 +1,7 @@
 import pytest
 
 from controller.domain.lessons import LESSONS_FILE
+from controller.domain.paths import matcher
 from controller.git import local
 from controller.reviewer import lessons
 
@@ -39,3 +40,13 @@ def test_those_that_name_paths_are_the_last_to_be_left_out():
     shown, [problem] = found({LESSONS_FILE: f"{general}## src/\n- Near.\n## web/\n- Far.\n"})
     assert (shown[0], len(shown), "Far." in shown) == ("Near.", 8, False)
     assert problem.startswith("3 lessons for these files did not fit in 8,000 characters")
+
+
+def test_no_pattern_is_compiled_for_files_that_lack_its_words(monkeypatch):
+    compiled = []
+    monkeypatch.setattr(
+        "controller.domain.lessons.matcher", lambda it: compiled.append(it) or matcher(it)
+    )
+    elsewhere = "".join(f"## src/{n}/*.py\n- Far.\n" for n in range(100))
+    assert found({LESSONS_FILE: f"{elsewhere}## src/*.py\n- Near.\n"}) == (["Near."], ())
+    assert compiled == [["/src/*.py"]]

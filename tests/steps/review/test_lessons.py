@@ -81,6 +81,15 @@ def test_a_pull_requests_own_lessons_do_not_count(warden, open_pull, models):
     assert '"Front end" on line 3: it names no path' in check.summary
 
 
+def test_a_path_that_matches_no_file_is_named(warden, repo, open_pull):
+    repo.commit({LESSONS_FILE: "## `cart.py`, `Cart.py`, `new/`\n- One.\n## *.sql\n- Two.\n"})
+    pr = open_pull({"new/a.txt": "Hello.\n", LESSONS_FILE: "## `cart.py`, `nwe/`\n- One.\n"})
+    warden.settle()
+    summary = pr.check(CHECK).summary
+    assert "names paths that match no file: `Cart.py`; `*.sql`." in summary
+    assert "Its new version names paths that match no file: `nwe/`." in summary
+
+
 @pytest.mark.parametrize(
     ("named", "fields", "told"),
     [
