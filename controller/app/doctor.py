@@ -150,13 +150,25 @@ def _github(settings: Settings) -> Iterator[Note]:
         yield "warning", "the App subscribes to no events, so GitHub sends it no webhooks"
     if missing := str(rights.lacking(needed)):
         yield "error", f"in the App's settings, add: {missing}"
-    if for_queues := str(rights.lacking(app.MERGE_QUEUE_RIGHTS)):
-        yield "warning", f"if you use a merge queue, add: {for_queues}"
-    for_undo = str(rights.lacking(app.UNDO_RIGHTS))
-    if for_undo and settings.enable_autofix and rights.events:
-        yield "warning", f"for `@pullwarden undo` to be heard, add: {for_undo}"
+    for purpose, wanted in _optional_rights(settings, has_webhook=bool(rights.events)):
+        if lacking := str(rights.plus(needed).lacking(wanted)):
+            yield "warning", f"{purpose}, add: {lacking}"
     # An owner cannot approve what the App does not yet ask for.
     yield from _installed(app.installations(credentials), None if missing else needed)
+
+
+def _optional_rights(settings: Settings, *, has_webhook: bool) -> Iterator[tuple[str, app.Rights]]:
+    yield "if you use a merge queue", app.MERGE_QUEUE_RIGHTS
+    if not has_webhook:  # Then no comment is heard.
+        return
+    layers = _readable_policies(settings)
+    policies = [layers.under(it).policy for it in layers.policies] or [layers.environment]
+    if settings.enable_autofix:
+        yield "for `@pullwarden undo` to be heard", app.UNDO_RIGHTS
+    if any(it.answers.enabled for it in policies):
+        yield "for replies to mentions", app.REPLY_RIGHTS
+    if any(it.review.enabled and it.lessons.propose == "pull-request" for it in policies):
+        yield "for a pull request of lessons", app.LESSONS_RIGHTS
 
 
 def _installed(installations: list[app.Installation], needed: app.Rights | None) -> Iterator[Note]:

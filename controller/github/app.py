@@ -58,6 +58,10 @@ class Installation:
 MERGE_QUEUE_RIGHTS = Rights({"merge_queues": "read"}, frozenset({"merge_group"}))
 UNDO_RIGHTS = Rights({"issues": "read"}, frozenset({"issue_comment"}))
 REVIEW_BODY_RIGHTS = Rights({}, frozenset({"pull_request_review"}))  # To hear mentions there.
+REPLY_RIGHTS = UNDO_RIGHTS.plus(REVIEW_BODY_RIGHTS).plus(
+    Rights({"pull_requests": "write"}, frozenset({"pull_request_review_comment"}))
+)
+LESSONS_RIGHTS = Rights({"contents": "write"}, frozenset())  # Without them, lessons are listed.
 APPLY_RIGHTS = Rights({"contents": "write"}, frozenset())
 CI_RIGHTS = Rights({"actions": "read"}, frozenset({"workflow_run"}))
 CI_STATUS_RIGHTS = Rights({"statuses": "read"}, frozenset({"status"}))  # For CI that has no checks.

@@ -84,6 +84,19 @@ def test_it_warns_that_undo_would_go_unheard(cli, variables, github):
     assert "undo" not in cli("doctor", env=env).stdout
 
 
+def test_it_names_what_replies_and_the_lessons_pull_request_need(cli, variables, github, tmp_path):
+    def said(spec, **switches):
+        env = variables(AGENT_MODEL="none", POLICY_FILE=policy_file(tmp_path, spec), **switches)
+        return cli("doctor", env=env).stdout
+
+    github.permissions.update(pull_requests="read", contents="read")
+    assert "for replies to mentions, add: permission pull_requests: write" in said("review: {}")
+    assert "replies" not in said("answers: {enabled: false}")
+    assert "lessons" not in said("review: {}")
+    assert "of lessons, add: permission contents: write" in said("review: {}", ENABLE_REVIEW=True)
+    assert "of lessons" not in said("lessons: {propose: list}", ENABLE_REVIEW=True)
+
+
 def test_in_a_cluster_it_does_not_claim_that_the_defaults_apply(cli, variables):
     said = cli("doctor", env=variables(POLICY_NAMESPACE="ci", KUBECONFIG="absent")).stdout
     assert "the cluster's policies were not examined" in said
