@@ -1,6 +1,6 @@
 import pytest
 
-from tests.harness.scripts import FAULTY, GOOD_BODY, GOOD_TITLE, proposing
+from tests.harness.scripts import FAULTY, GOOD_BODY, GOOD_TITLE, answering, proposing
 from tests.reviewer.test_sarif import log, result
 
 from .conftest import CHECK, REVIEWING
@@ -71,7 +71,10 @@ def test_a_comment_with_no_command_costs_no_request(runner, github, pr):
     ("name", "subject"),
     [("issue_comment", "issue"), ("pull_request_review_comment", "pull_request")],
 )
-def test_a_mere_mention_does_the_work_of_the_run_that_it_displaced(runner, pr, name, subject):
+def test_a_mere_mention_does_the_work_of_the_run_that_it_displaced(
+    runner, pr, models, name, subject
+):
+    models.script = answering(otherwise=models.script)
     pr.comment("Thanks, @PullWarden!")
     payload = runner.event()[1]
     payload[subject] = payload.pop("issue")

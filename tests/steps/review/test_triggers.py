@@ -1,7 +1,7 @@
 import pytest
 
 from controller.reconcile import commands
-from tests.harness.scripts import FAULT, FAULTY, finding, reporting
+from tests.harness.scripts import ANSWER, FAULT, FAULTY, answering, finding, reporting
 from tests.harness.warden import COMMANDS
 from tests.standins.models import Call
 
@@ -171,8 +171,10 @@ def test_talk_that_starts_like_a_command_commits_nothing(warden, github, pr, mod
     github.permissions["contents"] = "write"
     models.script = reporting(finding(suggestion=f"{FAULT} if prices else 0"))
     warden.settle()
+    models.script = answering()
     pr.comment("@pullwarden apply would break this")
     warden.settle()
+    assert ANSWER in pr.comments[-1].body
     assert len(pr.commits) == 1
     pr.comment("@pullwarden apply")
     warden.settle()
