@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import closing
 from types import SimpleNamespace
 
+from controller.domain.lessons import LESSONS_FILE
 from controller.domain.pause import Pause
 from controller.reconcile.worker import Ending
 from tests.harness.clock import Clock
@@ -41,7 +42,9 @@ def simulate(seed, steps, models, directory):
         GitHub(directory, clock=clock) as github,
         closing(Warden(github, models, clock, directory, POLICY, **SETTINGS)) as warden,
     ):
-        simulation = Simulation(random.Random(seed), warden, has_incidents=seed % 4 == 3)
+        simulation = Simulation(
+            random.Random(seed), warden, has_incidents=seed % 4 == 3, has_lessons=seed % 5 == 2
+        )
         try:
             simulation.play(steps)
             simulation.let_it_heal()
@@ -64,18 +67,30 @@ def _replies(pr):
 
 
 class Simulation:
-    def __init__(self, chance, warden, has_incidents):
+    def __init__(self, chance, warden, has_incidents, has_lessons):
         self.chance, self.warden, self.github = chance, warden, warden.github
         self.repo = self.github.repo("acme/api")
         self.in_transit, self.counts, self.serial = [], Counter(), 0
         self.sentences = {}  # What people have written, by pull request.
         self.mentions = {}  # The pull request of each comment that is owed a reply, by its id.
         self.answers_bought = Counter()  # By the question's serial number.
-        self.has_faults, self.has_incidents = True, has_incidents
+        self.rules = {}  # What each `remember` asked for, by the comment's id.
+        self.has_faults, self.has_incidents, self.has_lessons = True, has_incidents, has_lessons
+        if has_lessons:
+            self.github.permissions["contents"] = "write"
         # On a calm day most events get a reconcile of their own. On a busy one they pile up.
         self.longest_flurry = chance.choice([0, 10, 30, 60])
         warden.models.requests.clear()
         warden.models.script, warden.models.usage = self._answer, (100, 2_000)
+
+    @property
+    def pulls(self):
+        """Those that people opened."""
+        return [it for it in self.repo.pulls if it.author != self.github.bot]
+
+    @property
+    def lessons_pulls(self):
+        return [it for it in self.repo.pulls if it.author == self.github.bot]
 
     def play(self, steps):
         moves = {
@@ -90,6 +105,8 @@ class Simulation:
             self._lag: 3,
             self._lose_database: self.chance.choice([0, 0, 0.5]),
             self._pause_or_resume: 3 * self.has_incidents,
+            self._remember: 8 * self.has_lessons,
+            self._decide_on_lessons: 2 * self.has_lessons,
         }
         for move in self.chance.choices(list(moves), list(moves.values()), k=steps):
             move()
@@ -108,17 +125,19 @@ class Simulation:
 
     def check(self):
         assert not self.counts["paid_while_paused"], "a model was asked during a pause"
-        for pr in self.repo.pulls:
+        for pr in self.pulls:
             assert [it for it in self.sentences[pr.number] if it not in pr.body] == [], (
                 "text was lost"
             )
             if pr.state == "open":
                 self._check_verdicts(pr)
             assert max(_replies(pr).values(), default=0) <= 1, f"a reply was repeated on {pr}"
+        assert sum(it.state == "open" for it in self.lessons_pulls) <= 1, "two lessons PRs are open"
         if not self.counts["lost_databases"]:  # docs/testing.md says what losing one costs.
-            for pr in self.repo.pulls:
+            for pr in self.pulls:
                 self._check_nothing_twice(pr)
             self._check_replies()
+            self._check_lessons()
             assert all(run.conclusion for run in self.repo.runs), "a check was left running"
             served = round(self.counts["model_replies"] * USD_A_REPLY, 6)
             assert self.warden.spent() >= served, "a reply was not charged"
@@ -150,20 +169,42 @@ class Simulation:
 
     def _check_replies(self):
         """No sweep reads comments, so only one whose event arrived is owed a reply."""
-        comments = (
-            it.payload["comment"] for it in self.warden.delivered if "comment" in it.payload
-        )
-        for comment in self.mentions.keys() & {it["id"] for it in comments}:
+        for comment in self.mentions.keys() & self._heard():
             assert _replies(self.mentions[comment])[comment], f"comment {comment} got no reply"
             self.counts["replies"] += 1
         assert max(self.answers_bought.values(), default=0) <= 1, "an answer was bought twice"
 
-    def _mention(self):
-        """A free reply, a refusal or a question, which may be in a finding's thread."""
-        if not self.repo.pulls:
+    def _check_lessons(self):
+        files = (it.diff().get(LESSONS_FILE) for it in self.lessons_pulls)
+        added = "\n".join(it.patch for it in files if it)
+        proposed = Counter(re.findall(r"^\+- (Rule \d+)", added, re.M))
+        wanted = Counter(self.rules[it] for it in self.rules.keys() & self._heard())
+        assert proposed == wanted, "a lesson was lost, or proposed twice"
+        self.counts["lessons"] += proposed.total()
+
+    def _heard(self):
+        payloads = (it.payload for it in self.warden.delivered)
+        return {it["comment"]["id"] for it in payloads if "comment" in it}
+
+    def _remember(self):
+        if not self.pulls:
             return
         self.serial += 1
-        pr, question = self.chance.choice(self.repo.pulls[-3:]), f"why is {self.serial} here?"
+        pr, rule = self.chance.choice(self.pulls[-3:]), f"Rule {self.serial}"
+        comment = pr.comment(f"@pullwarden remember: {rule}")
+        self.mentions[comment.id], self.rules[comment.id] = pr, rule
+
+    def _decide_on_lessons(self):
+        for pr in self.lessons_pulls:
+            if pr.state == "open":
+                self.chance.choice([pr.merge, pr.close])()
+
+    def _mention(self):
+        """A free reply, a refusal or a question, which may be in a finding's thread."""
+        if not self.pulls:
+            return
+        self.serial += 1
+        pr, question = self.chance.choice(self.pulls[-3:]), f"why is {self.serial} here?"
         text = f"@pullwarden {self.chance.choice(['help', 'dismiss abcdef', question, question])}"
         # In a finding's thread, `dismiss` would be carried out.
         is_inline = pr.threads and self.chance.random() < 0.5 and "dismiss" not in text
@@ -175,7 +216,7 @@ class Simulation:
         serial, chance = self.serial, self.chance
         title = chance.choice(TITLES).format(serial)
         files = {f"{serial}.txt": chance.choice(["fine\n", f"BUG {serial}\n"])}
-        candidates = self.repo.pulls[-3:]
+        candidates = self.pulls[-3:]
         if not candidates or chance.random() < 0.1:
             pr = self.repo.open_pull(title, "Hi", files, labels=[AUTOFIX])
             self.sentences[pr.number] = ["Hi"]
@@ -198,9 +239,9 @@ class Simulation:
 
     def _flurry(self):
         """Small changes in quick succession, such as a triage bot makes."""
-        if not self.repo.pulls:
+        if not self.pulls:
             return
-        pr = self.chance.choice(self.repo.pulls[-3:])
+        pr = self.chance.choice(self.pulls[-3:])
         acts = [
             lambda: pr.edit(title=self.chance.choice(TITLES).format(self.chance.randrange(100))),
             lambda: (pr.unlabel if AUTOFIX in pr.labels else pr.label)(AUTOFIX),
@@ -211,7 +252,7 @@ class Simulation:
 
     def _lag(self):
         """A push or a new title that reads do not show yet, or a commit that takes no check yet."""
-        if not self.repo.pulls or (pr := self.repo.pulls[-1]).state != "open":
+        if not self.pulls or (pr := self.pulls[-1]).state != "open":
             return
         self.serial += 1
         self.counts["lags"] += 1

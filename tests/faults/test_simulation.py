@@ -7,6 +7,7 @@ from .simulation import simulate
 def test_once_faults_stop_every_check_is_true(seed, models, tmp_path):
     counts = simulate(seed, 300, models, tmp_path)
     assert counts["reconciles"] > 50 and counts["github_faults"] and counts["model_replies"]
+    assert bool(counts["lessons"]) == (seed == 2)
 
 
 def test_pauses_in_the_midst_of_faults_lose_nothing(models, tmp_path):
