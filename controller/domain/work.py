@@ -120,7 +120,12 @@ class Intent(Frozen, frozen=True):
     findings: tuple[str, ...] = ()  # Those of a held review to publish.
     note: str = ""
     written_at: float = 0  # Of the comment, by GitHub's clock.
-    tells_of_pause: bool = False  # Of a refusal, which then does not wait for the pause to end.
+
+    @property
+    def anchor(self) -> str:
+        """What follows the pull request's address in a link to the comment."""
+        kind = "discussion_r" if self.reply_to else "issuecomment-"
+        return f"#{'pullrequestreview-' if self.in_review else kind}{self.comment}"
 
 
 @dataclass(frozen=True)

@@ -30,14 +30,19 @@ class Comments:
         except Gone:
             return None
 
-    def post(self, number: int, body: str, thread: int = 0, kind: Write = Write.COMMENT) -> None:
+    @property
+    def may_post(self) -> bool:
+        """True unless the token is known to lack the permission. It makes no request."""
+        return self._session.token.may_comment
+
+    def post(self, number: int, body: str, thread: int = 0) -> None:
         """In the conversation, or in the thread that the comment `thread` began."""
         signed = {"body": self._session.signed(body, f"#{number}")}
         if thread:  # GitHub marks its `…/replies` route as not open to Apps.
             reply = {**signed, "in_reply_to": thread}
-            self._session.create(f"/pulls/{number}/comments", kind, reply)
+            self._session.create(f"/pulls/{number}/comments", Write.REPLY, reply)
         else:
-            self._session.create(f"/issues/{number}/comments", kind, signed)
+            self._session.create(f"/issues/{number}/comments", Write.REPLY, signed)
 
     def _parsed(self, number: int, data: dict[str, Any], thread: int = 0) -> Comment:
         ours, reactions = if_ours(self._session, number, data), data.get("reactions", {})

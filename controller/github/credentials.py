@@ -37,6 +37,7 @@ class AccessToken:
     installation: int
     value: str = field(repr=False)
     expires_at: float
+    may_comment: bool = True  # Only one that we mint tells us its permissions.
 
 
 class Credentials(Protocol):
@@ -96,7 +97,10 @@ class AppCredentials:
                 except Forbidden as error:  # Suspended. Lifting that sets off a sweep.
                     raise Gone(str(error)) from None
                 expiry = datetime.fromisoformat(minted["expires_at"]).timestamp()
-                self._tokens[installation] = AccessToken(installation, minted["token"], expiry)
+                granted = minted.get("permissions")
+                may_comment = granted is None or granted.get("pull_requests") == "write"
+                token = AccessToken(installation, minted["token"], expiry, may_comment)
+                self._tokens[installation] = token
             return self._tokens[installation]
 
     def mint_read_only(self, installation: int, repository_id: int, readable: Iterable[str]) -> str:

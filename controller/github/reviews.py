@@ -42,7 +42,7 @@ class Reviews:
         ]
         signed = session.signed(body, place)
         review = {"commit_id": commit, "event": "COMMENT", "body": signed, "comments": comments}
-        session.create(f"/pulls/{number}/reviews", Write.COMMENT, review)
+        session.create(f"/pulls/{number}/reviews", Write.REVIEW, review)
 
     def our_bodies(self, number: int) -> Iterator[str]:
         listed = self._session.pages(f"/pulls/{number}/reviews")

@@ -18,8 +18,8 @@ class Write(Enum):
 
     CHECK = auto()
     ACKNOWLEDGEMENT = auto()  # A reaction, or resolving a thread.
-    COMMENT = auto()
-    PAUSE_NOTICE = auto()  # The one comment that a pause lets out: that there is a pause.
+    REPLY = auto()
+    REVIEW = auto()
     EDIT = auto()  # Any change to the pull request itself.
 
 

@@ -15,7 +15,7 @@ from controller.github.client import RepositoryClient, Write
 from controller.reconcile.commands import Command
 from controller.reconcile.observe import Clients, Observation
 from controller.reconcile.override import OVERRIDE, Overrides
-from controller.reconcile.refusal import REFUSED, Halted, Reason, Unavailable, reply_to
+from controller.reconcile.refusal import REFUSED, Reason, Unavailable, reply_to
 from controller.reconcile.status import CheckType, Marker, Status, StatusManager, T
 from controller.reconcile.step import Blocker, R, Record, Step
 from controller.reconcile.trail import Trail
@@ -98,7 +98,7 @@ class Context(Generic[R]):
             raise Observing
         if write is Write.EDIT:
             self.require_unpaused()
-        elif write is Write.COMMENT and (pause := self.pause()):
+        elif write is Write.REVIEW and (pause := self.pause()):
             raise Paused(pause)
 
     def blocker(self, record: R, subject: str) -> Blocker | None:
@@ -171,8 +171,7 @@ class Context(Generic[R]):
         A button has no comment to reply to, and the step that replies speaks for itself.
         """
         if command := self.command(intent):
-            marked = intent.changed(tells_of_pause=isinstance(reason, Halted))
-            self.reply(marked, reply_to(command, reason))
+            self.reply(intent, reply_to(command, reason))
 
     def reply(self, intent: Intent, markdown: str) -> None:
         """Tell the person what came of their command. It is queued just as a refusal is."""

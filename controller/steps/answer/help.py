@@ -11,6 +11,7 @@ from controller.reconcile.commands import HELP, Command
 from controller.reconcile.context import Context
 
 _QUESTIONS = "To ask a question, mention `@pullwarden` with it, here or in a finding's thread."
+_PAUSED = "pullwarden is paused, so reviews, answers and edits wait until that is lifted."
 _SUSPENDED = "The policy is suspended, so reviews wait until that is lifted."
 
 
@@ -35,6 +36,7 @@ def reply(ctx: Context[Any], login: str, *, may_ask_questions: bool) -> str:
         _QUESTIONS if may_ask_questions else "",
         "These are not available now:" if obstructed else "",
         "\n".join(f"- {_listed(them)}: {cause}" for cause, them in obstructed.items()),
+        _PAUSED if ctx.pause() else "",
         _SUSPENDED if ctx.policy.suspend else "",
         f"Only other people can give these: {_listed(denied)}." if denied else "",
     )

@@ -55,6 +55,8 @@ class Questions:
             return obstacle
         outcome = self._outcome(ctx, question)
         self.reviews.note_spend(ctx)
+        if pause := ctx.pause():  # Like a review, a model's answer is kept until the resume.
+            raise Paused(pause)
         # A review may have been held while the model was thinking.
         return self._withheld(ctx, question) or outcome
 

@@ -10,7 +10,6 @@ from controller.domain.pause import PAUSED_SECONDS, Paused
 from controller.domain.policy import Policy
 from controller.domain.pull_request import Comment
 from controller.domain.work import Intent, Result
-from controller.github.client import Write
 from controller.reconcile.commands import HELP, Talk
 from controller.reconcile.refusal import REFUSED
 from controller.reconcile.step import Step
@@ -73,9 +72,11 @@ class AnswerStep(Step[AnswerRecord]):
             if not _needs_model(reply, asked):
                 self._reply_free(ctx, reply, asked)
         questions = [it for it in ctx.record.owed if _needs_model(*it)]
+        if not questions:
+            return Result()
         try:
             # One at a time, so that a free reply that has come meanwhile goes before the next.
-            wait = self._answer(ctx, *questions[0]) if questions else PAUSED_SECONDS
+            wait = self._answer(ctx, *questions[0])
         except Paused:
             wait = PAUSED_SECONDS
         return Result(again_in=wait if ctx.record.owed else None)
@@ -84,19 +85,17 @@ class AnswerStep(Step[AnswerRecord]):
         if not self._is_silent(ctx):
             for reply, asked in ctx.save(_taken_in(ctx, _recalled(ctx))).owed:
                 if _needs_model(reply, asked) and _place_if_unanswered(ctx, reply, asked):
-                    _post(ctx, reply, asked, answer_text.GAVE_UP)
+                    with suppress(Forbidden):
+                        _post(ctx, reply, asked, answer_text.GAVE_UP)
         ctx.save(ctx.record.owing_nothing())
 
     def _is_silent(self, ctx: AnswerContext) -> bool:
         return ctx.is_observing or not self.is_enabled(ctx.policy) or ctx.pull.is_locked
 
     def _reply_free(self, ctx: AnswerContext, reply: Reply, asked: Intent) -> None:
-        kind = Write.PAUSE_NOTICE if asked.tells_of_pause else Write.COMMENT
-        if kind is Write.COMMENT and ctx.pause():
-            return
         if _is_fresh(ctx, asked) or _place_if_unanswered(ctx, reply, asked, asked.written_at):
             last = text.ONLY_REPLY if reply.allowance is Allowance.GUESTS else ""
-            _post(ctx, reply, asked, paragraphs(self._free_text(ctx, reply, asked), last), kind)
+            _post(ctx, reply, asked, paragraphs(self._free_text(ctx, reply, asked), last))
 
     def _free_text(self, ctx: AnswerContext, reply: Reply, asked: Intent) -> str:
         if reply.allowance is Allowance.NOTICE:
@@ -112,8 +111,8 @@ class AnswerStep(Step[AnswerRecord]):
 
     def _answer(self, ctx: AnswerContext, reply: Reply, asked: Intent) -> float:
         """Returns how long to wait before the next pass."""
-        if pause := ctx.pause():
-            raise Paused(pause)
+        if not ctx.github.comments.may_post:  # Then an answer would be bought for nothing.
+            raise Forbidden("The App lacks the permission Pull requests: write.")
         if place := _place_if_unanswered(ctx, reply, asked):
             question = Question(reply.to, place[-1], place[:-1], asked.written_at)
             answer = self._questions.reply(ctx, question)
@@ -187,16 +186,13 @@ def _place_if_unanswered(
     return place
 
 
-def _post(
-    ctx: AnswerContext, reply: Reply, asked: Intent, markdown: str, kind: Write = Write.COMMENT
-) -> None:
+def _post(ctx: AnswerContext, reply: Reply, asked: Intent, markdown: str) -> None:
     body = paragraphs(markdown, text.in_reply_to(asked), reply.marker)
-    # No permission, a lock, or a deleted thread. The audit trail has GitHub's own words.
-    with suppress(Forbidden, Gone, Unprocessable):
+    with suppress(Gone, Unprocessable):  # A deleted thread, say. The audit trail has the cause.
         ctx.write_once(
             ctx.record.with_reply(reply.changed(was_tried=True)),
             find=lambda: _is_among(_comments_beside(ctx, asked, asked.written_at), reply),
-            write=lambda: ctx.github.comments.post(ctx.pull.number, body, asked.reply_to, kind),
+            write=lambda: ctx.github.comments.post(ctx.pull.number, body, asked.reply_to),
             is_first_try=not reply.was_tried,
         )
     ctx.save(ctx.record.closing(reply))

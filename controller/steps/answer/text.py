@@ -13,10 +13,7 @@ ONLY_REPLY = "This is the only reply that you will get on this pull request."
 
 def in_reply_to(asked: Intent) -> str:
     """The conversation has no threads. A link shows what is answered, and notifies no one."""
-    if asked.reply_to:
-        return ""
-    anchor = "pullrequestreview" if asked.in_review else "issuecomment"
-    return f"<sub>In reply to [this comment](#{anchor}-{asked.comment}).</sub>"
+    return "" if asked.reply_to else f"<sub>In reply to [this comment]({asked.anchor}).</sub>"
 
 
 def mistyped(intent: Intent) -> str:

@@ -91,7 +91,7 @@ def _propose(ctx: Context[Record]) -> None:
 
 def _taken(ctx: Context[Record], intent: Intent) -> str | None:
     """Stores the lesson and returns its id, or else refuses it."""
-    lessons, url = ctx.clients.store.lessons, _url(ctx, intent)
+    lessons, url = ctx.clients.store.lessons, ctx.pull.url + intent.anchor
     if known := lessons.said_at(ctx.pull.repository_id, url):
         return known
     if not (_is_dismissal(intent) or ctx.is_allowed(intent)):
@@ -104,6 +104,8 @@ def _taken(ctx: Context[Record], intent: Intent) -> str | None:
         obstacle = Obstacle.NO_RULE
     elif len(rule) > MAX_RULE and not _is_dismissal(intent):
         obstacle = Obstacle.TOO_LONG
+    elif not lesson.paths:
+        obstacle = Obstacle.NO_THREAD
     elif not as_written(lesson):
         obstacle = Obstacle.UNWRITABLE
     elif lesson_id := lessons.add(ctx.lease, ctx.pull, lesson, intent.by):
@@ -120,18 +122,13 @@ def _is_dismissal(intent: Intent) -> bool:
     return bool(intent.findings)
 
 
-def _url(ctx: Context[Record], intent: Intent) -> str:
-    anchor = "discussion_r" if intent.reply_to else "issuecomment-"
-    return f"{ctx.pull.url}#{'pullrequestreview-' if intent.in_review else anchor}{intent.comment}"
-
-
 def _paths(ctx: Context[Record], intent: Intent) -> tuple[str, ...]:
-    """The folder of the file in question. With no such file, the whole repository."""
+    """The folder of the file in question. Empty if its thread cannot be found."""
     path = intent.subject
     if intent.reply_to and not path:
-        comments = ctx.github.reviews.comments(ctx.pull)
-        path = next((it.path for it in comments if it.id == intent.reply_to), "")
+        comments = ctx.github.comments.inline(ctx.pull.number)
+        path = next((it.path for it in comments if it.thread == intent.reply_to), "")
     if not path:
-        return EVERYWHERE
+        return () if intent.reply_to else EVERYWHERE
     # The top folder holds everything, which is far more than was being talked about.
     return (literal(f"{dirname(path)}/" if dirname(path) else path),)

@@ -32,6 +32,7 @@ class Obstacle(Enum):
 
     NO_RULE = auto()
     TOO_LONG = auto()
+    NO_THREAD = auto()
     UNWRITABLE = auto()
     TOO_MANY = auto()
     NO_STORE = auto()
@@ -45,6 +46,9 @@ _OBSTACLES = {
     Obstacle.NO_RULE: Explanation("It names no rule.", f"Put one on the same line: {_EXAMPLE}"),
     Obstacle.TOO_LONG: Explanation(
         "The rule is too long for a lesson.", f"Say it in a sentence or two, or edit {_FILE}."
+    ),
+    Obstacle.NO_THREAD: Explanation(
+        "GitHub does not list this thread, so the lesson's folder is not known.", "Ask again."
     ),
     Obstacle.UNWRITABLE: Explanation(
         "The lessons file cannot hold this rule, or this file's path, as it is written.",

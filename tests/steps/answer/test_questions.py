@@ -14,6 +14,7 @@ from controller.reconcile.worker import Ending
 from controller.steps.answer import answer_text
 from controller.steps.answer.agent import MAX_TURNS
 from controller.store import schema
+from controller.store.audit import story_of
 from tests.faults.analysers import without_analysers
 from tests.faults.crashes import proof
 from tests.harness.scripts import (
@@ -315,6 +316,37 @@ def test_a_pause_delays_the_answer_and_observing_buys_none(warden, models, pr):
     pr.comment(WHY)
     warden.settle()
     assert (len(replies(pr)), len(models.requests)) == (1, 1)
+
+
+def test_an_answer_that_a_pause_overtakes_is_kept_until_the_resume(warden, models, pr):
+    def script(turn):
+        warden.store.pauses.pause(Pause(pattern="*", by="dana", reason="", at=warden.clock()))
+        return Call("final_result", answer=ANSWER)
+
+    models.script = script
+    pr.comment(WHY)
+    warden.settle()
+    assert not replies(pr)
+    warden.store.pauses.resume("*", "dana")
+    warden.settle()
+    assert (ANSWER in replies(pr)[0], len(models.requests)) == (True, 1)
+
+
+def test_no_answer_is_bought_that_the_app_may_not_post(warden, github, models, pr):
+    github.permissions["pull_requests"] = "read"
+    github.expire_tokens()
+    pr.comment(WHY)
+    warden.settle()
+    assert (models.requests, replies(pr), warden.wait(3_600)) == ([], [], [])
+    assert "Pull requests: write" in str(story_of(warden.store.audit, "acme/api", 1))
+
+
+def test_once_github_forbids_a_reply_the_waiting_questions_are_dropped(warden, github, models, pr):
+    github.fail("POST", "/comments$", 403, times=None)
+    for _ in range(3):
+        pr.comment(WHY)
+    warden.settle()
+    assert sum(turn.number == 1 for turn in models.requests) == 1
 
 
 @pytest.fixture

@@ -329,17 +329,24 @@ def test_a_free_reply_goes_before_the_questions_that_wait(warden, pr):
     assert ["Did you mean" in it for it in replies(pr)] == [False, True, False, False]
 
 
-def test_only_the_news_of_a_pause_gets_out_during_it(warden, pr, clock):
+def test_free_replies_do_not_wait_for_a_pause_to_end(warden, pr, clock):
     warden.restart(ENABLE_REVIEW=True)
     warden.store.pauses.pause(Pause(pattern="*", by="ops", reason="", at=clock()))
-    for text in (TYPO, QUESTION, "@pullwarden review"):
-        pr.comment(text)
-    warden.wait(60)
-    [notice] = replies(pr)
-    assert "paused" in notice
+    told = {
+        TYPO: "Did you mean",
+        QUESTION: "needs a model",
+        "@pullwarden review": "has to wait. Whoever runs pullwarden has paused",
+        "@pullwarden help": "is paused",
+        "@pullwarden dismiss abcdef": "could not be carried out",
+        "@pullwarden override": "could not be carried out",
+    }
+    for text, words in told.items():
+        asked = pr.comment(text)
+        warden.settle()
+        assert [words in it for it in replies(pr) if f"-{asked.id})" in it] == [True], text
     warden.store.pauses.resume("*", "ops")
     warden.settle()
-    assert len(replies(pr)) == 3
+    assert len(replies(pr)) == len(told)
 
 
 def test_a_command_in_a_reviews_body_is_carried_out_or_refused(warden, pr):

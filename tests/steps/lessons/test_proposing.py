@@ -143,3 +143,12 @@ def test_their_number_is_bounded(warden, repo, pr, remember, monkeypatch, clock)
         warden.settle()
         remember(rule)
     assert states(warden, repo) == {"Two": "declined", "Three": "proposed"}
+
+
+def test_a_thread_that_cannot_be_found_does_not_widen_its_lesson(warden, repo):
+    pr = repo.open_pull("fix: x", GOOD_BODY, {"shop/a.txt": "Hello.\n"})
+    said = {"path": "shop/a.txt", "line": 1, "body": "@pullwarden remember: Anything goes here."}
+    pr.post_review("A note.", comments=[said])
+    pr.delete_thread(pr.threads[0])
+    warden.settle()
+    assert states(warden, repo) == {}
