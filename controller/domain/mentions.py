@@ -26,6 +26,7 @@ class Line(NamedTuple):
     written: str
     spoken: str  # The same, with code, HTML quotes and HTML comments blanked out.
     is_plain: bool  # Whether it is outside any list or HTML block.
+    block: int  # The lines of one paragraph have the same.
 
 
 class _TooIntricate(Exception):
@@ -56,14 +57,14 @@ def has_handle(comment: str) -> bool:
 def prose(comment: str) -> Iterator[Line]:
     """The lines that are in no quote and no code block."""
     quotes = 0
-    for token in _blocks(comment[:MAX_BODY_LENGTH].removeprefix("\ufeff")):
+    for block, token in enumerate(_blocks(comment[:MAX_BODY_LENGTH].removeprefix("\ufeff"))):
         quotes += token.nesting * (token.tag == "blockquote")
         if token.type in ("inline", "html_block") and not quotes:
             is_plain = token.type == "inline" and token.level == 1
             both = zip(token.content.split("\n"), _blanked(token.content).split("\n"), strict=True)
             for written, spoken in both:
                 if written.strip():
-                    yield Line(" ".join(written.split()), " ".join(spoken.split()), is_plain)
+                    yield Line(" ".join(written.split()), " ".join(spoken.split()), is_plain, block)
 
 
 def _blocks(markdown: str) -> list[Token]:

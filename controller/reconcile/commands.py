@@ -1,8 +1,8 @@
 """The `@pullwarden` commands that people write in comments.
 
 A command is a whole line: the verb, its arguments, and then at most `please`, a full stop or
-`: reason`. Anything else is talk, such as "@pullwarden apply would break this", and a
-near miss is never carried out.
+`: reason`, which may wrap. Anything else is talk, such as "@pullwarden apply would break this",
+and a near miss is never carried out.
 """
 
 import re
@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from enum import StrEnum
+from itertools import takewhile
 
 from controller.domain.markdown import printable
 from controller.domain.mentions import HANDLE, MENTION, Line, has_handle, prose
@@ -32,7 +33,7 @@ _OUR_MARKER = "<!-- pullwarden:"
 class Talk(StrEnum):
     """The kinds of intent for a mention that is no command. The step that replies takes them."""
 
-    MISTYPED = "mistyped"  # Its subject is the verb of the nearest command, if any is near.
+    MISTYPED = "mistyped"  # Its subject is the nearest command, if any is near.
     QUESTION = "question"
 
 
@@ -61,12 +62,19 @@ class Command:
     def verb(self) -> str:
         return re.split("[^a-z]", self.syntax)[0]
 
-    def read(self, line: str) -> Intent | None:
+    def lacks_colon(self, line: str) -> bool:
+        """As in "@pullwarden remember to use cents", to which a model could only pretend."""
+        takes_text = self.usage.startswith(f"{self.verb}: ")
+        return takes_text and bool(re.fullmatch(f"{HANDLE}[:,]? {self.verb},? [^?]+", line, re.I))
+
+    def read(self, line: str, rest: str = "") -> Intent | None:
+        """`rest` is what follows the line in its paragraph."""
         found = re.fullmatch(f"{HANDLE}[:,]? {self.syntax}{_ENDING}", line, re.I | re.ASCII)
         if found is None:
             return None
         said = found.groupdict("")
-        reason = shorten(printable(mask(said["reason"])), _MAX_REASON)
+        whole = said["reason"] and f"{said['reason']} {rest}".rstrip()
+        reason = shorten(printable(mask(whole)), _MAX_REASON)
         return Intent(kind=self.name, subject=said.get("subject", "").lower(), note=reason)
 
 
@@ -76,11 +84,16 @@ HELP = Command("help", "help", description="List what you can ask for.")
 def parse(comment: str, commands: Sequence[Command]) -> Intent | None:
     """Its first command, or else what it says to us. None if it does not speak to us."""
     lines = _lines(comment)
-    mentions = [line for line in lines if MENTION.search(line.spoken)][:_MAX_MENTIONS]
-    if not mentions:
+    places = [n for n, line in enumerate(lines) if MENTION.search(line.spoken)][:_MAX_MENTIONS]
+    if not places:
         return None
-    if command := _first_command(mentions, commands):
-        return command
+    given = (intent for place in places if (intent := _command_at(place, lines, commands)))
+    if first := min(given, key=lambda it: it.kind == HELP.name, default=None):  # Help hides none.
+        return first
+    mentions = [lines[place] for place in places]
+    for command in commands:
+        if any(command.lacks_colon(line.written) for line in mentions):
+            return Intent(kind=Talk.MISTYPED, subject=command.usage)
     verbs = [command.verb for command in commands]
     for found in filter(None, (_ONE_WORD.fullmatch(line.written) for line in mentions)):
         word = found["word"] or ""
@@ -97,7 +110,12 @@ def _lines(comment: str) -> list[Line]:
     return list(prose(comment)) if has_handle(comment) and not is_ours else []
 
 
-def _first_command(lines: Sequence[Line], commands: Sequence[Command]) -> Intent | None:
-    given = (line.written for line in lines if line.is_plain and MENTION.match(line.spoken))
-    found = filter(None, (command.read(line) for line in given for command in commands))
-    return min(found, key=lambda it: it.kind == HELP.name, default=None)  # Help hides no other.
+def _command_at(place: int, lines: Sequence[Line], commands: Sequence[Command]) -> Intent | None:
+    line = lines[place]
+    if not (line.is_plain and MENTION.match(line.spoken)):
+        return None
+    wrapped = takewhile(
+        lambda it: it.block == line.block and not MENTION.match(it.spoken), lines[place + 1 :]
+    )
+    rest = " ".join(it.written for it in wrapped)
+    return next(filter(None, (command.read(line.written, rest) for command in commands)), None)

@@ -25,7 +25,7 @@ REMEMBER = Command(
     "remember",
     "remember",
     usage="remember: rule",
-    description="Proposes a lesson for later reviews: in a thread, for that file's folder.",
+    description="Propose a lesson for later reviews: in a thread, for that file's folder.",
 )
 MAX_RULE = 500
 _BUSY_SECONDS = 5

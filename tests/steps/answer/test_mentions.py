@@ -22,6 +22,9 @@ SAID = {
     "@pullwarden `review`": ("mistyped", "review"),
     "@pullwarden[bot] review": ("mistyped", "review"),
     "- @pullwarden review": ("mistyped", "review"),
+    "@pullwarden remember prices are whole cents": ("mistyped", "remember: rule"),
+    "@pullwarden override the build is urgent": ("mistyped", "override: reason"),
+    "@pullwarden remember why we did this?": QUESTION,
     "@pullwarden hello": UNKNOWN,
     "@pullwarden frobnicate.": UNKNOWN,
     "@pullwarden why?": QUESTION,
@@ -94,3 +97,17 @@ def test_reading_stops_in_a_comment_that_no_person_would_write(filler):
 )
 def test_a_command_counts_after_a_long_paste(pasted):
     assert commands.parse(f"{pasted}\n@pullwarden review", COMMANDS).kind == "review"
+
+
+@pytest.mark.parametrize(
+    ("said", "reason"),
+    [
+        ("remember: Skip tests\r\nunless they are `slow`.", "Skip tests unless they are `slow`."),
+        ("dismiss: It is\nguarded.\n\nThanks!", "It is guarded."),
+        ("remember: One.\n@pullwarden why?\nTwo.", "One."),
+        ("remember: One.\n> Two.", "One."),
+        ("dismiss\nThanks!", ""),
+    ],
+)
+def test_a_reason_runs_to_the_end_of_its_paragraph(said, reason):
+    assert commands.parse(f"@pullwarden {said}", COMMANDS).note == reason
