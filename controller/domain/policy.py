@@ -293,6 +293,28 @@ class LessonsPolicy(Section):
     """What becomes of `remember` and of dismissals' reasons. `list` keeps them, and opens no PR."""
 
 
+class CiCommand(Section):
+    run: Annotated[str, Field(min_length=1, max_length=2_000)]
+    """The shell command that repeats the job's check in the sandbox."""
+    fixer: Annotated[str, Field(max_length=2_000)] = ""
+    """A shell command that may mend a failure with no model, such as a formatter."""
+
+
+class CiPolicy(Section):
+    enabled: bool = False
+    """Whether failed CI jobs are explained in the check `pullwarden/ci`. That needs no model."""
+    fix: bool = False
+    """Whether a mend is tried in the sandbox, for the jobs that `commands` names."""
+    commands: dict[Name, CiCommand] = Field(default={}, max_length=100)
+    """Commands by job name, with `*` as a wildcard. The exact name wins, and then the longest."""
+
+    def command_for(self, job: str) -> CiCommand | None:
+        """The order of the entries cannot decide, since Kubernetes sorts them."""
+        patterns = sorted(self.commands, key=lambda it: (it != job, -len(it), it))
+        pattern = wildcard_match(job, patterns)
+        return None if pattern is None else self.commands[pattern]
+
+
 class SandboxPolicy(Section):
     image: Annotated[str, Field(pattern=r"^[\w./:@-]*$", max_length=400)] = ""
     """The container image that holds the project's dependencies, for `SANDBOX=kubernetes`."""
@@ -362,6 +384,7 @@ class Policy(Section):
     review: ReviewPolicy = ReviewPolicy()
     answers: AnswersPolicy = AnswersPolicy()
     lessons: LessonsPolicy = LessonsPolicy()
+    ci: CiPolicy = CiPolicy()
     sandbox: SandboxPolicy = SandboxPolicy()
     gate: GatePolicy = GatePolicy()
     override: OverridePolicy = OverridePolicy()

@@ -457,6 +457,33 @@ spec:
                     - 'off'
                     type: string
                 type: object
+              ci:
+                properties:
+                  enabled:
+                    description: Whether failed CI jobs are explained in the check `pullwarden/ci`. That needs no model.
+                    type: boolean
+                  fix:
+                    description: Whether a mend is tried in the sandbox, for the jobs that `commands` names.
+                    type: boolean
+                  commands:
+                    additionalProperties:
+                      properties:
+                        run:
+                          description: The shell command that repeats the job's check in the sandbox.
+                          maxLength: 2000
+                          minLength: 1
+                          type: string
+                        fixer:
+                          description: A shell command that may mend a failure with no model, such as a formatter.
+                          maxLength: 2000
+                          type: string
+                      required:
+                      - run
+                      type: object
+                    description: Commands by job name, with `*` as a wildcard. The exact name wins, and then the longest.
+                    maxProperties: 100
+                    type: object
+                type: object
               sandbox:
                 properties:
                   image:
@@ -582,6 +609,10 @@ spec:
                   - autofix.enabled
                   - autofix.labels
                   - autofix.model
+                  - ci
+                  - ci.commands
+                  - ci.enabled
+                  - ci.fix
                   - gate
                   - gate.holdPrivateSecurity
                   - gate.minConfidence
