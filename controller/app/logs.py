@@ -13,12 +13,18 @@ from controller.domain.markdown import printable
 from controller.domain.secrets import mask
 
 
+def readable(secrets: Sequence[Callable[[], str]]) -> list[str]:
+    """A secret's file can be missing for a moment, while it is being replaced."""
+    known = []
+    for secret in secrets:
+        with suppress(InvalidConfiguration):
+            known.append(secret())
+    return known
+
+
 def configure(level: str, secrets: Sequence[Callable[[], str]]) -> None:
     def masked(_logger: WrappedLogger, _method: str, event: EventDict) -> EventDict:
-        known = []
-        for secret in secrets:
-            with suppress(InvalidConfiguration):
-                known.append(secret())
+        known = readable(secrets)
         return {
             name: printable(mask(value, known)) if isinstance(value, str) else value
             for name, value in event.items()

@@ -10,6 +10,7 @@ from controller.steps.answer.question import Questions
 from controller.steps.answer.step import AnswerStep
 from controller.steps.autofix.step import AutofixStep
 from controller.steps.lessons.step import LessonsStep
+from controller.steps.ci.step import CiStep
 from controller.steps.review.for_answers import ForAnswers
 from controller.steps.review.step import ReviewStep
 from controller.steps.validate.step import ValidateStep
@@ -26,4 +27,5 @@ def steps(
         review,
         lessons,
         AnswerStep(Questions(ForAnswers(review), sources, retriever)),
+        CiStep(),
     ]

@@ -11,6 +11,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from controller.app.eviction import Evictor
+from controller.app.logs import readable
 from controller.app.settings import Settings
 from controller.app.steps import steps
 from controller.domain.check import REVIEW_CHECK
@@ -69,7 +70,8 @@ def build_clients(settings: Settings, database: Database, clock: Clock = time.ti
     access = model_access(settings) if settings.uses_agents else ModelAccess()
     models = Models(access, clock, Breaker(clock), partial(_note_missing_model, store.notes, clock))
     github, sandbox = build_github(settings, clock), build_sandbox(settings)
-    return Clients(github, store, models, lambda: layers, clock, sandbox=sandbox)
+    secrets = partial(readable, settings.secrets())
+    return Clients(github, store, models, lambda: layers, clock, sandbox=sandbox, secrets=secrets)
 
 
 def build_sandbox(settings: Settings) -> Sandbox | None:

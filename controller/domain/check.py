@@ -13,6 +13,7 @@ from controller.domain.text import fit_bytes
 
 VALIDATE_CHECK = "pullwarden/validate"
 REVIEW_CHECK = "pullwarden/review"
+CI_CHECK = "pullwarden/ci"
 MARKER_OPENING = "<!-- pullwarden:v1:"
 
 # GitHub documents this limit in characters but enforces it in bytes.

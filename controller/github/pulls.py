@@ -44,9 +44,12 @@ class Pulls:
 
     def changed_files(self, number: int, limit: int) -> list[ChangedFile]:
         listed = islice(self._session.pages(f"/pulls/{number}/files"), limit)
-        return [
-            ChangedFile(file["filename"], file["status"], file.get("patch", "")) for file in listed
-        ]
+        return list(map(_changed_file, listed))
+
+    def files_changed_since(self, fork: str, commit: str) -> list[ChangedFile]:
+        """What `commit` has changed since it parted from `fork`. GitHub lists at most 300."""
+        compared = self._session.get(f"/compare/{fork}...{commit}", per_page=1)
+        return list(map(_changed_file, compared.get("files", ())))
 
     def commits(self, number: int, limit: int = 250) -> list[Commit]:
         """Oldest first. GitHub lists at most 250."""
@@ -98,6 +101,10 @@ class Pulls:
 def login_of(user: dict[str, Any] | None) -> str:
     """GitHub gives no user for an account that has been deleted."""
     return str((user or {}).get("login", ""))
+
+
+def _changed_file(file: dict[str, Any]) -> ChangedFile:
+    return ChangedFile(file["filename"], file["status"], file.get("patch", ""))
 
 
 def _proven_author(commit: dict[str, Any]) -> str:

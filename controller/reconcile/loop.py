@@ -159,7 +159,7 @@ class Reconciler:
         policy = ctx.policy if ctx else self.clients.policies().resolve(key.repository).policy
         statuses = ctx.statuses if ctx else StatusManager(github, self.clients.store, lease)
         for step in self.steps:
-            if step.check and step.is_enabled(policy):
+            if step.check and not step.check.is_informational and step.is_enabled(policy):
                 with statuses.editing(step.check, key.sha, step.mode(policy)) as status:
                     if ctx and (report := step.rejudge(ctx.of(step))):
                         status.report(ctx.pull, report)

@@ -1,6 +1,6 @@
 """The start of every reconcile: the live pull request, and the policy that applies to it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -48,6 +48,7 @@ class Clients:
     clock: Callable[[], float]
     deployment: Deployment = Deployment()
     sandbox: Sandbox | None = None  # None where the operator has turned none on.
+    secrets: Callable[[], Sequence[str]] = tuple  # Our own, as they are now, for masking.
 
 
 @dataclass(frozen=True)

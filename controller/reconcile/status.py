@@ -102,6 +102,7 @@ class CheckType(Generic[T]):
     marker: type[Marker[T]]
     render: Callable[[T, str], Check]  # Given one report, and the name.
     judges_text: bool = False  # Then an edit of the title or description ends an override.
+    is_informational: bool = False  # It cannot block, so it is never required or enforced.
 
     def showing(self, marker: Marker[T]) -> Check:
         """Checks belong to commits, so pull requests on one commit share one. The worst wins."""
@@ -263,6 +264,8 @@ class Status(Generic[T]):
         if is_news and manager.trail and self.mode is Mode.OBSERVE:
             outcome = f"fail ({', '.join(rules)})" if rules else "pass"
             text = f"Observed only. Enforced, {check.name} would {outcome}: {check.title}."
+            if self.check.is_informational:
+                text = f"Observed only. {check.name} would say: {check.title}."
             manager.trail.add(Entry(Kind.DECISION, text, {"summary": check.summary}))
 
     def _is_here(self, report: T) -> bool:

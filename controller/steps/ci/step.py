@@ -1,0 +1,116 @@
+"""The CI step: says why a pull request's CI is red, and whose fault that is."""
+
+from collections.abc import Sequence
+
+from controller.domain.audit import Entry, Kind
+from controller.domain.check import CI_CHECK, Check, Conclusion
+from controller.domain.ci import CiSeen, CommitCi
+from controller.domain.policy import Policy
+from controller.domain.work import Result
+from controller.reconcile.context import Context
+from controller.reconcile.status import CheckType
+from controller.reconcile.step import Step
+from controller.steps.ci import text
+from controller.steps.ci.evidence import Gatherer
+from controller.steps.ci.failures import Read, alike, failed_jobs, without_gates
+from controller.steps.ci.fault import whose_fault
+from controller.steps.ci.reading import Reader
+from controller.steps.ci.record import CiRecord, Failure, Fault, JobLink, Standing
+from controller.steps.ci.report import CiMarker, CiReport
+from controller.store.database import Transaction
+
+CiContext = Context[CiRecord]
+
+_LOG_DELAY_SECONDS = 60  # How long after its job a log is awaited. Then the sweep takes over.
+_LOOK_AGAIN_SECONDS = 10
+
+
+class CiStep(Step[CiRecord]):
+    name = "ci"
+    record = CiRecord
+    check: CheckType[CiReport] = CheckType(CI_CHECK, CiMarker, text.render, is_informational=True)
+    follows_ci = True
+
+    def is_enabled(self, policy: Policy) -> bool:
+        return policy.ci.enabled
+
+    def reconcile(self, ctx: CiContext) -> Result:
+        if not self.is_due(ctx):
+            return Result()
+        pull = ctx.pull
+
+        # Observe, and decide.
+        ci = ctx.github.actions.results(pull.head_sha)
+        record, gates = _explained(ctx, ci, Reader(ctx, saves=True))
+        # GitHub lists the files of whatever the head is now, so a push spoils the evidence.
+        if record.failures and ctx.github.pulls.read(pull.number).head_sha != pull.head_sha:
+            return Result(again_in=0, keeps_intents=True)
+
+        # Act.
+        record = ctx.save(record)
+
+        # Report, unless CI has never failed on this commit.
+        with ctx.status(self.check) as status:
+            if record.readings or status.marker.report_on(pull):
+                status.report(pull, CiReport.of(pull, ci, record.failures, gates))
+        # Only now may the sweep take this look as done.
+        awaits_log = any(it.problem and it.problem.may_pass for it in record.readings.values())
+        ctx.save(record.changed(seen=ci.seen.changed(is_settled=False) if awaits_log else ci.seen))
+        is_recent = ctx.clients.clock() < ci.seen.changed_at + _LOG_DELAY_SECONDS
+        return Result(again_in=_LOOK_AGAIN_SECONDS if awaits_log and is_recent else None)
+
+    def preview(self, ctx: CiContext) -> Check:
+        """What the check would say, with nothing saved or written."""
+        ci = ctx.github.actions.results(ctx.pull.head_sha)
+        record, gates = _explained(ctx, ci, Reader(ctx, saves=False))
+        report = CiReport.of(ctx.pull, ci, record.failures, gates)
+        if not record.failures:
+            return Check(CI_CHECK, Conclusion.NEUTRAL, "No job has failed", text.notes(report))
+        return self.check.showing(CiMarker.of([report], ""))
+
+    def ci_seen(self, record: CiRecord) -> CiSeen:
+        return record.seen
+
+    def on_save(
+        self, ctx: CiContext, transaction: Transaction, old: CiRecord, new: CiRecord
+    ) -> list[Entry]:
+        said = {text.decision(it) for it in old.at(new.head).failures}
+        return [
+            Entry(Kind.DECISION, decision, _details(new.head, failure))
+            for failure in new.failures
+            if (decision := text.decision(failure)) not in said
+        ]
+
+
+def _explained(ctx: CiContext, ci: CommitCi, reader: Reader) -> tuple[CiRecord, list[JobLink]]:
+    """The record with the head's failures, and the gates that are red because of them."""
+    read, gates = without_gates([(it, reader.read(it.red)) for it in failed_jobs(ci)])
+    gatherer = Gatherer(ctx, reader)
+    failures = [_failure(key, group, reader, gatherer) for key, group in alike(read).items()]
+    failures.sort(key=lambda it: (list(Standing).index(it.standing), list(Fault).index(it.fault)))
+    return reader.record.changed(failures=tuple(failures)), list(map(reader.link, gates))
+
+
+def _failure(key: str, group: Sequence[Read], reader: Reader, gatherer: Gatherer) -> Failure:
+    first, reading = group[0]
+    jobs = [it.red for it, _ in group if it.standing is first.standing]
+    evidence = gatherer.evidence(key, group)
+    failure = Failure(
+        key=key,
+        jobs=tuple(map(reader.link, jobs)),
+        job_count=len(jobs),
+        source=first.red.source,
+        state=first.red.state,
+        standing=first.standing,
+        reading=reading,
+        evidence=evidence,
+        fault=whose_fault(reading.excerpt, evidence),
+    )
+    # Fields that are not set above, such as what was bought for it, carry over.
+    earlier = reader.record.failure(key) or failure
+    return earlier.changed(**{name: getattr(failure, name) for name in failure.model_fields_set})
+
+
+def _details(head: str, failure: Failure) -> dict[str, object]:
+    evidence = failure.evidence.changed(lines=failure.evidence.lines[:3])
+    return {"head": head, "fault": failure.fault, **evidence.model_dump(mode="json")}
