@@ -9,8 +9,8 @@ from controller.reviewer.retrieval.retriever import Retriever
 from controller.steps.answer.question import Questions
 from controller.steps.answer.step import AnswerStep
 from controller.steps.autofix.step import AutofixStep
-from controller.steps.lessons.step import LessonsStep
 from controller.steps.ci.step import CiStep
+from controller.steps.lessons.step import LessonsStep
 from controller.steps.review.for_answers import ForAnswers
 from controller.steps.review.step import ReviewStep
 from controller.steps.validate.step import ValidateStep

@@ -108,7 +108,7 @@ class Reader:
 
     @cached_property
     def _secrets(self) -> Sequence[str]:
-        return (*self._ctx.clients.secrets(), self._ctx.github.git_token())
+        return (*self._ctx.clients.secrets(), self._ctx.github.git_token)
 
 
 def _may_heal(problem: LogProblem | None) -> bool:

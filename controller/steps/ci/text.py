@@ -140,7 +140,8 @@ def _whose(report: CiReport, failure: Failure) -> Iterator[str]:
 
     also = "" if failure.fault is Fault.CHANGE else " also"
     if evidence.lines:
-        yield f"The failure{also} points at {_lines(report, evidence.lines)}, which this PR changed."
+        lines = _lines(report, evidence.lines)
+        yield f"The failure{also} points at {lines}, which this PR changed."
     elif evidence.changes_workflow:
         yield f"This PR{also} changes the workflow's file."
     elif failure.fault is Fault.UNKNOWN and evidence.files:
@@ -188,18 +189,23 @@ def _advice(report: CiReport, failure: Failure) -> str:
         if evidence.times_failed > 1:
             return "Another re-run may not help. Check what this PR adds to the job's needs."
         return f"{_RERUN} If it fails again, check what this PR adds to the job's needs."
+    return f"{_where_to_look(failure)} {_step(failure)}".rstrip()
+
+
+def _where_to_look(failure: Failure) -> str:
+    evidence = failure.evidence
     if failure.state is State.STARTUP_FAILURE:
         return "Open the run, where GitHub says what is wrong with the workflow's file."
     if failure.fault is Fault.CHANGE:
-        return f"Fix the error and push. {_step(failure)}".rstrip()
+        return "Fix the error and push."
     if not _has_log(failure):
         where = "the job" if failure.jobs[0].url else "its details, in this PR's list of checks,"
-        return f"Open {where} and read its log. {_step(failure)}".rstrip()
+        return f"Open {where} and read its log."
     if evidence.files:
-        return f"Start with {code(evidence.files[0])}. {_step(failure)}".rstrip()
+        return f"Start with {code(evidence.files[0])}."
     if evidence.base and evidence.base.outcome is OnBase.PASSES:
-        return f"Treat it as this PR's until a re-run passes. {_step(failure)}".rstrip()
-    return f"Check whether your change could cause that error. {_step(failure)}".rstrip()
+        return "Treat it as this PR's unless a re-run passes."
+    return "Check whether your change could cause that error."
 
 
 def _step(failure: Failure) -> str:

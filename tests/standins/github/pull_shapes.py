@@ -52,7 +52,7 @@ def pull(pr):
     }
 
 
-def changed_file(pr, change):
+def changed_file(repo, sha, change):
     shape = {
         "filename": change.path,
         "status": change.status,
@@ -60,9 +60,9 @@ def changed_file(pr, change):
         "additions": change.count("+"),
         "deletions": change.count("-"),
         "changes": change.count("+") + change.count("-"),
-        "blob_url": f"{pr.repo.html_url}/blob/{pr.head_sha}/{change.path}",
-        "raw_url": f"{pr.repo.html_url}/raw/{pr.head_sha}/{change.path}",
-        "contents_url": f"{pr.repo.url}/contents/{change.path}?ref={pr.head_sha}",
+        "blob_url": f"{repo.html_url}/blob/{sha}/{change.path}",
+        "raw_url": f"{repo.html_url}/raw/{sha}/{change.path}",
+        "contents_url": f"{repo.url}/contents/{change.path}?ref={sha}",
     }
     if 0 < len(change.patch) <= 500_000:
         shape["patch"] = change.patch

@@ -2,7 +2,8 @@
 
 from ...loopback import Response
 from .. import pull_shapes
-from ..refusals import check_fields, validation_failed
+from ..diffs import pull_diff
+from ..refusals import check_fields, not_found, validation_failed
 from .routing import route
 
 LIST_CHOICES = {
@@ -78,7 +79,36 @@ def update_pull(call, number):
 def list_files(call, number):
     pr = call.pull(number)
     changes = list(pr.diff().values())[:3000]
-    return call.page(changes, lambda change: pull_shapes.changed_file(pr, change))
+    return call.page(changes, lambda it: pull_shapes.changed_file(pr.repo, pr.head_sha, it))
+
+
+@route("GET", r"~/compare/([0-9a-f]{40})\.\.\.([0-9a-f]{40})", "contents:read")
+def compare(call, base, head):
+    """Only the commits are paged. The files are those changed since the merge base."""
+    repo, git = call.repo, call.repo.git
+    if not (git.resolve(f"{base}^{{commit}}") and git.resolve(f"{head}^{{commit}}")):
+        raise not_found()
+    ahead, behind = git.since(base, head), git.since(head, base)
+    merge_base = git.read("merge-base", base, head).decode().strip()
+    changes = list(pull_diff(repo.path, base, head).values())[:300]
+    page = f"{repo.html_url}/compare/{base}...{head}"
+    return {
+        "url": f"{repo.url}/compare/{base}...{head}",
+        "html_url": page,
+        "permalink_url": page,
+        "diff_url": f"{page}.diff",
+        "patch_url": f"{page}.patch",
+        "base_commit": pull_shapes.commit(repo, *git.log("-1", base)),
+        "merge_base_commit": pull_shapes.commit(repo, *git.log("-1", merge_base)),
+        "status": ["identical", "ahead", "behind", "diverged"][bool(ahead) + 2 * bool(behind)],
+        "ahead_by": len(ahead),
+        "behind_by": len(behind),
+        "total_commits": len(ahead),
+        "commits": [
+            pull_shapes.commit(repo, it) for it in ahead[: int(call.query.get("per_page", 250))]
+        ],
+        "files": [pull_shapes.changed_file(repo, head, it) for it in changes],
+    }
 
 
 @route("GET", r"~/pulls/(\d+)/commits", "pull_requests:read")
