@@ -150,19 +150,28 @@ def _github(settings: Settings) -> Iterator[Note]:
         yield "warning", "the App subscribes to no events, so GitHub sends it no webhooks"
     if missing := str(rights.lacking(needed)):
         yield "error", f"in the App's settings, add: {missing}"
+    installations = app.installations(credentials)
     for purpose, wanted in _optional_rights(settings, has_webhook=bool(rights.events)):
         if lacking := str(rights.plus(needed).lacking(wanted)):
             yield "warning", f"{purpose}, add: {lacking}"
+        elif not missing:
+            for it in installations:
+                if late := str(it.rights.plus(needed).lacking(wanted)):
+                    yield "warning", f"{purpose}, an owner of {it.account} has to approve: {late}"
     # An owner cannot approve what the App does not yet ask for.
-    yield from _installed(app.installations(credentials), None if missing else needed)
+    yield from _installed(installations, None if missing else needed)
 
 
 def _optional_rights(settings: Settings, *, has_webhook: bool) -> Iterator[tuple[str, app.Rights]]:
     yield "if you use a merge queue", app.MERGE_QUEUE_RIGHTS
-    if not has_webhook:  # Then no comment is heard.
-        return
     layers = _readable_policies(settings)
     policies = [layers.under(it).policy for it in layers.policies] or [layers.environment]
+    if any(it.ci.enabled for it in policies):
+        for what, rights in (("logs", app.CI_RIGHTS), ("commit statuses", app.CI_STATUS_RIGHTS)):
+            wanted = rights if has_webhook else rights.without_events()
+            yield f"for `ci.enabled` to read {what}", wanted
+    if not has_webhook:  # Then no comment is heard.
+        return
     if settings.enable_autofix:
         yield "for `@pullwarden undo` to be heard", app.UNDO_RIGHTS
     if any(it.answers.enabled for it in policies):

@@ -159,3 +159,15 @@ def test_an_old_git_is_named_by_the_first_failure(old_git):
             repository.search(commit, "a", 1)
         with pytest.raises(GitFailed):
             git(repository.path, "cat-file", "-p", "absent")
+
+
+def test_ci_without_its_optional_rights_is_a_warning(cli, variables, github, repo, tmp_path):
+    env = variables(POLICY_FILE=policy_file(tmp_path, "ci: {enabled: true}"))
+    result = cli("doctor", env=env)
+    assert result.exit_code == 0, result.stdout
+    assert "to read logs, add: permission actions: read, event workflow_run" in result.stdout
+    github.installations[1].approved = dict(github.permissions)
+    github.grant_ci()
+    assert "an owner of acme has to approve: permission actions" in cli("doctor", env=env).stdout
+    github.installations[1].approved = None
+    assert "ci.enabled" not in cli("doctor", env=env).stdout

@@ -55,7 +55,7 @@ class Caller:
         if self.kind == "person":
             writer = LEVELS[repo.collaborators.get(self.login)] >= LEVELS["write"]
             return level == "read" or (writer and name != "checks")
-        grants = [repo.hub.permissions]
+        grants = [repo.hub.granted(self.installation)]
         if self.permissions is not None:
             grants.append({"metadata": "read"} | self.permissions)
         return all(LEVELS[granted.get(name)] >= LEVELS[level] for granted in grants)

@@ -114,6 +114,10 @@ class GitHub:
             payload = {"action": "deleted", "installation": shape, "repositories": repositories}
             self.deliver("installation", by, payload)
 
+    def granted(self, installation):
+        record = self.installations.get(installation)
+        return (record and record.approved) or self.permissions
+
     def grant_ci(self):
         """Add the optional permissions and events that `setup --ci` asks for."""
         self.permissions = {"actions": "read", "statuses": "read"} | self.permissions

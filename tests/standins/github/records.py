@@ -21,6 +21,7 @@ class Installation:
     account: str
     created_at: float
     suspended: bool = False
+    approved: dict[str, str] | None = None  # Its permissions, while they lag behind the App's.
 
 
 @dataclass

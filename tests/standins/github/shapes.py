@@ -91,7 +91,7 @@ def installation(hub, record):
         "target_type": "Organization",
         "repository_selection": "selected",
         "single_file_name": None,
-        "permissions": dict(hub.permissions),
+        "permissions": dict(record.approved or hub.permissions),
         "events": sorted(hub.events),
         "access_tokens_url": f"{hub.url}/app/installations/{record.id}/access_tokens",
         "repositories_url": f"{hub.url}/installation/repositories",

@@ -38,14 +38,14 @@ def create_token(call, number):
     check_sizes(call.body, {"repositories": 500, "repository_ids": 500})
     permissions = call.body.get("permissions") or None
     for name, level in (permissions or {}).items():
-        if level not in LEVELS or LEVELS[level] > LEVELS[hub.permissions.get(name)]:
+        if level not in LEVELS or LEVELS[level] > LEVELS[hub.granted(installation.id).get(name)]:
             raise Refusal(422, "The permissions requested are not granted to this installation.")
     chosen = _chosen_repositories(call, installation)
     ids = {repo.id for repo in chosen} or None
     grant = {
         "token": hub.credentials.for_installation(installation.id, permissions, ids),
         "expires_at": shapes.timestamp(hub.clock() + TOKEN_SECONDS),
-        "permissions": dict(permissions or hub.permissions),
+        "permissions": dict(permissions or hub.granted(installation.id)),
         "repository_selection": "selected",
     }
     if chosen:
