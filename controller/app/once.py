@@ -8,11 +8,12 @@ from controller.app.settings import Settings
 from controller.domain.check import Check
 from controller.domain.errors import Gone, Permanent
 from controller.domain.pull_request import PullRequest
-from controller.domain.work import Lease, PullKey, Work
+from controller.domain.work import FIRST_STEP, Lease, PullKey, Work
 from controller.github.client import RepositoryClient
 from controller.reconcile.loop import Reconciler
 from controller.reconcile.pool import Runner
 from controller.reconcile.worker import Worker
+from controller.steps.ci.step import CiStep
 from controller.steps.validate.step import ValidateStep
 from controller.store.database import Database
 from controller.telemetry import traces
@@ -26,6 +27,7 @@ class Reconciled:
 
 
 def reconcile_once(key: PullKey, *, dry_run: bool) -> Reconciled:
+    """A dry run previews the check of the key's step."""
     settings = Settings.load()
     level = "error" if settings.log_level == "info" else settings.log_level
     logs.configure(level, settings.secrets())
@@ -36,9 +38,13 @@ def reconcile_once(key: PullKey, *, dry_run: bool) -> Reconciled:
         key = replace(key, repository=live.repository)
         worker = wiring.build_worker(settings, clients)
         if dry_run:
-            return Reconciled(key, live.is_open, [preview(worker.reconciler, key)])
+            return Reconciled(key.at(FIRST_STEP), live.is_open, [preview(worker.reconciler, key)])
         database.migrate()
         return Reconciled(key, live.is_open, _run_once(worker, key))
+
+
+def explain_ci(key: PullKey) -> Reconciled:
+    return reconcile_once(key.at(CiStep.name), dry_run=True)
 
 
 def read_pull(github: RepositoryClient, key: PullKey) -> PullRequest:
@@ -46,13 +52,15 @@ def read_pull(github: RepositoryClient, key: PullKey) -> PullRequest:
     try:
         return github.pulls.read(key.number)
     except Gone:
-        raise Gone(f"{key} does not exist, or these credentials cannot see it") from None
+        raise Gone(
+            f"{key.at(FIRST_STEP)} does not exist, or these credentials cannot see it"
+        ) from None
 
 
 def preview(reconciler: Reconciler, key: PullKey) -> Check:
-    """The validate check that a real pass would write. It touches no store."""
+    """The check that a real pass would write. It touches no store."""
     ctx = reconciler.dry_run(key)
-    assert isinstance(ctx.step, ValidateStep)
+    assert isinstance(ctx.step, ValidateStep | CiStep)
     return ctx.step.preview(ctx)
 
 

@@ -23,6 +23,7 @@ from controller.cli.terminal import (
     ReviewFormat,
     exit_with,
     pull_key,
+    pull_key_unless_a_file,
     say,
 )
 
@@ -220,14 +221,26 @@ def review(
 def ci(
     source: Annotated[
         str | None,
-        Argument(metavar="LOG", help="A job's log. With - or a pipe, standard input."),
+        Argument(
+            metavar="LOG|OWNER/REPO#N",
+            help="A job's log, or a pull request. With - or a pipe, standard input.",
+        ),
     ] = None,
     output: FormatOption = Format.TEXT,
 ) -> None:
-    """Show the lines of a CI log that say why the job failed. Needs no account and no model.
+    """Show why CI failed, from one job's log or for a pull request. It calls no model.
 
-    Secrets are masked. The exit status is 0 whenever the log could be read.
+    A log needs no account. For a pull request, it prints what the check would say and writes
+    nothing, so a personal GITHUB_TOKEN will do. Secrets are masked. The exit status is 0 whenever
+    the log or the pull request could be read.
     """
+    if source and (key := pull_key_unless_a_file(source)):
+        from controller.app.once import explain_ci
+        from controller.cli.printers.checks import print_checks
+
+        print_checks(explain_ci(key), output, dry_run=True)
+        return
+
     from controller.app.ci_log import read_log
     from controller.cli.printers.ci_log import print_excerpt
 

@@ -1,6 +1,7 @@
 """What all commands share: their common arguments, and how they print and fail."""
 
 import json
+import os
 import re
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
@@ -52,6 +53,14 @@ def pull_key(text: str) -> "PullKey":
     if found is None:
         raise InvalidConfiguration(f"{text!r} is not OWNER/REPO#N or a pull request's URL")
     return PullKey(found[1], int(found[2]))
+
+
+def pull_key_unless_a_file(text: str) -> "PullKey | None":
+    """A file may be named like a pull request, and then it is the file that is meant."""
+    try:
+        return None if os.path.lexists(text) else pull_key(text)
+    except InvalidConfiguration:
+        return None
 
 
 def repository_name(text: str) -> str:
