@@ -31,7 +31,8 @@ from controller.ingress.routing import Router
 from controller.reviewer import sarif
 
 _PULL_EVENTS = ("pull_request", "pull_request_review", "pull_request_review_comment")
-_WEBHOOK_EVENTS = (*_PULL_EVENTS, "issue_comment", "merge_group")
+_CI_EVENTS = ("workflow_run", "check_run", "status")
+_WEBHOOK_EVENTS = (*_PULL_EVENTS, *_CI_EVENTS, "issue_comment", "merge_group")
 
 
 class Job(BaseModel, frozen=True, alias_generator=str.upper):
@@ -193,14 +194,14 @@ def work_asked(job: Job) -> Work | None:
     routed = _route(job)
     number = job.input_pr_number or _mentioned_on(job)
     if number is None:
-        return routed
+        return None if job.only_reviews and job.github_event_name in _CI_EVENTS else routed
     key = PullKey(job.github_repository, number)
     return routed if routed and routed.key == key else Work(key, delivery=job.github_run_id)
 
 
 def reply_asked(job: Job) -> list[Work]:
     """Work that skips validation. Of a workflow's jobs, only the one that validates replies."""
-    work = None if job.only_reviews else _route(job)
+    work = None if job.only_reviews or job.github_event_name in _CI_EVENTS else _route(job)
     return [work] if work and work.key.step != FIRST_STEP else []
 
 
@@ -226,6 +227,13 @@ def as_job_runs_it(job: Job, work: Work) -> Work:
 def earlier_head(job: Job) -> str:
     is_push = job.event.get("action") == "synchronize"
     return _sha(job.event.get("before")) if is_push else ""
+
+
+def branch_of_run(job: Job) -> str:
+    """As `owner:branch`, if the event is about a workflow's run."""
+    owner = _field(job.event, "workflow_run", "head_repository", "owner", "login")
+    branch = _field(job.event, "workflow_run", "head_branch")
+    return f"{owner}:{branch}" if owner and branch else ""
 
 
 def gets_no_secrets(job: Job) -> bool:

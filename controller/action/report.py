@@ -5,7 +5,7 @@ from pathlib import Path
 
 from controller.action.job import Job
 from controller.domain.budget import in_dollars
-from controller.domain.check import VALIDATE_CHECK, Check, Conclusion, read_marker
+from controller.domain.check import CI_CHECK, VALIDATE_CHECK, Check, Conclusion, read_marker
 from controller.domain.markdown import code, paragraphs, printable, quoted
 from controller.steps.review.report import ReviewMarker
 
@@ -58,12 +58,14 @@ class Report:
         conclusions = {
             "validate" if it.name == VALIDATE_CHECK else "review": it.conclusion or ""
             for it in self.checks
+            if it.name != CI_CHECK
         }
         return {"verdict": self.verdict, **conclusions, "cost-usd": f"{self.cost / 1e6:.6f}"}
 
 
 def _is_held(check: Check) -> bool:
-    state = None if check.name == VALIDATE_CHECK else read_marker(check.text, ReviewMarker)
+    is_review = check.name not in (VALIDATE_CHECK, CI_CHECK)
+    state = read_marker(check.text, ReviewMarker) if is_review else None
     return state is not None and any(report.held for report in state.pulls)
 
 

@@ -12,6 +12,7 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_ex
 from controller.action.job import (
     Job,
     as_job_runs_it,
+    branch_of_run,
     earlier_head,
     gets_no_secrets,
     reply_asked,
@@ -22,7 +23,7 @@ from controller.action.worker import SetUpFaults, drain
 from controller.app import logs, wiring
 from controller.app.once import preview, read_pull
 from controller.app.settings import Settings
-from controller.domain.check import VALIDATE_CHECK, Check, Conclusion
+from controller.domain.check import CI_CHECK, VALIDATE_CHECK, Check, Conclusion
 from controller.domain.errors import (
     CannotWriteChecks,
     InvalidConfiguration,
@@ -32,7 +33,7 @@ from controller.domain.errors import (
 )
 from controller.domain.pull_request import PullRequest
 from controller.domain.secrets import mask
-from controller.domain.work import FIRST_STEP, Key, MergeGroupKey, PullKey, Work
+from controller.domain.work import FIRST_STEP, CommitKey, Key, MergeGroupKey, PullKey, Work
 from controller.github.client import RepositoryClient
 from controller.reconcile.loop import Reconciler
 from controller.reconcile.observe import Clients, Deployment
@@ -54,6 +55,7 @@ _READ_ONLY = (
     " `pull_request_target`."
 )
 _MEND = "Mend the workflow's secrets, inputs or `permissions`, and re-run the job."
+_CI_IS_OFF = "This event is news of CI, and `ci.enabled` is off in the policy, so nothing was done."
 _NO_SECRET = (
     "set the marker-secret input to a random secret: every workflow writes as the same bot,"
     " so unsigned state could be forged"
@@ -77,6 +79,9 @@ def run() -> bool:
 
 def _reconcile(job: Job, work: Work, scratch: Path, report: Report) -> None:
     settings = job.settings()
+    if isinstance(work.key, CommitKey) and not _may_explain_ci(job, settings):
+        report.warnings.append(_CI_IS_OFF)
+        return
     read_only = not (settings.secret("marker_secret") or settings.secret("github_app_private_key"))
     if read_only and not gets_no_secrets(job):
         raise InvalidConfiguration(_NO_SECRET)
@@ -97,11 +102,31 @@ def _reconcile(job: Job, work: Work, scratch: Path, report: Report) -> None:
             report.warnings.append(_NO_PERIODIC_CAPS)
         database.migrate()
         try:
-            _work_off(job, reconciler, work, report)
+            if isinstance(work.key, CommitKey):
+                _explain_ci(job, reconciler, work, report)
+            else:
+                _work_off(job, reconciler, work, report)
         except CannotWriteChecks:
             _preview(job, reconciler, work.key, report)
         finally:
             report.cost = clients.store.tallies.by_key(SPEND_BY_MODEL).total()
+
+
+def _may_explain_ci(job: Job, settings: Settings) -> bool:
+    resolved = job.policy_layers(settings).resolve(job.github_repository)
+    return resolved.policy.ci.enabled or resolved.stack.opens("ci.enabled")
+
+
+def _explain_ci(job: Job, reconciler: Reconciler, work: Work, report: Report) -> None:
+    """The check is informational, so it is not repeated as a status for anyone to require."""
+    commit, faults = work.key, SetUpFaults()
+    assert isinstance(commit, CommitKey)
+    github = reconciler.clients.github.repository(commit.repository)
+    numbers = github.pulls.open_with_head(commit.sha, branch_of_run(job))
+    keys = [PullKey(commit.repository, number, commit.step) for number in numbers]
+    drain(reconciler, [replace(work, key=key) for key in keys], faults, lambda: None)
+    report.checks = _shown(github, [CI_CHECK], commit.sha, None) if keys else []
+    report.warnings += faults.of_models
 
 
 def _work_off(job: Job, reconciler: Reconciler, work: Work, report: Report) -> None:

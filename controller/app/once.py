@@ -52,9 +52,8 @@ def read_pull(github: RepositoryClient, key: PullKey) -> PullRequest:
     try:
         return github.pulls.read(key.number)
     except Gone:
-        raise Gone(
-            f"{key.at(FIRST_STEP)} does not exist, or these credentials cannot see it"
-        ) from None
+        name = key.at(FIRST_STEP)
+        raise Gone(f"{name} does not exist, or these credentials cannot see it") from None
 
 
 def preview(reconciler: Reconciler, key: PullKey) -> Check:

@@ -230,9 +230,10 @@ def ci(
 ) -> None:
     """Show why CI failed, from one job's log or for a pull request. It calls no model.
 
-    A log needs no account. For a pull request, it prints what the check would say and writes
-    nothing, so a personal GITHUB_TOKEN will do. Secrets are masked. The exit status is 0 whenever
-    the log or the pull request could be read.
+    A log needs no account. For a pull request, it prints what the check would
+    say and writes nothing, so a personal GITHUB_TOKEN will do.
+
+    Secrets are masked. The exit status is 0 whenever the input could be read.
     """
     if source and (key := pull_key_unless_a_file(source)):
         from controller.app.once import explain_ci

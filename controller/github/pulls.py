@@ -37,9 +37,13 @@ class Pulls:
         listed = map(parse, self._session.pages("/pulls", state="open"))
         return (it for it in listed if self._session.credentials.writes_as(it.author.login))
 
-    def open_with_head(self, sha: str) -> list[int]:
-        """GitHub's own commit-to-PR look-up can miss forks, so this reads the open list."""
-        listed = self._session.pages("/pulls", state="open")
+    def open_with_head(self, sha: str, label: str = "") -> list[int]:
+        """GitHub's own commit-to-PR look-up can miss forks, so this reads the open list.
+
+        Knowing the head's `owner:branch` makes that one request.
+        """
+        narrowed = {"head": label} if label else {}
+        listed = self._session.pages("/pulls", state="open", **narrowed)
         return [pull["number"] for pull in listed if pull["head"]["sha"] == sha]
 
     def changed_files(self, number: int, limit: int) -> list[ChangedFile]:

@@ -17,6 +17,7 @@ from .runner import ACTION, MARKER_SECRET
 
 EXAMPLES = sorted((ROOT / "examples" / "workflows").glob("*.yml"))
 FORKS = ROOT / "examples" / "workflows" / "forks.yml"
+CI = FORKS.with_name("ci.yml")
 FORKS_TRIGGER = FORKS.with_name("forks-trigger.yml")
 
 
@@ -105,10 +106,11 @@ def test_the_fork_example_needs_no_pull_request_target(runner, github, repo, mod
 
 def test_no_script_holds_an_expression_and_examples_use_real_inputs():
     assert not any("${{" in step["run"] for step in ACTION["runs"]["steps"])
-    assert len(EXAMPLES) == 5
+    assert len(EXAMPLES) == 6
     for example in set(EXAMPLES) - {FORKS_TRIGGER}:
         assert our_step(example)["with"].keys() <= ACTION["inputs"].keys()
-        assert load(example)["jobs"]["pullwarden"]["permissions"]["statuses"] == "write"
+        statuses = load(example)["jobs"]["pullwarden"]["permissions"]["statuses"]
+        assert statuses == ("read" if example == CI else "write")  # Its check is never required.
         assert "actions/checkout" not in example.read_text()
 
 

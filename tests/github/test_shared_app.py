@@ -102,3 +102,12 @@ def test_an_owner_with_capitals_is_served_by_event_and_by_sweep(warden, github, 
     warden.sweep()
     assert missed.check().conclusion == "success"
     assert sts.accounts_asked == ["bigcorp"] * 2  # Once by each process.
+
+
+def test_ci_is_explained_with_no_permission_asked_for(warden, github, repo, sts):
+    warden.restart("ci: {enabled: true}")
+    pr = repo.open_pull("fix: x", GOOD_BODY)
+    repo.workflow_run(pr, {"test": "failure"})
+    warden.assert_at_rest()
+    assert "Actions: read" in pr.check("pullwarden/ci").summary
+    assert [set(it.query) for it in sts.requests] == [{"scope", "identity"}]

@@ -8,6 +8,8 @@ from controller.domain.ci import CiSeen
 from controller.domain.work import Result
 from controller.reconcile.step import Record, Step
 from tests.harness.scripts import GOOD_BODY
+from tests.standins.github import failed
+from tests.standins.github.hub import PERMISSIONS
 
 
 class Looked(Record, frozen=True):
@@ -151,3 +153,27 @@ def test_the_sweep_asks_nothing_about_ci_that_is_not_followed(warden, github, re
     for _ in range(2):
         warden.sweep()
     assert [it.path for it in github.requests if "/actions/" in it.path] == []
+
+
+def test_with_every_event_lost_the_sweep_keeps_the_ci_check_true(warden, github, repo):
+    github.events = []
+    warden.restart("ci: {enabled: true}")
+    github.installations[1].approved = PERMISSIONS
+    pr = repo.open_pull("fix: x", GOOD_BODY, fork=True, author="stranger")
+    run = repo.workflow_run(pr, {"test": None})
+
+    def after_a_sweep():
+        warden.sweep()
+        check = pr.check("pullwarden/ci")
+        return check and check.summary
+
+    assert after_a_sweep() is None
+    run.finish({"test": failed("error: no such name")})
+    assert "Actions: read" in after_a_sweep()
+    github.installations[1].approved = None
+    assert "no such name" in after_a_sweep()
+    run.rerun({"test": "success"})
+    assert "passed on attempt 2" in after_a_sweep()
+    writes = len(github.writes)
+    after_a_sweep()
+    assert len(github.writes) == writes
