@@ -9,6 +9,7 @@ from controller.reviewer.retrieval.retriever import Retriever
 from controller.steps.answer.question import Questions
 from controller.steps.answer.step import AnswerStep
 from controller.steps.autofix.step import AutofixStep
+from controller.steps.ci.remedy import Remedy
 from controller.steps.ci.step import CiStep
 from controller.steps.lessons.step import LessonsStep
 from controller.steps.review.for_answers import ForAnswers
@@ -27,5 +28,5 @@ def steps(
         review,
         lessons,
         AnswerStep(Questions(ForAnswers(review), sources, retriever)),
-        CiStep(),
+        CiStep(Remedy(ForAnswers(review), sources, retriever)),
     ]

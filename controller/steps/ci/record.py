@@ -5,8 +5,8 @@ from typing import Self
 
 from controller.domain.ci import CiSeen, LogProblem, Source, State
 from controller.domain.frozen import Frozen
-from controller.reconcile.step import Record
 from controller.steps.ci.log.excerpt import Excerpt
+from controller.steps.ci.remedy_record import RemedyRecord
 
 
 class Fault(StrEnum):
@@ -96,7 +96,7 @@ class Failure(Frozen, frozen=True):
         return self.reading.excerpt
 
 
-class CiRecord(Record, frozen=True):
+class CiRecord(RemedyRecord, frozen=True):
     seen: CiSeen = CiSeen()
     head: str = ""  # The commit that the fields below are about.
     readings: dict[str, Reading] = {}  # By attempt, so that no log is read twice.

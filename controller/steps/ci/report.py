@@ -8,11 +8,13 @@ from controller.domain.ci import CommitCi, State
 from controller.domain.pull_request import PullRequest
 from controller.reconcile.status import Marker, Report
 from controller.steps.ci.record import Failure, JobLink
+from controller.steps.ci.remedy_record import Remedies
 
 MAX_IN_FULL = 10  # Further failures get a line each.
 MAX_ANNOTATIONS = 50  # They fit in the request that makes the check, so none is sent twice.
 _MAX_LISTED = 60
 _MAX_NAMES = 5
+_ITEMS_FOR_A_PATCH = 20
 _BYTES_AN_ITEM = 160  # For excerpts: 24,000 in all, in a report that need not be trimmed.
 
 
@@ -26,6 +28,9 @@ class CiReport(Report, frozen=True):
     cancelled: int = 0
     is_unfinished: bool = False
     can_read_statuses: bool = True
+    remedies: Remedies = Remedies()
+    may_apply: bool = False
+    stopped: str = ""  # Why a cause or a mend has to wait.
 
     @classmethod
     def of(
@@ -69,7 +74,8 @@ class CiReport(Report, frozen=True):
                 )
             )
         omitted = self.omitted + len(self.failures) - len(listed)
-        return self.changed(failures=tuple(failures), omitted=omitted)
+        remedies = self.remedies if items >= _ITEMS_FOR_A_PATCH else self.remedies.changed(mends=())
+        return self.changed(failures=tuple(failures), omitted=omitted, remedies=remedies)
 
 
 CiMarker = Marker[CiReport]

@@ -6,16 +6,21 @@ from controller.domain.audit import Entry, Kind
 from controller.domain.check import CI_CHECK, Check, Conclusion
 from controller.domain.ci import CiSeen, CommitCi
 from controller.domain.policy import Policy
-from controller.domain.work import Result
+from controller.domain.work import Intent, Result
+from controller.reconcile.apply import APPLY, MovedOn
+from controller.reconcile.commands import Command
 from controller.reconcile.context import Context
+from controller.reconcile.refusal import Reason
 from controller.reconcile.status import CheckType
 from controller.reconcile.step import Step
-from controller.steps.ci import text
+from controller.steps.ci import remedy, text
 from controller.steps.ci.evidence import Gatherer
 from controller.steps.ci.failures import Read, alike, failed_jobs, without_gates
 from controller.steps.ci.fault import whose_fault
 from controller.steps.ci.reading import Reader
 from controller.steps.ci.record import CiRecord, Failure, Fault, JobLink, Standing
+from controller.steps.ci.remedy import Remedy
+from controller.steps.ci.remedy_record import Remedies, Subject
 from controller.steps.ci.report import CiMarker, CiReport
 from controller.store.database import Transaction
 
@@ -29,15 +34,22 @@ class CiStep(Step[CiRecord]):
     name = "ci"
     record = CiRecord
     check: CheckType[CiReport] = CheckType(CI_CHECK, CiMarker, text.render, is_informational=True)
+    commands = remedy.COMMANDS
     follows_ci = True
+
+    def __init__(self, remedies: Remedy) -> None:
+        self._remedy = remedies
 
     def is_enabled(self, policy: Policy) -> bool:
         return policy.ci.enabled
 
     def reconcile(self, ctx: CiContext) -> Result:
         if not self.is_due(ctx):
+            for intent in ctx.lease.intents(*(it.name for it in self.commands)):
+                ctx.accepts(intent)  # It never does here, and says why.
             return Result()
-        pull = ctx.pull
+        pull, remedies = ctx.pull, self._known_remedies(ctx)
+        ctx.save(ctx.record.changed(remedies=remedies))
 
         # Observe, and decide.
         ci = ctx.github.actions.results(pull.head_sha)
@@ -46,18 +58,40 @@ class CiStep(Step[CiRecord]):
         if record.failures and ctx.github.pulls.read(pull.number).head_sha != pull.head_sha:
             return Result(again_in=0, keeps_intents=True)
 
-        # Act.
-        record = ctx.save(record)
+        # Report the evidence first, since a cause or a mend can take minutes.
+        subjects = _subjects(record)
+        ctx.save(record.changed(remedies=remedy.caught_up(ctx, remedies, subjects)))
+        self._show(ctx, first := _report(ctx, ci, gates))
 
-        # Report, unless CI has never failed on this commit.
-        with ctx.status(self.check) as status:
-            if record.readings or status.marker.report_on(pull):
-                status.report(pull, CiReport.of(pull, ci, record.failures, gates))
+        # Act, and report what that has added.
+        try:
+            is_held_back = self._remedy.pursue(ctx, subjects)
+        except MovedOn:
+            return Result(again_in=0, keeps_intents=True)
+        if (report := _report(ctx, ci, gates)) != first:
+            self._show(ctx, report)
+
         # Only now may the sweep take this look as done.
         awaits_log = any(it.problem and it.problem.may_pass for it in record.readings.values())
-        ctx.save(record.changed(seen=ci.seen.changed(is_settled=False) if awaits_log else ci.seen))
+        seen = ci.seen.changed(is_settled=False) if awaits_log or is_held_back else ci.seen
+        record = ctx.save(ctx.record.changed(seen=seen))
         is_recent = ctx.clients.clock() < ci.seen.changed_at + _LOG_DELAY_SECONDS
-        return Result(again_in=_LOOK_AGAIN_SECONDS if awaits_log and is_recent else None)
+        result = Result(again_in=_LOOK_AGAIN_SECONDS if awaits_log and is_recent else None)
+        return result.again_within(ctx.blocked_for(record, pull.head_sha) if subjects else None)
+
+    def obstacle(self, ctx: CiContext, command: Command) -> Reason | None:
+        if reason := super().obstacle(ctx, command):
+            return reason
+        return remedy.obstacle(ctx, self._known_remedies(ctx), command)
+
+    def claims(self, ctx: CiContext, command: Command) -> bool:
+        return _mends(ctx.policy) and remedy.claims_apply(ctx, self._known_remedies(ctx))
+
+    def made_head(self, ctx: CiContext) -> bool:
+        return _mends(ctx.policy) and remedy.made_head(ctx, self._known_remedies(ctx))
+
+    def still_owes(self, ctx: CiContext, intent: Intent) -> bool:
+        return intent.kind != APPLY.name or ctx.record.remedies.is_applying
 
     def preview(self, ctx: CiContext) -> Check:
         """What the check would say, with nothing saved or written."""
@@ -80,6 +114,45 @@ class CiStep(Step[CiRecord]):
             for failure in new.failures
             if (decision := text.decision(failure)) not in said
         ]
+
+    def _known_remedies(self, ctx: CiContext) -> Remedies:
+        """Logs can be read again for nothing. Only the markers know what was bought or tried."""
+        if not remedy.has_means(ctx) or ctx.is_record_known:
+            return ctx.record.remedies
+        last = next(ctx.earlier_reports(CI_CHECK, CiMarker), None)
+        return last.remedies if last else Remedies()
+
+    def _show(self, ctx: CiContext, report: CiReport) -> None:
+        """Unless CI has never failed on this commit."""
+        with ctx.status(self.check) as status:
+            if ctx.record.readings or status.marker.report_on(ctx.pull):
+                status.report(ctx.pull, report)
+
+
+def _mends(policy: Policy) -> bool:
+    return policy.ci.enabled and policy.ci.fix
+
+
+def _subjects(record: CiRecord) -> list[Subject]:
+    return [
+        Subject(
+            tuple(job.name for job in it.jobs),
+            it.excerpt,
+            is_excused=it.fault not in (Fault.CHANGE, Fault.UNKNOWN),
+        )
+        for it in record.failures
+        if it.standing is Standing.RED and it.excerpt.signature
+    ]
+
+
+def _report(ctx: CiContext, ci: CommitCi, gates: Sequence[JobLink]) -> CiReport:
+    record = ctx.record
+    blocker = ctx.blocker(record, ctx.pull.head_sha)
+    return CiReport.of(ctx.pull, ci, record.failures, gates).changed(
+        remedies=record.remedies.published(),
+        may_apply=bool(record.remedies.offer) and not remedy.obstacle(ctx, record.remedies, APPLY),
+        stopped=blocker.message if blocker else "",
+    )
 
 
 def _explained(ctx: CiContext, ci: CommitCi, reader: Reader) -> tuple[CiRecord, list[JobLink]]:

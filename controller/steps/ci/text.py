@@ -5,16 +5,19 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from urllib.parse import quote
 
-from controller.domain.check import MAX_OUTPUT_BYTES, Annotation, Check
+from controller.domain.check import MAX_OUTPUT_BYTES, Annotation, Button, Check
 from controller.domain.ci import LogProblem, Source, State
 from controller.domain.markdown import code, fenced, folded, paragraphs, printable
 from controller.domain.text import counted, shorten
+from controller.reconcile.apply import APPLY
+from controller.steps.ci import remedy_text
 from controller.steps.ci.log.infrastructure import Reason
 from controller.steps.ci.reading import MAX_BYTES, MAX_JOBS
 from controller.steps.ci.record import ChangedLine, Failure, Fault, JobLink, OnBase, Standing
 from controller.steps.ci.report import MAX_ANNOTATIONS, MAX_IN_FULL, CiReport
 
 _NEVER_BLOCKS = "This check only explains. It is always neutral, and says nothing of merging."
+_APPLY = Button(APPLY.name, "Apply the mend", "Commit the patch that was tested")
 _RERUN = "Re-run the job, or ask a maintainer to."
 _VERDICTS = {
     Fault.CHANGE: "probably this PR",
@@ -50,7 +53,16 @@ def render(report: CiReport, name: str) -> Check:
             break
     annotations = tuple(islice(_annotations(report), MAX_ANNOTATIONS))
     title = printable(_title(report))
-    return Check(name, report.conclusion, title, summary, _NEVER_BLOCKS, annotations=annotations)
+    buttons = (_APPLY,) if report.may_apply else ()
+    return Check(
+        name,
+        report.conclusion,
+        title,
+        summary,
+        _NEVER_BLOCKS,
+        annotations=annotations,
+        buttons=buttons,
+    )
 
 
 def decision(failure: Failure) -> str:
@@ -85,6 +97,7 @@ def _outcome(failure: Failure) -> str:
 
 def _summary(report: CiReport, in_full: int) -> str:
     sections = [_in_full(report, it) for it in report.failures[:in_full]]
+    sections.append(remedy_text.mends(report.remedies, report.stopped, may_apply=report.may_apply))
     if lines := [_in_a_line(it) for it in report.failures[in_full:]]:
         lines += [f"- And {report.omitted} more."] * bool(report.omitted)
         sections.append(paragraphs("**Further failures**", "\n".join(lines)))
@@ -99,10 +112,12 @@ def _in_full(report: CiReport, failure: Failure) -> str:
     shown = folded(f"The lines that matter in the {source}", fenced(printable(excerpt.text)))
     others = ", ".join(map(_link, failure.jobs[1:]))
     others += _and_more(failure.job_count - len(failure.jobs), "job")
+    advice = remedy_text.advice(report.remedies, excerpt.signature) or _advice(report, failure)
     return paragraphs(
         _what(failure),
         " ".join(_whose(report, failure)),
-        f"**What to do:** {_advice(report, failure)}",
+        f"**What to do:** {advice}",
+        remedy_text.cause(report.remedies, excerpt.signature),
         others and f"{'Failed alike' if excerpt.signature else 'Also failed'}: {others}.",
         shown if excerpt.text not in ("", excerpt.headline) else "",
     )
