@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import autofix, held, proofs, review
+from . import autofix, held, proofs, red_ci, review
 from .stage import staged
 
 TOKEN = secrets.token_urlsafe(12)
@@ -14,7 +14,8 @@ SWITCHES = {"DASHBOARD_TOKEN": TOKEN, "ENABLE_AUTOFIX": True, "ENABLE_REVIEW": T
 with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
     problem = proofs.why_not(folder)
-    with staged(folder, **SWITCHES, **({} if problem else proofs.settings(folder))) as stage:
+    settings = red_ci.with_policy(folder, {} if problem else proofs.settings(folder))
+    with staged(folder, **SWITCHES, **settings) as stage:
         stage.console.print(
             "This is the real `pullwarden serve`, fed signed webhooks by a stand-in for GitHub.\n"
             "The model is scripted: the demo shows the loop, not any model's judgement."
@@ -22,6 +23,7 @@ with tempfile.TemporaryDirectory() as name:
         autofix.play(stage)
         review.play(stage)
         held.play(stage)
+        red_ci.play(stage)
         # Last, so that it is what stays on the screen.
         if problem:
             stage.narrate("The last scene, in which a test proves a finding, needs a sandbox.")

@@ -15,6 +15,7 @@ def test_the_demo_plays_to_its_end():
     expected += ["review comment · cart.py:6", "pullwarden/review · success"]
     expected += ["0 / 0 follows", "cart.py:1-2", "wrote this answer"]
     expected += ["Awaiting a maintainer", "held: The name is pasted"]
+    expected += ["pullwarden/ci · neutral · 2 failures", "Probably this PR", "Not this PR"]
     assert [text for text in expected if text not in played.stdout] == []
     if "needs a sandbox" in played.stdout:
         lacking("a working bwrap")

@@ -7,6 +7,7 @@ from controller.steps.answer.record import AnswerRecord
 from controller.steps.autofix.record import AutofixRecord
 from controller.steps.review.record import ReviewRecord
 from tests.harness.clock import Clock
+from tests.harness.red_jobs import failing_test, lint_error
 from tests.harness.requirements import program
 from tests.harness.scripts import (
     GOOD_BODY,
@@ -118,6 +119,16 @@ def answer(warden, repo):
     return _commented(warden, repo, "@pullwarden what is this for?")
 
 
+def red_ci(warden, repo):
+    warden.github.grant_ci()
+    warden.restart("ci: {enabled: true}")
+    pr = repo.open_pull("fix: x", GOOD_BODY, {"a.py": "bad\n"})
+    warden.settle()
+    repo.workflow_run("main", {"test": failing_test()})
+    repo.workflow_run(pr, {"lint": lint_error("a.py", 1), "test": failing_test()})
+    return pr
+
+
 SCENARIOS = [validation, autofix, review, follow_up, holding, releasing, apply]
 
 
@@ -169,6 +180,7 @@ def _outcome(warden, pr):
     return {
         "text": (pr.title, pr.body, len(pr.edits)),
         "checks": sorted((run.name, run.conclusion, run.title) for run in pr.repo.runs),
+        "annotations": sum(len(run.annotations) for run in pr.repo.runs),
         "reviews": (len(pr.reviews), [comment.body for comment in pr.review_comments]),
         "comments": [comment.body for comment in pr.comments],
         "resolved": [thread.resolved for thread in pr.threads],

@@ -16,6 +16,7 @@ from tests.standins.github import GitHub
 from tests.standins.models import Call, Drop, Refuse
 
 from .analysers import without_analysers
+from .simulated_ci import SimulatedCi
 
 CAP_USD, USD_A_REPLY = 0.3, 0.05
 POLICY = f"""
@@ -45,6 +46,8 @@ def simulate(seed, steps, models, directory):
         simulation = Simulation(
             random.Random(seed), warden, has_incidents=seed % 4 == 3, has_lessons=seed % 5 == 2
         )
+        if seed % 5 == 4:
+            simulation.add_ci()
         try:
             simulation.play(steps)
             simulation.let_it_heal()
@@ -78,6 +81,7 @@ class Simulation:
         self.has_faults, self.has_incidents, self.has_lessons = True, has_incidents, has_lessons
         if has_lessons:
             self.github.permissions["contents"] = "write"
+        self.ci = None
         # On a calm day most events get a reconcile of their own. On a busy one they pile up.
         self.longest_flurry = chance.choice([0, 10, 30, 60])
         warden.models.requests.clear()
@@ -91,6 +95,10 @@ class Simulation:
     @property
     def lessons_pulls(self):
         return [it for it in self.repo.pulls if it.author == self.github.bot]
+
+    def add_ci(self):
+        self.warden.restart(f"{POLICY}, ci: {{enabled: true}}")
+        self.ci = SimulatedCi(self.chance, self.repo)
 
     def play(self, steps):
         moves = {
@@ -107,6 +115,7 @@ class Simulation:
             self._pause_or_resume: 3 * self.has_incidents,
             self._remember: 8 * self.has_lessons,
             self._decide_on_lessons: 2 * self.has_lessons,
+            self._run_ci: 30 * bool(self.ci),
         }
         for move in self.chance.choices(list(moves), list(moves.values()), k=steps):
             move()
@@ -131,6 +140,7 @@ class Simulation:
             )
             if pr.state == "open":
                 self._check_verdicts(pr)
+                self.counts["red_commits"] += bool(self.ci and self.ci.check(pr))
             assert max(_replies(pr).values(), default=0) <= 1, f"a reply was repeated on {pr}"
         assert sum(it.state == "open" for it in self.lessons_pulls) <= 1, "two lessons PRs are open"
         if not self.counts["lost_databases"]:  # docs/testing.md says what losing one costs.
@@ -236,6 +246,11 @@ class Simulation:
             pr.close,
         ]
         chance.choice(acts)()
+
+    def _run_ci(self):
+        if self.pulls:
+            self.counts["ci_changes"] += 1
+            self.ci.move(self.chance.choice(self.pulls[-3:]))
 
     def _flurry(self):
         """Small changes in quick succession, such as a triage bot makes."""

@@ -8,6 +8,7 @@ from .crashes import (
     free_reply,
     lesson,
     proof,
+    red_ci,
     refusal,
 )
 
@@ -28,6 +29,11 @@ def test_a_comment_gets_one_reply_wherever_a_crash_falls(scenario, tripwire, mod
     effects = check_every_point(scenario, tripwire, models, tmp_path)
     assert sum(it.endswith("/comments") for it in effects) == 1
     assert bool(models.requests) == (scenario is answer)
+
+
+def test_red_ci_is_explained_once_wherever_a_crash_falls(tripwire, models, tmp_path):
+    effects = check_every_point(red_ci, tripwire, models, tmp_path)
+    assert sum(it.endswith("/check-runs") for it in effects) == 1
 
 
 def around_proofs(effects):

@@ -14,3 +14,8 @@ def test_pauses_in_the_midst_of_faults_lose_nothing(models, tmp_path):
     counts = simulate(3, 450, models, tmp_path)
     assert counts["reconciles"] > 50 and counts["github_faults"] and counts["model_replies"]
     assert counts["pauses"] > 1 and counts["answers"]
+
+
+def test_so_is_what_is_said_of_ci(models, tmp_path):
+    counts = simulate(4, 250, models, tmp_path)
+    assert counts["red_commits"] and counts["github_faults"]

@@ -11,7 +11,9 @@ from controller.steps.ci.record import Reading, Standing
 
 _MATRIX_VALUES = re.compile(r" \(.*")
 _MOST_STEPS_IN_A_GATE = 6  # The runner adds two, and a checkout two more.
-_RESULT = re.compile(r"\b(?:failure|cancelled|success|needs)\b", re.IGNORECASE)
+_RESULT = re.compile(
+    r"""[=!]=? ["']?(?:failure|cancelled|success)\b|\bneeds\.|"result"|\.result\b"""
+)
 _ONLY_FAILS = re.compile(r"(?:\s*+(?:echo [^\n;&|`]*+|exit \d++|false)\s*+(?:;|&&)?)++")
 _GATE_ACTION = re.compile(r"alls-green|workflow-conclusion|required-checks", re.IGNORECASE)
 
@@ -74,6 +76,12 @@ def alike(read: Iterable[Read]) -> dict[str, list[Read]]:
     return groups
 
 
+def compares_results(script: str) -> bool:
+    """Whether it seems to look at how other jobs ended. The log has their results filled in."""
+    is_shell_test = re.match(r"(?:if|test|for|jq|echo)\b|\[", script)
+    return bool((is_shell_test and _RESULT.search(script)) or _GATE_ACTION.search(script))
+
+
 def _matrix(job: Job) -> tuple[str, str]:
     return job.workflow or job.system, _MATRIX_VALUES.sub("", job.name)
 
@@ -84,6 +92,4 @@ def _looks_like_a_gate(job: Job, reading: Reading) -> bool:
     has_own_cause = found.failed_tests or found.places or found.infrastructure
     if job.source is not Source.JOB or has_own_cause or len(job.steps) > _MOST_STEPS_IN_A_GATE:
         return False
-    script = found.command
-    compares_results = _RESULT.search(script) and re.match(r"(?:if|test|for|jq|echo)\b|\[", script)
-    return bool(compares_results or _ONLY_FAILS.fullmatch(script) or _GATE_ACTION.search(script))
+    return compares_results(found.command) or bool(_ONLY_FAILS.fullmatch(found.command))

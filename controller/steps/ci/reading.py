@@ -35,9 +35,8 @@ class Reader:
 
     def link(self, job: Job) -> JobLink:
         """A matrix puts its values in the name, and a status may lead anywhere."""
-        name = shorten(visible(self._masked(job.name)), _MAX_NAME)
         url = "" if job.source is Source.STATUS else job.url
-        return JobLink(name=name, url=url, attempt=job.attempt)
+        return JobLink(name=self._name(job.name), url=url, attempt=job.attempt)
 
     def _read_into(self, field: str, limit: int, job: Job) -> Reading:
         # Another system can rewrite its check, which keeps its id.
@@ -71,6 +70,9 @@ class Reader:
             found = excerpt(counted(), self._secrets)
         except NoLog as no:
             return (earlier or self._of_output(job)).changed(problem=no.problem, size=size)
+        # A log names a step by its script's first line, and GitHub as the workflow does.
+        if sum(it.state.is_red for it in job.steps) == 1:
+            found = found.changed(step=self._name(job.failed_step))
         return Reading(excerpt=found, size=size)
 
     def _of_output(self, job: Job) -> Reading:
@@ -89,7 +91,7 @@ class Reader:
             headline, signature = lines[0], ""
         found = Excerpt(
             text=shorten("\n".join(map(disarmed, lines)), LIMIT),
-            step=shorten(visible(self._masked(job.failed_step)), _MAX_NAME),
+            step=self._name(job.failed_step),
             headline=shorten(disarmed(visible(headline)), _MAX_MESSAGE),
             failed_tests=parsed.failed_tests,
             places=annotated or parsed.places,
@@ -102,6 +104,9 @@ class Reader:
         message = shorten(disarmed(visible(self._masked(annotation.message))), _MAX_MESSAGE)
         path = shorten(self._masked(annotation.path), _MAX_MESSAGE)
         return Place(path=path, line=annotation.start_line, message=message)
+
+    def _name(self, text: str) -> str:
+        return shorten(visible(self._masked(text)), _MAX_NAME)
 
     def _masked(self, text: str) -> str:
         return "\n".join(Secrets(self._secrets).masked(text.replace("\0", "").splitlines()))

@@ -63,7 +63,7 @@ class CiReport(Report, frozen=True):
             room -= len(lines)
             shown = failure.excerpt.changed(
                 text=_without_middle(failure.excerpt.text, share) if index < MAX_IN_FULL else "",
-                failed_tests=(),
+                failed_tests=failure.excerpt.failed_tests[:1],
                 places=(),
             )
             failures.append(

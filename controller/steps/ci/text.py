@@ -11,6 +11,7 @@ from controller.domain.markdown import code, fenced, folded, paragraphs, printab
 from controller.domain.text import counted, shorten
 from controller.reconcile.apply import APPLY
 from controller.steps.ci import remedy_text
+from controller.steps.ci.failures import compares_results
 from controller.steps.ci.log.infrastructure import Reason
 from controller.steps.ci.reading import MAX_BYTES, MAX_JOBS
 from controller.steps.ci.record import ChangedLine, Failure, Fault, JobLink, OnBase, Standing
@@ -201,13 +202,14 @@ def _advice(report: CiReport, failure: Failure) -> str:
         when = "Update" if is_fixed else f"Wait for a fix on {branch}, then update"
         return f"{when} your branch from {branch}. A re-run alone would test the same code."
     if failure.fault is Fault.INFRASTRUCTURE:
+        doubt = "whether this PR changes what the job downloads, or the memory or disk that it uses"
         if evidence.times_failed > 1:
-            return "Another re-run may not help. Check what this PR adds to the job's needs."
-        return f"{_RERUN} If it fails again, check what this PR adds to the job's needs."
-    return f"{_where_to_look(failure)} {_step(failure)}".rstrip()
+            return f"Another re-run may not help. Check {doubt}."
+        return f"{_RERUN} If it fails again, check {doubt}."
+    return f"{_where_to_look(failure, branch)} {_step(failure)}".rstrip()
 
 
-def _where_to_look(failure: Failure) -> str:
+def _where_to_look(failure: Failure, branch: str) -> str:
     evidence = failure.evidence
     if failure.state is State.STARTUP_FAILURE:
         return "Open the run, where GitHub says what is wrong with the workflow's file."
@@ -217,17 +219,22 @@ def _where_to_look(failure: Failure) -> str:
         where = "the job" if failure.jobs[0].url else "its details, in this PR's list of checks,"
         return f"Open {where} and read its log."
     if evidence.files:
-        return f"Start with {code(evidence.files[0])}."
+        return f"Look for the cause in {code(evidence.files[0])}, fix it and push."
+    if compares_results(failure.excerpt.command):
+        return "This job seems only to check how others ended. Look for one that did not pass."
     if evidence.base and evidence.base.outcome is OnBase.PASSES:
-        return "Treat it as this PR's unless a re-run passes."
-    return "Check whether your change could cause that error."
+        return "Treat it as this PR's, and fix it, unless a re-run passes."
+    if failure.excerpt.failed_tests:
+        return f"Run that test on your branch and on {branch}. If only yours fails, fix it here."
+    return "Fix that error if it concerns your change. If not, show it to a maintainer."
 
 
 def _step(failure: Failure) -> str:
     command, step = failure.excerpt.command, failure.excerpt.step
     if command and "\n" not in command and len(command) <= 200:
         return f"The failing step runs {code(command)}."
-    return step and f"The failing step is {code(shorten(step, 100))}."
+    is_named = step and not (command and command.startswith(step.removeprefix("Run ").rstrip("…")))
+    return f"The failing step is {code(shorten(step, 100))}." if is_named else ""
 
 
 def _notes(report: CiReport) -> Iterator[str]:

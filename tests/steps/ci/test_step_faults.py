@@ -218,6 +218,26 @@ def test_a_script_with_a_check_of_its_own_or_with_no_other_failure_is_no_gate(re
     assert checked().title == "3 failures: 3 fault unknown"
 
 
+ADVICE = {
+    "a test": (failing_test(), "Run that test on your branch and on `main`"),
+    "a formatter": (
+        printing("set -e\nblack --check .", "error: would reformat shop/cart.py", step="Format"),
+        "Look for the cause in `shop/cart.py`, fix it and push. The failing step is `Format`.",
+    ),
+    "a gate alone": (GATES[2], "only to check how others ended"),
+    "a script's own check": (
+        printing('if ! ./deploy; then\n  echo "failure: no success"\n  exit 1\nfi'),
+        "Fix that error if it concerns your change",
+    ),
+}
+
+
+@pytest.mark.parametrize(("job", "advice"), ADVICE.values(), ids=ADVICE)
+def test_an_unknown_fault_still_has_a_next_step(repo, pr, checked, job, advice):
+    repo.workflow_run(pr, {"job": job})
+    assert advice in opening(checked())[2]
+
+
 def test_another_systems_annotations_are_evidence_and_are_not_repeated(repo, pr, checked):
     note = {"path": "shop/cart.py", "start_line": 20, "end_line": 20, "annotation_level": "failure"}
     notes = [note | {"message": "twenty is not defined"}]
