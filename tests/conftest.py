@@ -13,6 +13,7 @@ from controller.app.settings import Settings
 from controller.reviewer.analysis.analyse import SECONDS_EACH
 from controller.reviewer.analysis.workspace import Workspace
 from tests.harness.clock import Clock
+from tests.harness.forks import Fork
 from tests.harness.requirements import OCTOKIT
 from tests.harness.reuse import AnalyserScripts, CompiledSql, upgrade_from_dump
 from tests.harness.sandbox import bubblewrap
@@ -57,6 +58,14 @@ def shared_sql():
         sharing = partial(create_engine, execution_options={"compiled_cache": CompiledSql()})
         patch.setattr("controller.store.database.create_engine", sharing)
         patch.setattr("controller.store.database._upgrade", upgrade_from_dump)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forked_servers():
+    """The demo's test still starts `pullwarden serve` as a user does."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("tests.harness.process.start", Fork)
         yield
 
 

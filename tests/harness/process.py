@@ -38,16 +38,17 @@ def eventually(condition, seconds=60, meanwhile=lambda: None):
     return result
 
 
+def start(arguments, directory, environment):
+    """The tests put a `Fork` in its place. The demo and the benchmarks use it as it is."""
+    return subprocess.Popen(
+        [COMMAND, *arguments], cwd=directory, env=environment, stderr=subprocess.PIPE, text=True
+    )
+
+
 class Server:
     def __init__(self, directory, variables):
         self.lines = []
-        self.process = subprocess.Popen(
-            [COMMAND, "serve"],
-            cwd=directory,
-            env=bare_environment(directory, variables),
-            stderr=subprocess.PIPE,
-            text=True,
-        )
+        self.process = start(["serve"], directory, bare_environment(directory, variables))
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
         self._http = requests.Session()
