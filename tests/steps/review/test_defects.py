@@ -82,7 +82,7 @@ def test_a_defect_that_the_model_finds_too_is_said_once(
 
 def test_the_second_pass_cannot_refute_a_defect(warden, open_pull, models):
     def script(turn):
-        if "try to refute" in turn.prompt:
+        if "try to refute one finding" in turn.prompt:
             return Call("final_result", refuted=True, reason="Fine.", path="tax.py", quote=LINE)
         return reporting(on_the_line("Undefined name `rate`", "It crashes."))(turn)
 
