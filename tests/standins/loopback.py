@@ -3,6 +3,8 @@
 import contextlib
 import gzip
 import json
+import math
+import select
 import socket
 import socketserver
 import threading
@@ -23,11 +25,26 @@ class Request:
     content: bytes
 
 
+@dataclass(frozen=True)
+class Pace:
+    """How slowly a reply is sent. Sending ends early if the client hangs up."""
+
+    delay: float = 0  # Before the first byte.
+    gap: float = 0  # Before each byte of the body.
+    from_head: bool = False  # The status line and the headers drip too.
+
+
+SILENT = Pace(delay=math.inf)
+DRIPPING_HEAD = Pace(gap=0.02, from_head=True)
+DRIPPING_BODY = Pace(gap=0.02)
+
+
 @dataclass
 class Response:
     status: int
     body: object = None  # Bytes are sent as they are, and anything else but None as JSON.
     headers: dict[str, str] = field(default_factory=dict)
+    pace: Pace | None = None
 
 
 class LoopbackServer(socketserver.ThreadingTCPServer):
@@ -119,10 +136,32 @@ class _Connection(BaseHTTPRequestHandler):
         if not isinstance(content, bytes):
             content = b"" if content is None else json.dumps(content).encode()
         headers = CaseInsensitiveDict({"Content-Type": "application/json; charset=utf-8"})
+        headers["Date"] = self.date_time_string()
         headers.update(response.headers)
         headers["Content-Length"] = len(content)
-        self.send_response(response.status)
-        for name, value in headers.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(content)
+        lines = [
+            f"HTTP/1.1 {response.status} {self.responses.get(response.status, [''])[0]}",
+            *(f"{name}: {value}" for name, value in headers.items()),
+        ]
+        head = "\r\n".join([*lines, "", ""]).encode("latin-1")
+        self.close_connection |= headers.get("Connection") == "close"
+        if response.pace:
+            self._send_slowly(head, content, response.pace)
+        else:
+            self.wfile.write(head + content)
+
+    def _send_slowly(self, head, content, pace):
+        self._pause(pace.delay)
+        whole = head + content
+        at_once = len(whole) if not pace.gap else 0 if pace.from_head else len(head)
+        self.wfile.write(whole[:at_once])
+        for index in range(at_once, len(whole)):
+            self._pause(pace.gap)
+            self.wfile.write(whole[index : index + 1])
+
+    def _pause(self, seconds):
+        """A client that awaits a reply sends nothing, so a readable socket is a closed one."""
+        watch = select.poll()
+        watch.register(self.connection, select.POLLIN)
+        if watch.poll(None if seconds == math.inf else seconds * 1_000):
+            raise ConnectionAbortedError("the client stopped waiting")

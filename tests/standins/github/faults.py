@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ..loopback import Pace
 from .refusals import Refusal
 
 
@@ -29,6 +30,11 @@ class Trap:
 @dataclass
 class Interruption(Trap):
     callback: Callable[[], object]
+
+
+@dataclass
+class Slowdown(Trap):
+    pace: Pace
 
 
 @dataclass

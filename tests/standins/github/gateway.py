@@ -48,6 +48,7 @@ class Gateway:
         self._interrupt(request, installation)
         with hub.lock:
             fault = next((it for it in hub.faults if it.spring(request, installation)), None)
+            slowdown = next((it for it in hub.slowdowns if it.spring(request, installation)), None)
 
         # A fetch only reads immutable objects, so it need not hold up other requests.
         with contextlib.nullcontext() if is_git else hub.lock:
@@ -61,8 +62,8 @@ class Gateway:
             status, answer = (response.status, response.body) if response else (None, None)
             sent = (request.method, request.path, request.query, request.headers, _body(request))
             log = hub.git_requests if is_git else hub.requests
-            log.append(Exchange(*sent, status, answer, injected=fault is not None))
-        return response
+            log.append(Exchange(*sent, status, answer, injected=bool(fault or slowdown)))
+        return replace(response, pace=slowdown.pace) if response and slowdown else response
 
     def _interrupt(self, request, installation):
         hub = self._hub

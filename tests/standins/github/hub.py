@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..loopback import LoopbackServer
 from . import auth, shapes, webhooks
-from .faults import Fault, Interruption
+from .faults import Fault, Interruption, Slowdown
 from .gateway import Gateway
 from .log_storage import LogStorage
 from .records import Installation
@@ -61,6 +61,7 @@ class GitHub:
         self.git_requests = []
         self.faults = []
         self.interruptions = []
+        self.slowdowns = []
         self.credentials = auth.Credentials(self)
         self.log_storage = LogStorage(clock)
         self.lock = threading.RLock()
@@ -161,6 +162,12 @@ class GitHub:
         fault = Fault(method, path_regex, times, installation, *answer)
         self.faults.append(fault)
         return fault
+
+    def slow(self, method, path_regex, pace, times=1, installation=None):
+        """Carry out matching requests, git's too, and send their replies at this `Pace`."""
+        slowdown = Slowdown(method, path_regex, times, installation, pace)
+        self.slowdowns.append(slowdown)
+        return slowdown
 
     def before(self, method, path_regex, callback, times=1):
         """Run `callback()` ahead of matching requests. Others are served while it blocks."""

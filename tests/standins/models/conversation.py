@@ -5,6 +5,8 @@ import hashlib
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from ..loopback import Pace
+
 CHARACTERS_PER_TOKEN = 4
 
 
@@ -73,6 +75,14 @@ class Hang:
     """Stay silent for a while, or until the server stops, and then close the connection."""
 
     seconds: float
+
+
+@dataclass
+class Slow:
+    """Send another reply late, a byte at a time, or never. The provider has done the work."""
+
+    reply: object
+    pace: Pace
 
 
 @dataclass

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from dataclasses import replace
 from types import ModuleType
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from .conversation import (
     Hang,
     Refuse,
     Say,
+    Slow,
     Usage,
     Violation,
     demand,
@@ -178,6 +180,8 @@ class Models:
                 answer = self._answer(dialect, turn, Say("Done."), [], cached)
                 whole = json.dumps(answer.body).encode()
                 return Response(200, whole[: len(whole) // 2])
+            case Slow():
+                return replace(self._play(dialect, turn, reply.reply, cached), pace=reply.pace)
             case Hang(seconds):
                 self._server.stopping.wait(seconds)
                 return None
