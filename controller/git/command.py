@@ -2,10 +2,10 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
+from controller import processes
 from controller.domain.errors import InvalidConfiguration, Transient
 from controller.domain.text import shorten
 
@@ -55,16 +55,11 @@ def git(
         variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
         variables["GIT_CONFIG_COUNT"] = str(index + 1)
     try:
-        done = subprocess.run(
-            ["git", "-C", directory, *arguments],
-            input=given,
-            env=variables,
-            capture_output=True,
-            timeout=timeout,
-        )
+        command: processes.Command = ["git", "-C", directory, *arguments]
+        done = processes.run(command, seconds=timeout, env=variables, given=given)
     except FileNotFoundError:
         raise InvalidConfiguration("reviews need the git program on PATH") from None
-    except subprocess.TimeoutExpired:
+    except processes.TimedOut:
         raise GitFailed(f"git {arguments[0]} took more than {timeout:.0f} seconds") from None
     if done.returncode and not (may_find_nothing and done.returncode == 1):
         if done.returncode == _USAGE_ERROR and arguments != ("--version",):

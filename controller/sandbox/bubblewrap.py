@@ -15,6 +15,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, ClassVar
 
+from controller.processes import Process
 from controller.sandbox.run import (
     MAX_PRINTED_BYTES,
     Ending,
@@ -103,7 +104,7 @@ class Bubblewrap:
         except (OSError, ValueError) as error:
             return RunResult(Ending.FAULT, problem=f"The sandbox did not start: {error}.")
 
-    def _start(self, command: str, stack: ExitStack) -> subprocess.Popen[bytes]:
+    def _start(self, command: str, stack: ExitStack) -> Process:
         """When the stack closes, every process in the sandbox is killed."""
         bwrap = _program("bwrap", "bubblewrap")
         is_root, mounts = os.geteuid() == 0, self.toolchain.mounts
@@ -114,7 +115,7 @@ class Bubblewrap:
             info = stack.enter_context(os.fdopen(reader, "rb"))
             inherited.callback(os.close, writer)
             options = [*self._options(mounts, etc), "--info-fd", str(writer)]
-            process = subprocess.Popen(
+            process = Process(
                 [*launcher, bwrap, *options, "--", *self._limited(command)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -124,12 +125,12 @@ class Bubblewrap:
                 env={},  # /proc/1/environ shows bwrap's own, whatever `--clearenv` does.
             )
         assert process.stdout
-        stack.callback(process.stdout.close)
-        stack.callback(process.wait)
-        stack.callback(process.kill)
+        stack.enter_context(process)
         if is_root:  # Or the command could not open /dev/stdout.
             os.fchown(process.stdout.fileno(), _NOBODY, _NOBODY)
-        if started := info.read():
+        with process.deadline(_SET_UP_SECONDS):
+            started = info.read()
+        if started:
             stack.callback(_kill, json.loads(started)["child-pid"])
         return process
 
@@ -211,7 +212,7 @@ def _kill(first_process: int) -> None:
         os.kill(first_process, signal.SIGKILL)
 
 
-def _watch(process: subprocess.Popen[bytes], run: Run) -> RunResult:
+def _watch(process: Process, run: Run) -> RunResult:
     assert process.stdout
     output, has_started = Output(), False
     deadline = time.monotonic() + _SET_UP_SECONDS

@@ -13,32 +13,35 @@ import sys
 from contextlib import suppress
 from typing import IO, cast
 
+from controller.processes import Process
 from controller.reviewer.retrieval.outline import Outline, language_of
 
 _CPU_SECONDS = 3
+_SECONDS = 60  # For a child that is stuck without using the processor.
 _MEMORY_BYTES = 2**29
 _OUTLINE, _CHECK, _SHAPE = b"outline", b"check", b"shape"
 
 
 class _Child:
     def __init__(self) -> None:
-        self.process = subprocess.Popen(
+        self.process = Process(
             # -P keeps the working directory, which may be the code under review, off the path.
             [sys.executable, "-P", "-m", __name__],
             env={"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
         )
 
     def ask(self, job: bytes, suffix: str, content: bytes) -> bytes | None:
-        with suppress(BrokenPipeError):
-            _send(cast(IO[bytes], self.process.stdin), job, suffix.encode(), content)
-        return _receive(cast(IO[bytes], self.process.stdout))
+        with self.process.deadline(_SECONDS):
+            with suppress(BrokenPipeError):
+                _send(cast(IO[bytes], self.process.stdin), job, suffix.encode(), content)
+            return _receive(cast(IO[bytes], self.process.stdout))
 
     def close(self) -> int:
-        self.process.communicate()
+        with self.process, self.process.deadline(_SECONDS):
+            self.process.communicate()
         return self.process.returncode
 
 
