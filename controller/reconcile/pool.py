@@ -9,7 +9,8 @@ from functools import partial
 import structlog
 
 from controller.domain.errors import LeaseLost, Transient
-from controller.domain.work import Lease
+from controller.domain.fairness import AtLimit
+from controller.domain.work import Lease, Work
 from controller.reconcile.worker import Outcome, Worker
 
 log = structlog.get_logger()
@@ -45,7 +46,7 @@ class Runner:
                         return
                     time.sleep(rest_seconds)
                     expects_more = more_may_come()
-            self._leases[lease.token] = lease
+                self._leases[lease.token] = lease  # Within the turn, so the next claim sees it.
             try:
                 outcome = self._worker.process(lease)
             except Exception:
@@ -53,6 +54,9 @@ class Runner:
                 raise
             del self._leases[lease.token]
             yield outcome
+
+    def running(self, step: str) -> list[Work]:
+        return [it.work for it in self._leases.copy().values() if it.work.key.step == step]
 
     def close(self) -> None:
         """Hands back the keys that are unfinished, so that they need not time out."""
@@ -79,6 +83,8 @@ class Pool:
         self._queue = worker.clients.store.queue
         self._runner = Runner(worker)
         self._stopping = threading.Event()
+        self._sizes = sizes
+        self._at_limit = dict.fromkeys(sizes, AtLimit())
         self._turns = {step: threading.Lock() for step in sizes}
         self._threads = [
             threading.Thread(target=self._work, args=(step,), name=f"{step}-{index}", daemon=True)
@@ -110,7 +116,8 @@ class Pool:
         claim, turn = partial(self._claim, step), self._turns[step]
         try:
             for _ in self._runner.outcomes(claim, lambda: not self._stopping.is_set(), 0, turn):
-                pass
+                if self._at_limit[step]:  # Keys that were passed over may now be taken.
+                    self._queue.announce([step])
         except Exception:
             log.exception("worker died")
 
@@ -122,7 +129,8 @@ class Pool:
             return None
         try:
             self._clients.policies()  # Until they are listed, any verdict could be wrong.
-            return self._queue.claim(step)
+            self._at_limit[step] = AtLimit.among(self._runner.running(step), self._sizes[step])
+            return self._queue.claim(step, self._at_limit[step])
         except Transient as error:
             log.warning("cannot claim work", error=str(error))
             self._stopping.wait(1)

@@ -5,7 +5,6 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import product
 
 from pydantic import ValidationError
 from sqlalchemy import Connection, delete, select, update
@@ -13,12 +12,13 @@ from sqlalchemy import Connection, delete, select, update
 from controller.domain.budget import SECONDS_PER_DAY
 from controller.domain.documents import describe
 from controller.domain.errors import LeaseLost
+from controller.domain.fairness import AtLimit, Subqueue, in_turn
 from controller.domain.markdown import printable
 from controller.domain.pull_request import Version
 from controller.domain.work import Intent, Key, Lease, Result, Work, parse_key
 from controller.store.database import Database
 from controller.store.poison import PoisonQueue
-from controller.store.queue_statements import FENCE, Statements, owner
+from controller.store.queue_statements import FENCE, HAS_OTHERS, Statements, owner
 from controller.store.schema import installations, intents, queue
 
 # GitHub can redeliver for a week; a used intent must outlive that to be recognised.
@@ -29,6 +29,16 @@ def fence(connection: Connection, lease: Lease) -> None:
     """Fail the transaction unless the lease stands, and keep it standing until the commit."""
     if not connection.execute(FENCE, owner(lease)).rowcount:
         raise LeaseLost(str(lease.work.key))
+
+
+def _unless_alone(connection: Connection, at_limit: AtLimit) -> AtLimit:
+    """No worker is kept free for others where there are none."""
+    whose = {"repository": at_limit.repository, "own": at_limit.installation}
+    other_repository, other_installation = connection.execute(HAS_OTHERS, whose).one()
+    return AtLimit(
+        at_limit.repository if other_repository else None,
+        at_limit.installation if other_installation else None,
+    )
 
 
 class Queue:
@@ -72,24 +82,29 @@ class Queue:
         if asked:
             connection.execute(self._sql.add_intent, asked)
 
-    def claim(self, step: str) -> Lease | None:
-        """The longest-due key of the next installation in turn, so that none starves another.
-
-        Background keys wait until no other is due. If more are due, that is announced.
-        """
-        if not (due := self._database.scalar(self._sql.count_up_to_two, {"step": step})):
+    def claim(self, step: str, at_limit: AtLimit = AtLimit()) -> Lease | None:  # noqa: B008
+        """The longest-due key of the next installation in turn. If more are due, it says so."""
+        with self._database.read() as connection:
+            due = [
+                Subqueue(*it) for it in connection.execute(self._sql.due_subqueues, {"step": step})
+            ]
+            if due and at_limit:
+                at_limit = _unless_alone(connection, at_limit)
+        if not (due := [it for it in due if it.installation != at_limit.installation]):
             return None
-        starts = (self._last_served[step], -1) if due > 1 else (-1,)
         with self._database.write() as connection:
-            for background, after in product((False, True), starts):
-                turn = {"step": step, "background": background, "after": after}
-                while stored := connection.scalar(self._sql.next_in_turn, turn):
+            for subqueue in in_turn(due, self._last_served[step]):
+                turn = {
+                    "step": step,
+                    "passed_over": at_limit.repository or "",
+                    **subqueue._asdict(),
+                }
+                while stored := connection.scalar(self._sql.longest_due, turn):
                     if key := self._readable_key(connection, stored, step):
-                        lease = self._lease(connection, key)
-                        self._last_served[step] = lease.work.installation
-                        if due > 1:
+                        self._last_served[step] = subqueue.installation
+                        if len(due) > 1 or subqueue.has_several:
                             self.announce([step])
-                        return lease
+                        return self._lease(connection, key)
         return None
 
     def claim_key(self, key: Key) -> Lease | None:

@@ -1,15 +1,36 @@
 """The queue's SQL. It is built once, since building a statement costs more than running it."""
 
-from sqlalchemy import Double, Executable, bindparam, case, delete, func, select, update
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Double,
+    Executable,
+    Select,
+    bindparam,
+    case,
+    cast,
+    delete,
+    false,
+    func,
+    literal_column,
+    select,
+    true,
+    union_all,
+    update,
+)
 
 from controller.domain.work import MAX_TRIES, Lease
 from controller.store.database import Database
-from controller.store.schema import installations, intents, queue
+from controller.store.schema import installations, intents, queue, repositories
 
 _MAX_CAUSES_LENGTH = 8_000
 
 OWNED = (queue.c.key == bindparam("owned")) & (queue.c.token == bindparam("proof"))
 FENCE = update(queue).where(OWNED).values(token=queue.c.token)
+HAS_OTHERS = select(
+    select(repositories.c.id).where(repositories.c.name != bindparam("repository")).exists(),
+    select(repositories.c.id).where(repositories.c.installation != bindparam("own")).exists(),
+)
 
 
 def owner(lease: Lease) -> dict[str, object]:
@@ -29,19 +50,13 @@ class Statements:
             .order_by(intents.c.created_at, intents.c.delivery)
         )
 
-        paused = select(installations.c.id).where(installations.c.paused_until > now)
-        is_claimable = (
-            row.step == bindparam("step"),
-            row.due <= now,
-            row.installation.not_in(paused),
-        )
-        claimable = select(row.key).where(*is_claimable)
-        self.count_up_to_two = select(func.count()).select_from(claimable.limit(2).subquery())
-        self.next_in_turn = (
-            claimable.where(row.background == bindparam("background"))
-            .where(row.installation > bindparam("after"))
-            .order_by(row.installation, row.due)
-            .limit(1)
+        self.due_subqueues = _due_subqueues(database)
+        # No other key begins as a repository's do, with its name and then one of these signs.
+        passed = bindparam("passed_over", type_=row.key.type)
+        beginning = func.substr(row.key, 1, func.length(passed) + 1)
+        self.longest_due = (
+            _due(database, bindparam("background"), bindparam("installation"))
+            .where(beginning != passed + "#", beginning != passed + "@")
             .with_for_update(skip_locked=True)
         )
         # The try is counted now, so a key that kills its worker runs out of tries too.
@@ -74,6 +89,41 @@ class Statements:
                 where=installations.c.paused_until < until,
             )
         )
+
+
+def _due(
+    database: Database, background: ColumnElement[bool], installation: ColumnElement[int]
+) -> Select[str]:
+    row = queue.c
+    subqueue = row.background == background, row.installation == installation
+    due = select(row.key).where(row.step == bindparam("step"), *subqueue, row.due <= database.now())
+    return due.order_by(row.due).limit(1)
+
+
+def _due_subqueues(database: Database) -> Executable:
+    """It skips along the index from one installation to the next, and reads two rows of each.
+
+    So neither a rate-limited installation's keys nor deferred ones slow a claim.
+    """
+    before_any = cast(literal_column("-1"), BigInteger).label("installation")
+    starts = union_all(*(select(it.label("background"), before_any) for it in (false(), true())))
+    found = select(starts.subquery()).cte("subqueues", recursive=True)
+    row = queue.c
+    following = select(func.min(row.installation)).where(
+        row.step == bindparam("step"),
+        row.background == found.c.background,
+        row.installation > found.c.installation,
+    )
+    found = found.union_all(
+        select(found.c.background, following.scalar_subquery()).where(
+            found.c.installation.is_not(None)
+        )
+    )
+    due = _due(database, found.c.background, found.c.installation)
+    paused = select(installations.c.id).where(installations.c.paused_until > database.now())
+    return select(found, due.offset(1).scalar_subquery().is_not(None)).where(
+        found.c.installation.not_in(paused), due.scalar_subquery().is_not(None)
+    )
 
 
 def _merge(database: Database) -> Executable:

@@ -48,6 +48,22 @@ def test_validation_does_not_wait_for_a_model(tmp_path, variables, github, repo,
         gate.set()
 
 
+def test_a_stuck_repository_leaves_a_worker_for_another(tmp_path, variables, github, repo, models):
+    gate, other = threading.Event(), github.repo("acme/web")
+    stuck, answer = held(gate, proposing()), proposing()
+    models.script = stuck
+    with Server(tmp_path, variables(ENABLE_AUTOFIX=True, WORKERS=2)) as server:
+        server.await_first_sweep()
+        pulls = [repo.open_pull("stuff", GOOD_BODY, labels=LABELS) for _ in range(2)]
+        server.relay(github, until=lambda: models.requests and all(it.check() for it in pulls))
+        models.script = answer
+        late = other.open_pull("stuff", GOOD_BODY, labels=LABELS)
+        server.relay(github, until=lambda: late.title == GOOD_TITLE)
+        assert [it.title for it in pulls] == ["stuff", "stuff"]
+        gate.set()
+        eventually(lambda: all(it.title == GOOD_TITLE for it in pulls))
+
+
 def test_an_acknowledged_event_survives_sigkill(tmp_path, variables, github, repo):
     arrived, gate = threading.Event(), threading.Event()
     github.before("GET", "/pulls/1", lambda: (arrived.set(), gate.wait(60)))
