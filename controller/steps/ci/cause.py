@@ -7,11 +7,11 @@ from pydantic import BaseModel, Field
 from controller.domain.policy import BudgetPolicy
 from controller.domain.text import shorten, visible
 from controller.llm.tools import FINAL_TOOL, AgentTask, Refusal, Tool, render
-from controller.reconcile.context import Context
 from controller.reconcile.paid import Attempt, Outcome, PaidWork
 from controller.reconcile.step import Blocker
 from controller.steps.ci.checkout import Checkout
-from controller.steps.ci.remedy_record import MAX_CAUSES, MAX_CAUSES_A_COMMIT, Cause, M, Subject
+from controller.steps.ci.record import CiContext, CiRecord, Failure
+from controller.steps.ci.remedy_record import MAX_CAUSES, MAX_CAUSES_A_COMMIT, Cause
 
 _MAX_TURNS = 3
 _MAX_SECONDS = 120
@@ -37,10 +37,10 @@ def line_quoted(log: str, quote: str) -> str | None:
     return next((shorten(it.strip(), _MAX_QUOTE) for it in lines), None)
 
 
-class Explaining(PaidWork[M]):
+class Explaining(PaidWork[CiRecord]):
     """Its tries are kept with each cause, since a commit can have several."""
 
-    def __init__(self, ctx: Context[M], failure: Subject, checkout: Checkout) -> None:
+    def __init__(self, ctx: CiContext, failure: Failure, checkout: Checkout) -> None:
         super().__init__(ctx, ctx.pull.head_sha)
         self._failure = failure
         self._checkout = checkout
@@ -50,26 +50,26 @@ class Explaining(PaidWork[M]):
     def budget(self) -> BudgetPolicy:
         return self.ctx.policy.budget.for_answer()
 
-    def is_needed(self, record: M) -> bool:
+    def is_needed(self, record: CiRecord) -> bool:
         remedies = record.remedies
         if cause := remedies.cause(self._failure.signature):
             return not cause.is_over and cause.tries < self.limit
         return remedies.causes_bought < MAX_CAUSES and len(remedies.causes) < MAX_CAUSES_A_COMMIT
 
-    def prepare(self, record: M) -> M:
+    def prepare(self, record: CiRecord) -> CiRecord:
         masked = self._checkout.source.masked  # The log may print a secret that the change adds.
         self._log = masked(self._failure.excerpt.text)
         self._prompt = render(__package__, "failure.md", log=self._log, diff=self._checkout.diff)
         return record
 
-    def charged(self, record: M) -> M:
+    def charged(self, record: CiRecord) -> CiRecord:
         cause = self._cause(record)
         record = record.with_remedies(
             causes_bought=record.remedies.causes_bought + (not cause.tries)
         )
         return self._with(record, tries=cause.tries + 1)
 
-    def call(self, record: M, attempt: Attempt[M]) -> Outcome[M]:
+    def call(self, record: CiRecord, attempt: Attempt[CiRecord]) -> Outcome[CiRecord]:
         policy = self.ctx.policy.review
         models = attempt.models.using(policy.model)
         deadline = models.clock() + _MAX_SECONDS
@@ -93,13 +93,15 @@ class Explaining(PaidWork[M]):
         said = {"words": self._words, "quotes": tuple(self._quotes), "model": str(run.model)}
         return Outcome(self._with(record, **said, is_withheld=True))
 
-    def settled(self, before: M, outcome: Outcome[M], blocker: Blocker | None) -> M:
+    def settled(
+        self, before: CiRecord, outcome: Outcome[CiRecord], blocker: Blocker | None
+    ) -> CiRecord:
         """A model that failed at a cause is not paid to fail at it again."""
         if blocker:
             return (outcome.record if outcome.paid else before).changed(blocker=blocker)
         return self._with(outcome.record, is_over=True).changed(blocker=None)
 
-    def paused(self, before: M, outcome: Outcome[M]) -> M:
+    def paused(self, before: CiRecord, outcome: Outcome[CiRecord]) -> CiRecord:
         return before
 
     def _conclude(self, said: Conclusion) -> str:
@@ -113,10 +115,10 @@ class Explaining(PaidWork[M]):
         self._quotes = list(dict.fromkeys(filter(None, lines)))
         return "Done."
 
-    def _cause(self, record: M) -> Cause:
+    def _cause(self, record: CiRecord) -> Cause:
         signature = self._failure.signature
         return record.remedies.cause(signature) or Cause(signature=signature)
 
-    def _with(self, record: M, **fields: object) -> M:
+    def _with(self, record: CiRecord, **fields: object) -> CiRecord:
         cause = self._cause(record).changed(**fields)
         return record.changed(remedies=record.remedies.with_cause(cause))

@@ -5,24 +5,23 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from controller.domain.diff import numbered, paged
 from controller.domain.pull_request import Discussion
 from controller.git.cache import Remote, SourceCache
 from controller.git.repository import LINK_MODE, Repository
-from controller.reconcile.context import Context
 from controller.reviewer import evidence
 from controller.reviewer.change import Reader, ReviewInput
 from controller.reviewer.result import Snapshot
 from controller.reviewer.source import Source
 from controller.steps.ci.patch import MAX_FILE_BYTES
+from controller.steps.ci.record import CiContext
 
 _MAX_DIFF = 24_000  # Characters.
 
 
 class Checkout(ExitStack):
-    def __init__(self, ctx: Context[Any], sources: SourceCache) -> None:
+    def __init__(self, ctx: CiContext, sources: SourceCache) -> None:
         super().__init__()
         self._ctx = ctx
         self._sources = sources

@@ -5,13 +5,12 @@ from functools import cached_property
 
 from controller.domain.ci import Job, Source, State
 from controller.domain.pull_request import ChangedFile
-from controller.reconcile.context import Context
 from controller.steps.ci.change import Change
 from controller.steps.ci.failures import Read
 from controller.steps.ci.fault import compared
 from controller.steps.ci.log.excerpt import Excerpt
 from controller.steps.ci.reading import Reader
-from controller.steps.ci.record import BaseResult, CiRecord, Evidence, OnBase
+from controller.steps.ci.record import BaseResult, CiContext, Evidence, OnBase
 
 MAX_FILES = 1_000
 _MAX_FILES_NAMED = 5
@@ -21,7 +20,7 @@ _BASE_LOGS_A_FAILURE = 3
 class Gatherer:
     """It lasts one reconcile, and asks GitHub only for what a failure makes it need."""
 
-    def __init__(self, ctx: Context[CiRecord], reader: Reader) -> None:
+    def __init__(self, ctx: CiContext, reader: Reader) -> None:
         self._ctx = ctx
         self._reader = reader
 

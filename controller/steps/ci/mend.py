@@ -8,12 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import Generic
 
 from controller.domain.proof import Doubt
 from controller.domain.text import shorten
 from controller.git.repository import TreeTooLarge
-from controller.reconcile.context import Context
 from controller.reviewer.proofs.output import plain
 from controller.reviewer.proofs.runners import why_unfinished
 from controller.reviewer.proofs.runs import recorded
@@ -22,7 +20,8 @@ from controller.steps.ci.checkout import Checkout, as_text
 from controller.steps.ci.log.excerpt import Excerpt
 from controller.steps.ci.patch import Edit, applied, edits_between
 from controller.steps.ci.patch_rules import Breach, PatchRules
-from controller.steps.ci.remedy_record import M, Mend, Stage, Subject
+from controller.steps.ci.record import CiContext, CiRecord, Failure
+from controller.steps.ci.remedy_record import Mend, Stage
 
 MAX_RUNS = 8  # One to reproduce, two for the fixer, three for a model, and two lost to crashes.
 _MAX_RETURNED_FILES = 200
@@ -52,13 +51,13 @@ def reproduction(result: RunResult, in_ci: Excerpt) -> Stage:
 
 
 @dataclass
-class Mending(Generic[M]):
+class Mending:
     """It works on the saved record, which already has the mend."""
 
-    ctx: Context[M]
+    ctx: CiContext
     sandbox: Sandbox
     checkout: Checkout
-    failure: Subject
+    failure: Failure
 
     @property
     def mend(self) -> Mend:
@@ -68,12 +67,12 @@ class Mending(Generic[M]):
     def runs_left(self) -> int:
         return max(0, min(MAX_RUNS, self.ctx.policy.sandbox.max_runs) - self.mend.runs)
 
-    def mend_in(self, record: M) -> Mend:
+    def mend_in(self, record: CiRecord) -> Mend:
         mend = record.remedies.mend(self.failure.signature)
         assert mend is not None
         return mend
 
-    def changed(self, record: M, **fields: object) -> M:
+    def changed(self, record: CiRecord, **fields: object) -> CiRecord:
         mend = self.mend_in(record).changed(**fields)
         return record.changed(remedies=record.remedies.with_mend(mend))
 

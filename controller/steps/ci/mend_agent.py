@@ -17,7 +17,8 @@ from controller.reviewer.retrieval.retriever import Retriever
 from controller.steps.ci.mend import Mending
 from controller.steps.ci.patch import Edit, edits_between
 from controller.steps.ci.patch_rules import MAX_DIFF_BYTES
-from controller.steps.ci.remedy_record import M, Stage
+from controller.steps.ci.record import CiRecord
+from controller.steps.ci.remedy_record import Stage
 
 MAX_MODEL_RUNS = 3
 _MAX_TURNS = 12
@@ -39,48 +40,50 @@ class Finish(BaseModel):
     pass
 
 
-class ModelsTurn(PaidWork[M]):
-    def __init__(self, mending: Mending[M], retriever: Retriever) -> None:
+class ModelsTurn(PaidWork[CiRecord]):
+    def __init__(self, mending: Mending, retriever: Retriever) -> None:
         super().__init__(mending.ctx, mending.ctx.pull.head_sha)
         self._mending = mending
         self._retriever = retriever
         self._runs = 0
         self._prompt = self._model = ""
 
-    def is_needed(self, record: M) -> bool:
+    def is_needed(self, record: CiRecord) -> bool:
         mend = self._mending.mend_in(record)
         can_test = self._mending.runs_left > 0
         return mend.stage is Stage.UNFIXED and mend.model_tries < self.limit and can_test
 
-    def prepare(self, record: M) -> M:
+    def prepare(self, record: CiRecord) -> CiRecord:
         mending, checkout = self._mending, self._mending.checkout
         log, command = mending.failure.excerpt.text, mending.mend.command
         prompt = render(__package__, "failure.md", log=log, diff=checkout.diff, command=command)
         self._prompt = checkout.source.masked(prompt)
         return record
 
-    def charged(self, record: M) -> M:
+    def charged(self, record: CiRecord) -> CiRecord:
         return self._mending.changed(record, model_tries=self._mending.mend.model_tries + 1)
 
-    def call(self, record: M, attempt: Attempt[M]) -> Outcome[M]:
+    def call(self, record: CiRecord, attempt: Attempt[CiRecord]) -> Outcome[CiRecord]:
         models = attempt.models.using(self.ctx.policy.review.model)
         deadline = models.clock() + self.ctx.policy.review.timeout_seconds
         run = models.run(models.access.chain, partial(self._task, attempt, deadline), attempt.meter)
         is_mended = self._mending.mend.stage is Stage.MENDED
         return Outcome(self.ctx.record, [None if is_mended else run.failure], run.paid)
 
-    def settled(self, before: M, outcome: Outcome[M], blocker: Blocker | None) -> M:
+    def settled(
+        self, before: CiRecord, outcome: Outcome[CiRecord], blocker: Blocker | None
+    ) -> CiRecord:
         if blocker:
             return (outcome.record if outcome.paid else before).changed(blocker=blocker)
         record = outcome.record.changed(blocker=None)
         is_mended = self._mending.mend_in(record).stage is Stage.MENDED
         return record if is_mended else self._mending.changed(record, stage=Stage.UNMENDED)
 
-    def paused(self, before: M, outcome: Outcome[M]) -> M:
+    def paused(self, before: CiRecord, outcome: Outcome[CiRecord]) -> CiRecord:
         tries = self._mending.mend_in(before).model_tries
         return self._mending.changed(outcome.record, model_tries=tries)
 
-    def _task(self, attempt: Attempt[M], deadline: float, model: ModelName) -> AgentTask:
+    def _task(self, attempt: Attempt[CiRecord], deadline: float, model: ModelName) -> AgentTask:
         checkout, self._model = self._mending.checkout, str(model)
         try_patch = partial(self._try_patch, attempt.require_unpaused)
         tools: tuple[Tool[Any], ...] = (

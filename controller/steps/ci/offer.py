@@ -9,12 +9,12 @@ from controller.domain.markdown import fenced, paragraphs
 from controller.domain.pull_request import NewComment, digest
 from controller.reconcile import apply
 from controller.reconcile.apply import APPLY, NoCommit, Obstacle
-from controller.reconcile.context import Context
 from controller.reviewer.change import Change
 from controller.steps.ci import remedy_text
 from controller.steps.ci.checkout import Checkout
 from controller.steps.ci.patch import Edit, applied
-from controller.steps.ci.remedy_record import Application, M, Mend, Remedies
+from controller.steps.ci.record import CiContext
+from controller.steps.ci.remedy_record import Application, Mend, Remedies
 
 _MAX_SUGGESTIONS = 20
 
@@ -26,7 +26,7 @@ class NoOffer(Obstacle):
     )
 
 
-def obstacle(ctx: Context[M], remedies: Remedies) -> Obstacle | None:
+def obstacle(ctx: CiContext, remedies: Remedies) -> Obstacle | None:
     if reason := apply.obstacle(ctx):
         return reason
     if apply.is_own_commit(ctx, remedies.own_commit):
@@ -34,7 +34,7 @@ def obstacle(ctx: Context[M], remedies: Remedies) -> Obstacle | None:
     return None if ctx.policy.ci.fix and remedies.at(ctx.pull.head_sha).offer else NoOffer.NO_MEND
 
 
-def suggest(ctx: Context[M], checkout: Checkout) -> None:
+def suggest(ctx: CiContext, checkout: Checkout) -> None:
     """Posts one review. The check has the whole diff, so nothing is lost if GitHub refuses it."""
     record, pull, github = ctx.record, ctx.pull, ctx.github
     mend = record.remedies.offer
@@ -82,7 +82,7 @@ def _is_exact(edit: Edit) -> bool:
     )
 
 
-def carry_out(ctx: Context[M], checkout: Checkout) -> None:
+def carry_out(ctx: CiContext, checkout: Checkout) -> None:
     """Raises MovedOn."""
     record = ctx.record
     asked = record.remedies.application
@@ -103,7 +103,7 @@ def carry_out(ctx: Context[M], checkout: Checkout) -> None:
 
 
 def _with_commit(
-    ctx: Context[M], checkout: Checkout, asked: Application
+    ctx: CiContext, checkout: Checkout, asked: Application
 ) -> tuple[Application, Obstacle | None]:
     remedies = ctx.record.remedies
     if (reason := obstacle(ctx, remedies)) or (mend := remedies.offer) is None:

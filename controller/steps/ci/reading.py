@@ -6,10 +6,9 @@ from functools import cached_property
 from controller.domain.ci import Job, LogProblem, NoLog, Source
 from controller.domain.pull_request import CiResult, digest
 from controller.domain.text import shorten, visible
-from controller.reconcile.context import Context
 from controller.steps.ci.log.excerpt import LIMIT, Excerpt, Place, excerpt
 from controller.steps.ci.log.masking import Secrets, disarmed
-from controller.steps.ci.record import CiRecord, JobLink, Reading
+from controller.steps.ci.record import CiContext, JobLink, Reading
 
 MAX_JOBS = 60
 MAX_BASE_JOBS = 40
@@ -22,7 +21,7 @@ _NO_FILE = ".github"  # The path of an annotation that is about the job as a who
 class Reader:
     """It lasts one reconcile. `record` has all that has been read of the head so far."""
 
-    def __init__(self, ctx: Context[CiRecord], *, saves: bool) -> None:
+    def __init__(self, ctx: CiContext, *, saves: bool) -> None:
         self.record = ctx.record.at(ctx.pull.head_sha)
         self._ctx = ctx
         self._saves = saves

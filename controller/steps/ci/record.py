@@ -5,8 +5,10 @@ from typing import Self
 
 from controller.domain.ci import CiSeen, LogProblem, Source, State
 from controller.domain.frozen import Frozen
+from controller.reconcile.context import Context
+from controller.reconcile.step import Record
 from controller.steps.ci.log.excerpt import Excerpt
-from controller.steps.ci.remedy_record import RemedyRecord
+from controller.steps.ci.remedy_record import Remedies
 
 
 class Fault(StrEnum):
@@ -95,8 +97,18 @@ class Failure(Frozen, frozen=True):
     def excerpt(self) -> Excerpt:
         return self.reading.excerpt
 
+    @property
+    def signature(self) -> str:
+        return self.excerpt.signature
 
-class CiRecord(RemedyRecord, frozen=True):
+    @property
+    def is_excused(self) -> bool:
+        """The evidence lays it on the base branch, a flake or the runner."""
+        return self.fault not in (Fault.CHANGE, Fault.UNKNOWN)
+
+
+class CiRecord(Record, frozen=True):
+    remedies: Remedies = Remedies()
     seen: CiSeen = CiSeen()
     head: str = ""  # The commit that the fields below are about.
     readings: dict[str, Reading] = {}  # By attempt, so that no log is read twice.
@@ -111,3 +123,14 @@ class CiRecord(RemedyRecord, frozen=True):
 
     def failure(self, key: str) -> Failure | None:
         return next((it for it in self.failures if it.key == key), None)
+
+    @property
+    def remediable(self) -> list[Failure]:
+        """Those that are still red, and say enough for a cause or a mend to go on."""
+        return [it for it in self.failures if it.standing is Standing.RED and it.signature]
+
+    def with_remedies(self, **fields: object) -> Self:
+        return self.changed(remedies=self.remedies.changed(**fields))
+
+
+CiContext = Context[CiRecord]

@@ -5,7 +5,6 @@ The step calls this once it has reported the evidence, so the free part never wa
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from controller.domain.policy import CiCommand
 from controller.domain.pull_request import any_label
@@ -14,7 +13,6 @@ from controller.git.cache import SourceCache
 from controller.reconcile.apply import APPLY, is_own_commit
 from controller.reconcile.commands import Command
 from controller.reconcile.consent import is_command_on_head, labelled_head, may_run_code
-from controller.reconcile.context import Context
 from controller.reconcile.paid import PaidWork, paid_attempt
 from controller.reconcile.refusal import Reason, Unavailable
 from controller.reconcile.reviews import Reviews
@@ -24,15 +22,14 @@ from controller.steps.ci.cause import Explaining
 from controller.steps.ci.checkout import Checkout
 from controller.steps.ci.mend import Mending
 from controller.steps.ci.mend_agent import ModelsTurn
+from controller.steps.ci.record import CiContext, CiRecord, Failure
 from controller.steps.ci.remedy_record import (
     MAX_MENDS,
     Application,
-    M,
     Mend,
     NoMend,
     Remedies,
     Stage,
-    Subject,
 )
 from controller.steps.ci.remedy_text import NoRemedy
 
@@ -48,7 +45,7 @@ class Remedy:
     sources: SourceCache
     retriever: Retriever
 
-    def pursue(self, ctx: Context[M], failures: Sequence[Subject]) -> bool:
+    def pursue(self, ctx: CiContext, failures: Sequence[Failure]) -> bool:
         """Works on the saved record. Returns whether a review holds back a model's part.
 
         Raises Paused and MovedOn.
@@ -68,7 +65,7 @@ class Remedy:
             ctx.refuse_all([CI.name], NoRemedy.NOTHING_NEW if failures else NoRemedy.NO_FAILURE)
         return is_held_back
 
-    def _seek(self, ctx: Context[M], failures: Sequence[Subject], checkout: Checkout) -> bool:
+    def _seek(self, ctx: CiContext, failures: Sequence[Failure], checkout: Checkout) -> bool:
         """Returns whether a model had to be left out for a review's sake."""
         may_pay, bought = _may_pay(ctx), list[bool]()
         if may_pay:
@@ -93,7 +90,7 @@ class Remedy:
         )
         return not all(bought)
 
-    def _buy(self, work: PaidWork[M]) -> bool:
+    def _buy(self, work: PaidWork[CiRecord]) -> bool:
         """False if it is owed, and a review holds it back."""
         ctx = work.ctx
         if not work.is_needed(ctx.record) or ctx.blocker(ctx.record, work.subject):
@@ -105,38 +102,38 @@ class Remedy:
         self.reviews.note_spend(ctx)
         return True
 
-    def _is_held(self, ctx: Context[Any]) -> bool:
+    def _is_held(self, ctx: CiContext) -> bool:
         """A model that reads the same code could find a held vulnerability, and publish it."""
         return self.reviews.is_held(ctx) or self.reviews.will_be_held(ctx)
 
 
-def caught_up(ctx: Context[Any], remedies: Remedies, failures: Sequence[Subject]) -> Remedies:
+def caught_up(ctx: CiContext, remedies: Remedies, failures: Sequence[Failure]) -> Remedies:
     """For this head, and the failures that stand now."""
     failing = tuple(it.signature for it in failures if ctx.policy.ci.fix and not it.is_excused)
     no_mend = remedies.no_mend if failing and remedies.head == ctx.pull.head_sha else None
     return remedies.at(ctx.pull.head_sha).changed(failing=failing, no_mend=no_mend)
 
 
-def has_means(ctx: Context[Any]) -> bool:
+def has_means(ctx: CiContext) -> bool:
     return ctx.policy.ci.fix or _has_model(ctx)
 
 
-def obstacle(ctx: Context[Any], remedies: Remedies, command: Command) -> Reason | None:
+def obstacle(ctx: CiContext, remedies: Remedies, command: Command) -> Reason | None:
     return offer.obstacle(ctx, remedies) if command == APPLY else _obstacle_to_work(ctx)
 
 
-def claims_apply(ctx: Context[Any], remedies: Remedies) -> bool:
+def claims_apply(ctx: CiContext, remedies: Remedies) -> bool:
     """A mend goes before a review's suggestions. With reviews off, our refusal says more."""
     is_busy = remedies.is_applying or remedies.own_commit == ctx.pull.head_sha
     return bool(remedies.at(ctx.pull.head_sha).offer) or is_busy or not ctx.policy.review.enabled
 
 
-def made_head(ctx: Context[Any], remedies: Remedies) -> bool:
+def made_head(ctx: CiContext, remedies: Remedies) -> bool:
     pushing = remedies.application.commit if remedies.application else ""
     return ctx.pull.head_sha in (remedies.own_commit, pushing)
 
 
-def _obstacle_to_work(ctx: Context[Any]) -> Reason | None:
+def _obstacle_to_work(ctx: CiContext) -> Reason | None:
     if ctx.observed.resolved.problem:
         return NoRemedy.NO_POLICY
     if ctx.is_observing:
@@ -146,7 +143,7 @@ def _obstacle_to_work(ctx: Context[Any]) -> Reason | None:
     return None if has_means(ctx) else NoRemedy.NO_MEANS
 
 
-def _take_in(ctx: Context[M]) -> bool:
+def _take_in(ctx: CiContext) -> bool:
     """Takes labels and commands into the record, each once. Returns whether `ci` was among them."""
     record, is_asked = ctx.record, False
     for intent in ctx.lease.intents(IntentKind.LABEL, IntentKind.RETRY, CI.name, APPLY.name):
@@ -159,7 +156,7 @@ def _take_in(ctx: Context[M]) -> bool:
     return is_asked
 
 
-def _granted(ctx: Context[M], record: M, intent: Intent) -> M:
+def _granted(ctx: CiContext, record: CiRecord, intent: Intent) -> CiRecord:
     remedies = record.remedies
     if intent.kind == IntentKind.LABEL:
         return record.with_remedies(labelled_head=labelled_head(ctx, remedies, intent))
@@ -181,12 +178,12 @@ def _granted(ctx: Context[M], record: M, intent: Intent) -> M:
     return record.with_remedies(asked_head=ctx.pull.head_sha, mends=mends)
 
 
-def _has_model(ctx: Context[Any]) -> bool:
+def _has_model(ctx: CiContext) -> bool:
     policy = ctx.policy.review
     return policy.enabled and bool(ctx.clients.models.using(policy.model).access.chain)
 
 
-def _may_pay(ctx: Context[M]) -> bool:
+def _may_pay(ctx: CiContext) -> bool:
     """A label asks for nothing if it is older than our set-up, or than our memory."""
     pull, policy, seen = ctx.pull, ctx.policy.review, ctx.observed.last_seen
     labels = {it.casefold() for it in pull.labels} - set(seen.before_either or ())
@@ -196,7 +193,7 @@ def _may_pay(ctx: Context[M]) -> bool:
     return _has_model(ctx) and is_wanted and may_run_code(pull, policy, ctx.record.remedies)
 
 
-def _begin_mend(ctx: Context[M], failure: Subject, *, may_pay: bool) -> NoMend | None:
+def _begin_mend(ctx: CiContext, failure: Failure, *, may_pay: bool) -> NoMend | None:
     """Counts and saves a try, unless it has begun. Or says why there is none."""
     record, remedies = ctx.record, ctx.record.remedies
     job, command = _command_for(ctx, failure)
@@ -221,7 +218,7 @@ def _begin_mend(ctx: Context[M], failure: Subject, *, may_pay: bool) -> NoMend |
     return None
 
 
-def _command_for(ctx: Context[Any], failure: Subject) -> tuple[str, CiCommand | None]:
+def _command_for(ctx: CiContext, failure: Failure) -> tuple[str, CiCommand | None]:
     """A job's name only chooses among the policy's commands, and is never part of one."""
-    found = ((job, ctx.policy.ci.command_for(job)) for job in failure.jobs)
+    found = ((job.name, ctx.policy.ci.command_for(job.name)) for job in failure.jobs)
     return next((it for it in found if it[1]), ("", None))

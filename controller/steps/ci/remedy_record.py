@@ -1,32 +1,16 @@
 """What the step remembers of causes and mends. It is stored: only add fields with defaults."""
 
-from dataclasses import dataclass
 from enum import StrEnum
-from typing import Self, TypeVar
+from typing import Self
 
 from controller.domain.frozen import Frozen
 from controller.domain.secrets import mask
-from controller.reconcile.step import Record
-from controller.steps.ci.log.excerpt import Excerpt
 from controller.steps.ci.patch import Edit
 from controller.steps.ci.patch_rules import Breach
 
 MAX_CAUSES = 10  # In a pull request's life.
 MAX_CAUSES_A_COMMIT = 3
 MAX_MENDS = 2  # In a pull request's life.
-
-
-@dataclass(frozen=True)
-class Subject:
-    """One failure, as far as a cause or a mend needs to know it."""
-
-    jobs: tuple[str, ...]
-    excerpt: Excerpt
-    is_excused: bool  # The evidence lays it on the base branch, a flake or the runner.
-
-    @property
-    def signature(self) -> str:
-        return self.excerpt.signature
 
 
 class Cause(Frozen, frozen=True):
@@ -160,13 +144,3 @@ class Remedies(Frozen, frozen=True):
             causes=tuple(it for it in self.causes if not it.is_withheld),
             mends=tuple(it.masked() for it in self.mends if not it.is_withheld),
         )
-
-
-class RemedyRecord(Record, frozen=True):
-    remedies: Remedies = Remedies()
-
-    def with_remedies(self, **fields: object) -> Self:
-        return self.changed(remedies=self.remedies.changed(**fields))
-
-
-M = TypeVar("M", bound=RemedyRecord)

@@ -9,7 +9,6 @@ from controller.domain.policy import Policy
 from controller.domain.work import Intent, Result
 from controller.reconcile.apply import APPLY, MovedOn
 from controller.reconcile.commands import Command
-from controller.reconcile.context import Context
 from controller.reconcile.refusal import Reason
 from controller.reconcile.status import CheckType
 from controller.reconcile.step import Step
@@ -18,13 +17,11 @@ from controller.steps.ci.evidence import Gatherer
 from controller.steps.ci.failures import Read, alike, failed_jobs, without_gates
 from controller.steps.ci.fault import whose_fault
 from controller.steps.ci.reading import Reader
-from controller.steps.ci.record import CiRecord, Failure, Fault, JobLink, Standing
+from controller.steps.ci.record import CiContext, CiRecord, Failure, Fault, JobLink, Standing
 from controller.steps.ci.remedy import Remedy
-from controller.steps.ci.remedy_record import Remedies, Subject
+from controller.steps.ci.remedy_record import Remedies
 from controller.steps.ci.report import CiMarker, CiReport
 from controller.store.database import Transaction
-
-CiContext = Context[CiRecord]
 
 _LOG_DELAY_SECONDS = 60  # How long after its job a log is awaited. Then the sweep takes over.
 _LOOK_AGAIN_SECONDS = 10
@@ -59,13 +56,13 @@ class CiStep(Step[CiRecord]):
             return Result(again_in=0, keeps_intents=True)
 
         # Report the evidence first, since a cause or a mend can take minutes.
-        subjects = _subjects(record)
-        ctx.save(record.changed(remedies=remedy.caught_up(ctx, remedies, subjects)))
+        failures = record.remediable
+        ctx.save(record.changed(remedies=remedy.caught_up(ctx, remedies, failures)))
         self._show(ctx, first := _report(ctx, ci, gates))
 
         # Act, and report what that has added.
         try:
-            is_held_back = self._remedy.pursue(ctx, subjects)
+            is_held_back = self._remedy.pursue(ctx, failures)
         except MovedOn:
             return Result(again_in=0, keeps_intents=True)
         if (report := _report(ctx, ci, gates)) != first:
@@ -77,7 +74,7 @@ class CiStep(Step[CiRecord]):
         record = ctx.save(ctx.record.changed(seen=seen))
         is_recent = ctx.clients.clock() < ci.seen.changed_at + _LOG_DELAY_SECONDS
         result = Result(again_in=_LOOK_AGAIN_SECONDS if awaits_log and is_recent else None)
-        return result.again_within(ctx.blocked_for(record, pull.head_sha) if subjects else None)
+        return result.again_within(ctx.blocked_for(record, pull.head_sha) if failures else None)
 
     def obstacle(self, ctx: CiContext, command: Command) -> Reason | None:
         if reason := super().obstacle(ctx, command):
@@ -133,18 +130,6 @@ def _mends(policy: Policy) -> bool:
     return policy.ci.enabled and policy.ci.fix
 
 
-def _subjects(record: CiRecord) -> list[Subject]:
-    return [
-        Subject(
-            tuple(job.name for job in it.jobs),
-            it.excerpt,
-            is_excused=it.fault not in (Fault.CHANGE, Fault.UNKNOWN),
-        )
-        for it in record.failures
-        if it.standing is Standing.RED and it.excerpt.signature
-    ]
-
-
 def _report(ctx: CiContext, ci: CommitCi, gates: Sequence[JobLink]) -> CiReport:
     record = ctx.record
     blocker = ctx.blocker(record, ctx.pull.head_sha)
@@ -168,7 +153,7 @@ def _failure(key: str, group: Sequence[Read], reader: Reader, gatherer: Gatherer
     first, reading = group[0]
     jobs = [it.red for it, _ in group if it.standing is first.standing]
     evidence = gatherer.evidence(key, group)
-    failure = Failure(
+    return Failure(
         key=key,
         jobs=tuple(map(reader.link, jobs)),
         job_count=len(jobs),
@@ -179,9 +164,6 @@ def _failure(key: str, group: Sequence[Read], reader: Reader, gatherer: Gatherer
         evidence=evidence,
         fault=whose_fault(reading.excerpt, evidence),
     )
-    # Fields that are not set above, such as what was bought for it, carry over.
-    earlier = reader.record.failure(key) or failure
-    return earlier.changed(**{name: getattr(failure, name) for name in failure.model_fields_set})
 
 
 def _details(head: str, failure: Failure) -> dict[str, object]:

@@ -12,6 +12,7 @@ from controller.domain.policy import CiPolicy
 from controller.domain.work import PullKey
 from controller.reconcile.observe import Deployment
 from controller.steps.ci import reading
+from controller.steps.ci.record import CiRecord
 from tests.harness.red_jobs import CART, failing_test, lint_error, printing
 from tests.rollout.conftest import operator  # noqa: F401
 from tests.standins.github import Job, failed
@@ -231,7 +232,7 @@ def test_forgetting_removes_the_excerpts(warden, repo, pr, checked, operator):  
     )
     erasures.forget(erasures.scope(repo.id), "dana")
     assert "F821" not in operator("explain", "acme/api#1")
-    assert warden.store.records.load(pull, "ci", reading.CiRecord) is None
+    assert warden.store.records.load(pull, "ci", CiRecord) is None
 
 
 def test_with_no_store_it_comes_to_the_same_check(warden, github, repo, pr, checked):
