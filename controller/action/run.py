@@ -187,9 +187,10 @@ def _clients(job: Job, settings: Settings, database: Database) -> Clients:
     if lent and ours and lent() == ours():
         raise InvalidConfiguration("sandbox-token must be a separate, read-only token")
     clients = wiring.build_clients(settings, database)
+    may_have_a_patch = settings.enable_review or _may_explain_ci(job, settings)
     deployment = Deployment(
         stateless=True,
-        can_push=settings.enable_review and _is_an_app(clients),
+        can_push=may_have_a_patch and _is_an_app(clients),
         earlier_head=earlier_head(job),
         ci_results=job.ci_results() if settings.enable_review else (),
     )
