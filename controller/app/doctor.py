@@ -53,6 +53,8 @@ def diagnose(settings: Settings, only: str | None = None) -> list[Diagnosis]:
         "sandbox": _sandbox,
         "models": _models,
     }
+    if settings.only_validates:
+        parts |= dict.fromkeys(("source", "sandbox", "models"), _left_to_others)
     found = []
     for part in [only] if only else parts:
         try:
@@ -199,6 +201,10 @@ def _octo_sts(credentials: OctoStsCredentials, settings: Settings) -> Iterator[N
     for scope in sorted(scope for scope in scopes if "*" not in scope):
         credentials.token(scope, 0)
         yield "ok", f"Octo STS grants a token for {scope}"
+
+
+def _left_to_others(_settings: Settings) -> Iterator[Note]:
+    yield "ok", "not needed with STEPS=validate; run doctor where the other steps run too"
 
 
 def _source(settings: Settings) -> Iterator[Note]:

@@ -53,7 +53,7 @@ def _with_cluster(base: PolicyLayers, namespace: str) -> tuple[PolicyLayers, lis
 
     with closing(PolicyApi(namespace)) as api:
         listed = api.policies()
-    decisions = decide_as_reported(listed, base)
+    decisions = decide_as_reported(listed, {}, base)
     in_force = {it.resource.name: it.in_force.spec for it in decisions if it.in_force}
     notes = [
         f"The latest edit of policy {it.name} is not in force."

@@ -4,7 +4,7 @@ import asyncio
 import gc
 import signal
 import socket
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import AsyncExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,7 +20,7 @@ from controller.app import logs, policy_hooks, wiring
 from controller.app.settings import Settings
 from controller.domain.budget import SECONDS_PER_DAY, Scope
 from controller.domain.errors import InvalidConfiguration, Transient
-from controller.domain.work import NOTIFY, SWEEP, SweepKey, Work
+from controller.domain.work import FIRST_STEP, NOTIFY, SWEEP, SweepKey, Work
 from controller.github.credentials import TokenCredentials
 from controller.ingress.intake import Intake
 from controller.ingress.routing import Router
@@ -37,34 +37,42 @@ log = structlog.get_logger()
 Service = Callable[[], Coroutine[Any, Any, None]]
 
 
-def run() -> None:
-    settings = Settings.load()
+def run(steps: str | None = None) -> None:
+    """`steps` takes the place of the variable STEPS."""
+    settings = Settings.load(steps=steps) if steps else Settings.load()
+    workers = _workers(settings)
     logs.configure(settings.log_level, settings.secrets())
     traces.export_if_asked()
     with closing(Database(settings.database())) as database:
-        clients = wiring.build_clients(settings, database)
+        clients = wiring.build_clients(settings, database, only_validates=settings.only_validates)
         if isinstance(clients.github.credentials, TokenCredentials):
             raise InvalidConfiguration("serve needs a GitHub App's id and private key, or Octo STS")
         database.migrate()
         # A collection stops every worker. Keep the young ones small, and make full ones rare.
         gc.freeze()
         gc.set_threshold(700, 10, 150)
-        asyncio.run(_serve(settings, clients))
+        asyncio.run(_serve(settings, clients, workers))
 
 
-async def _serve(settings: Settings, clients: Clients) -> None:
+def _workers(settings: Settings) -> dict[str, int]:
+    """How many threads each kind of key gets. The work that is no step's goes with validation."""
+    workers = dict.fromkeys(wiring.chosen_steps(settings), settings.workers)
+    return workers | {SWEEP: 2, NOTIFY: 1} if FIRST_STEP in workers else workers
+
+
+async def _serve(settings: Settings, clients: Clients, workers: Mapping[str, int]) -> None:
     stopping = asyncio.Event()
     for name in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(name, stopping.set)
     router = Router(settings.github_app_id, wiring.declared_steps())
     intake = Intake(clients.store.inventory, router)
     services: list[Service] = [*_consumers(settings, intake, clients.store)]
-    services.append(wiring.build_evictor(settings, clients.store).run)
+    if not settings.only_validates:
+        services.append(wiring.build_evictor(settings, clients.store).run)
     if settings.policy_namespace:
         clients = _with_cluster_policies(settings, clients, services)
 
-    sizes = dict.fromkeys(clients.store.overview.steps, settings.workers) | {SWEEP: 2, NOTIFY: 1}
-    pool = Pool(wiring.build_worker(settings, clients), sizes)
+    pool = Pool(wiring.build_worker(settings, clients), workers)
     ingress = replace(_ingress(settings, clients, intake), check_alive=pool.check_alive)
 
     # Closed in reverse: the workers drain while events are still taken in and stored.
@@ -75,10 +83,11 @@ async def _serve(settings: Settings, clients: Clients) -> None:
         running = [asyncio.create_task(service()) for service in services]
         stack.push_async_callback(_cancel, running)
 
-        clients.store.queue.enqueue([Work(SweepKey())])
+        if SWEEP in workers:
+            clients.store.queue.enqueue([Work(SweepKey())])
         pool.start()
         stack.push_async_callback(asyncio.to_thread, pool.drain, settings.shutdown_seconds)
-        log.info("serving", host=settings.host, port=port, admin_port=admin_port)
+        log.info("serving", host=settings.host, port=port, admin_port=admin_port, steps=[*workers])
         stopped = asyncio.create_task(stopping.wait())
         ended, _ = await asyncio.wait([stopped, *running], return_when=asyncio.FIRST_COMPLETED)
         log.info("draining")
@@ -125,9 +134,10 @@ def _with_cluster_policies(
 ) -> Clients:
     from controller.kube.watch import PolicyWatch, WatchHooks
 
+    model_problem = partial(policy_hooks.model_problem, clients)
     hooks = WatchHooks(
         repositories=partial(policy_hooks.spend_today, clients),
-        model_problem=partial(policy_hooks.model_problem, clients),
+        model_problem=None if settings.only_validates else model_problem,
         on_change=partial(policy_hooks.revalidate, clients),
     )
     watch = PolicyWatch(settings.policy_namespace, clients.policies(), hooks)

@@ -24,6 +24,7 @@ from controller.domain.model_name import ModelName, canonical
 from controller.domain.policy import LIFETIME_FIX_ATTEMPTS, AutofixPolicy, Policy, ReviewPolicy
 from controller.domain.policy_layers import PolicyLayers, parse_policies
 from controller.domain.policy_values import AnyCase, OffOrAnyCase
+from controller.domain.work import FIRST_STEP
 from controller.llm.access import Price
 from controller.sandbox.run import Limits
 
@@ -238,6 +239,8 @@ class Settings(BaseSettings):
     sandbox_start_seconds: Seconds = 180
     """How long a Job's pod may take to get a node, its image and the tree."""
 
+    steps: Annotated[tuple[Annotated[str, AnyCase], ...], NoDecode, Commas] = ()
+    """The steps that this `serve` works on, such as `validate,review`. Unset, it is all of them."""
     workers: int = Field(default=8, ge=1, le=256)
     """How many PRs each step works on at once."""
     resync_seconds: Seconds = 900
@@ -279,6 +282,11 @@ class Settings(BaseSettings):
     @property
     def uses_agents(self) -> bool:
         return self.enable_autofix or self.enable_review
+
+    @property
+    def only_validates(self) -> bool:
+        """Then `serve` calls no model, clones nothing and runs no repository's code."""
+        return set(self.steps) == {FIRST_STEP}
 
     def secret(self, name: str) -> Callable[[], str] | None:
         """Reads the variable, or its `_FILE` form afresh at each use, so files can be rotated."""

@@ -54,6 +54,16 @@ def declared_steps() -> list[Step[Any]]:
     return build_steps(Settings.model_construct())
 
 
+def chosen_steps(settings: Settings) -> list[str]:
+    """The names of those that this process works on."""
+    names = [step.name for step in declared_steps()]
+    if unknown := [name for name in settings.steps if name not in names]:
+        raise InvalidConfiguration(
+            f"there is no step {unknown[0]!r}; --steps and STEPS take {', '.join(names)}"
+        )
+    return [name for name in names if name in settings.steps or not settings.steps]
+
+
 def build_store(settings: Settings, database: Database, clock: Clock = time.time) -> Store:
     names = [*(step.name for step in declared_steps()), SWEEP, NOTIFY]
     return Store(database, names, settings.lease_seconds, clock)
@@ -65,11 +75,23 @@ def open_store(settings: Settings) -> Store:
     return build_store(settings, database)
 
 
-def build_clients(settings: Settings, database: Database, clock: Clock = time.time) -> Clients:
+def build_clients(
+    settings: Settings,
+    database: Database,
+    clock: Clock = time.time,
+    *,
+    only_validates: bool = False,
+) -> Clients:
     layers, store = settings.policy_layers(), build_store(settings, database, clock)
-    access = model_access(settings) if settings.uses_agents else ModelAccess()
+    if not settings.uses_agents:
+        access = ModelAccess()
+    elif only_validates:  # Its check says whether a model will be asked, but it asks none.
+        access = ModelAccess(_model_chain(settings))
+    else:
+        access = model_access(settings)
     models = Models(access, clock, Breaker(clock), partial(_note_missing_model, store.notes, clock))
-    github, sandbox = build_github(settings, clock), build_sandbox(settings)
+    github = build_github(settings, clock)
+    sandbox = None if only_validates else build_sandbox(settings)
     secrets = partial(readable, settings.secrets())
     return Clients(github, store, models, lambda: layers, clock, sandbox=sandbox, secrets=secrets)
 
@@ -217,14 +239,18 @@ def local_backends(settings: Settings) -> Backends:
     return Backends(models, _retriever(settings), sandbox=build_sandbox(settings))
 
 
-def model_access(settings: Settings) -> ModelAccess:
+def _model_chain(settings: Settings) -> tuple[ModelName, ...]:
     chosen = (settings.agent_model, *settings.fallback_models)
     names = () if settings.agent_model == NO_MODEL else dict.fromkeys(chosen)
+    return tuple(map(ModelName.parse, names))
+
+
+def model_access(settings: Settings) -> ModelAccess:
     direct = (Provider.GEMINI, Provider.ANTHROPIC, Provider.OPENAI)
     # The default would cut off a reasoning model, or the flex tier, within a review's own limit.
     is_timeout_set = "model_timeout_seconds" in settings.model_fields_set
     access = ModelAccess(
-        chain=tuple(map(ModelName.parse, names)),
+        chain=_model_chain(settings),
         project=settings.gcp_project_id,
         region=settings.gcp_region,
         vertex_url=settings.vertex_base_url,

@@ -109,14 +109,23 @@ def setup(
 
 
 @app.command()
-def serve() -> None:
+def serve(
+    steps: Annotated[
+        str | None,
+        Option(
+            metavar="NAME,NAME",
+            help="Work on these steps only, such as validate,review, and leave the rest to"
+            " other processes on the same database. In place of STEPS.",
+        ),
+    ] = None,
+) -> None:
     """Run the controller: take events, sweep open pull requests, and keep their checks true.
 
     It needs a GitHub App. `pullwarden setup` makes one, and `pullwarden doctor` checks it.
     """
     from controller.app import serve
 
-    serve.run()
+    serve.run(steps)
 
 
 @app.command()

@@ -74,8 +74,10 @@ def decide(
     return list(decisions.values())
 
 
-def decide_as_reported(listed: Sequence[PolicyObject], base: PolicyLayers) -> list[Decision]:
-    """For a command, which cannot check models as the controller does, and so believes it."""
+def decide_as_reported(
+    listed: Sequence[PolicyObject], remembered: Mapping[str, Revision], base: PolicyLayers
+) -> list[Decision]:
+    """For a process that cannot check models, and so believes the status of one that can."""
     resources = []
     for it in listed:
         status = it.status
@@ -89,7 +91,7 @@ def decide_as_reported(listed: Sequence[PolicyObject], base: PolicyLayers) -> li
             resources.append(it)
         elif status.last_good_spec is not None:
             resources.append(replace(it, spec=status.last_good_spec))
-    return decide(resources, {}, base, model_problem=lambda _: None)
+    return decide(resources, remembered, base, model_problem=lambda _: None)
 
 
 def layers_of(base: PolicyLayers, revisions: Iterable[Revision | None]) -> PolicyLayers:

@@ -20,7 +20,7 @@ from controller.domain.policy_layers import PolicyLayers
 from controller.kube.api import TIMEOUT_SECONDS, PolicyApi, for_kopf
 from controller.kube.login import log_in
 from controller.kube.resource import GROUP, PLURAL, VERSION
-from controller.kube.revisions import Decision, ModelCheck, decide, layers_of
+from controller.kube.revisions import Decision, ModelCheck, decide, decide_as_reported, layers_of
 from controller.kube.status import StatusWriter
 
 log = structlog.get_logger()
@@ -40,8 +40,11 @@ class WatchHooks:
 
     repositories: Callable[[], Mapping[str, int]]
     """Each known owner/name, with today's spend in millionths of a dollar."""
-    model_problem: ModelCheck
-    """Why a model that this resolved policy would use cannot be used."""
+    model_problem: ModelCheck | None
+    """Why a model that this resolved policy would use cannot be used.
+
+    A process that cannot tell has None. It believes others' statuses, and writes none.
+    """
     on_change: Callable[[PolicyLayers, PolicyLayers], None]
     """Gets the old layers and the new. It is not called for the first list."""
 
@@ -110,7 +113,10 @@ class PolicyWatch:
     def _adopt(self) -> bool:
         remembered = {it.resource.uid: it.last_good for it in self._decisions if it.last_good}
         listed = self._api.policies()
-        self._decisions = decide(listed, remembered, self._base, self._hooks.model_problem)
+        if self._hooks.model_problem:
+            self._decisions = decide(listed, remembered, self._base, self._hooks.model_problem)
+        else:
+            self._decisions = decide_as_reported(listed, remembered, self._base)
         old, new = self._layers, layers_of(self._base, (it.in_force for it in self._decisions))
         if old is None or _as_written(old) != _as_written(new):
             self._layers = new  # Otherwise the old ones stay, with all that they have cached.
@@ -139,6 +145,8 @@ class PolicyWatch:
         return True
 
     def _report(self) -> bool:
+        if self._hooks.model_problem is None:
+            return True
         spend = None
         try:
             spend = self._hooks.repositories() if self._decisions else {}

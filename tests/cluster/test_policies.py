@@ -286,6 +286,22 @@ def test_replicas_that_disagree_do_not_fight(namespace, start):
     assert namespace.events() == [("Normal", "Accepted"), ("Warning", "UnusableModel")]
 
 
+def test_a_replica_that_cannot_check_models_follows_one_that_can(namespace, start):
+    namespace.grant()
+    namespace.apply("all", validation={"types": ["feat"]})
+    with Replica(namespace).running():
+        namespace.status("all", "Accepted")
+        namespace.apply("all", validation={"types": ["fix"]}, review={"model": "gemini-0"})
+        namespace.status("all", "UnusableModel")
+
+    follower = start(model_problem=None)
+    assert eventually(follower.policy).validation.types == ("feat",)
+    for name in ("docs", "test"):  # The second shows that the first one's pass has ended.
+        namespace.apply("all", validation={"types": [name]})
+        eventually(lambda: follower.policy().validation.types == (name,))  # noqa: B023
+    assert namespace.get("all")["status"]["observedGeneration"] == 2
+
+
 def test_a_change_is_announced_once_the_store_is_back(namespace, start):
     namespace.grant()
     replica = start()

@@ -46,9 +46,9 @@ def start(arguments, directory, environment):
 
 
 class Server:
-    def __init__(self, directory, variables):
+    def __init__(self, directory, variables, *options):
         self.lines = []
-        self.process = start(["serve"], directory, bare_environment(directory, variables))
+        self.process = start(["serve", *options], directory, bare_environment(directory, variables))
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
         self._http = requests.Session()
