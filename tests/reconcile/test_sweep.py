@@ -110,24 +110,22 @@ def test_suspending_stops_edits_and_paid_work_until_it_is_lifted(warden, repo, m
     assert (pr.title, pr.check(REVIEW).conclusion) == ("fix: x", "success")
 
 
-def test_the_sweep_leaves_the_last_of_the_quota_to_events(warden, github, repo, monkeypatch):
-    monkeypatch.setattr("tests.standins.github.gateway.HOURLY_QUOTA", 20)
-    pulls = [repo.open_pull("fix: x", GOOD_BODY) for _ in range(8)]
+def test_the_sweep_leaves_the_last_of_the_quota_to_events(warden, github, repo):
+    github.limits.enforce(core=50)
+    pulls = [repo.open_pull("fix: x", GOOD_BODY) for _ in range(20)]
     warden.sweep()
-    assert 0 < sum(pr.check() is not None for pr in pulls) < 8
+    assert 0 < sum(pr.check() is not None for pr in pulls) < 20
     github.events = ["pull_request"]
     live = repo.open_pull("fix: x", GOOD_BODY)
     warden.settle()
     assert live.check()
-    monkeypatch.undo()
+    github.limits.enforce(core=5_000)
     warden.wait(3_600)
     assert all(pr.check() for pr in pulls)
 
 
-def test_a_quota_too_small_for_one_sweep_still_reaches_every_repository(
-    warden, github, monkeypatch
-):
-    monkeypatch.setattr("tests.standins.github.gateway.HOURLY_QUOTA", 10)
+def test_a_quota_too_small_for_one_sweep_still_reaches_every_repository(warden, github):
+    github.limits.enforce(core=10)
     repositories = [github.repo(f"acme/r{index}") for index in range(15)]
     warden.sweep()
     for _ in range(3):

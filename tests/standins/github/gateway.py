@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 
 from ..loopback import Response
 from . import graph, routes, smart_http
+from .limits import Cost
 from .refusals import Refusal, not_found
 
-HOURLY_QUOTA = 5000
 TOKEN_MINTING = re.compile(r"/app/installations/(\d+)/access_tokens")
 
 
@@ -37,7 +37,6 @@ class Exchange:
 class Gateway:
     def __init__(self, hub):
         self._hub = hub
-        self._quotas = {}
 
     def respond(self, request):
         hub = self._hub
@@ -54,11 +53,12 @@ class Gateway:
         with contextlib.nullcontext() if is_git else hub.lock:
             response = None
             if fault is None or fault.after_effect:
-                response = self._serve(request, is_git, api_path)
+                response = self._serve_within_limits(request, is_git, api_path, installation)
             if fault:
                 response = fault.response()
             if response and not is_git:
-                self._add_quota(request, response, installation)
+                resource = "graphql" if request.path == "/graphql" else "core"
+                response.headers = hub.limits.headers(installation, resource) | response.headers
             status, answer = (response.status, response.body) if response else (None, None)
             sent = (request.method, request.path, request.query, request.headers, _body(request))
             log = hub.git_requests if is_git else hub.requests
@@ -92,6 +92,18 @@ class Gateway:
         except Refusal:
             return None
 
+    def _serve_within_limits(self, request, is_git, api_path, installation):
+        """Git has no quota, and what the App asks as itself is not an installation's."""
+        if is_git or installation is None or TOKEN_MINTING.fullmatch(request.path):
+            return self._serve(request, is_git, api_path)
+        limits, cost = self._hub.limits, Cost.of(request.method, request.path, _body(request))
+        if refusal := limits.refusal(installation, cost):
+            return refusal
+        response = self._serve(request, is_git, api_path)
+        if response.status != 304:
+            limits.charge(installation, cost)
+        return response
+
     def _serve(self, request, is_git, api_path):
         hub = self._hub
         if is_git:
@@ -108,24 +120,6 @@ class Gateway:
             return _conditional(request, routes.serve(hub, caller, request, body))
         except Refusal as refusal:
             return refusal.response
-
-    def _add_quota(self, request, response, installation):
-        """Report usage. The quota is never enforced: a test that wants a limit injects one."""
-        now = int(self._hub.clock())
-        resource = "graphql" if request.path == "/graphql" else "core"
-        used, reset = self._quotas.get((installation, resource), (0, now))
-        if reset <= now:
-            used, reset = 0, now + 3600
-        used = min(used + (response.status != 304), HOURLY_QUOTA - 1)
-        self._quotas[installation, resource] = (used, reset)
-        quota = {
-            "x-ratelimit-limit": HOURLY_QUOTA,
-            "x-ratelimit-remaining": HOURLY_QUOTA - used,
-            "x-ratelimit-used": used,
-            "x-ratelimit-reset": reset,
-            "x-ratelimit-resource": resource,
-        }
-        response.headers = quota | response.headers
 
 
 def _body(request):

@@ -20,7 +20,7 @@ def schema():
 def serve(hub, caller, body):
     if caller.kind == "app":
         raise Refusal(401, "Bad credentials")
-    document, errors = _compile(_query(body))
+    document, errors = compiled(body)
     if errors:
         return Response(200, {"errors": [error.formatted for error in errors]})
     result = graphql.execute_sync(
@@ -38,13 +38,13 @@ def serve(hub, caller, body):
 
 
 def is_mutation(body):
-    document, _ = _compile(_query(body))
+    document, _ = compiled(body)
     operation = document and graphql.get_operation_ast(document, body.get("operationName"))
     return operation is not None and operation.operation == graphql.OperationType.MUTATION
 
 
-def _query(body):
-    return str(body.get("query", "")) if isinstance(body, dict) else ""
+def compiled(body):
+    return _compile(str(body.get("query", "")) if isinstance(body, dict) else "")
 
 
 @functools.lru_cache(maxsize=256)

@@ -12,6 +12,7 @@ from ..loopback import LoopbackServer
 from . import auth, shapes, webhooks
 from .faults import Fault, Interruption, Slowdown
 from .gateway import Gateway
+from .limits import Limits
 from .log_storage import LogStorage
 from .records import Installation
 from .repository import Repository
@@ -62,6 +63,7 @@ class GitHub:
         self.faults = []
         self.interruptions = []
         self.slowdowns = []
+        self.limits = Limits(clock)
         self.credentials = auth.Credentials(self)
         self.log_storage = LogStorage(clock)
         self.lock = threading.RLock()
