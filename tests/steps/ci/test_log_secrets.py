@@ -43,6 +43,15 @@ def leaks(found, secret=VALUE):
         f"login --password {VALUE}",
         f"//npm.example/:_authToken={VALUE}",
         f"::add-mask::{VALUE}",
+        f"mysql -uroot -p{VALUE} shop",
+        f"docker login -u bot -p {VALUE} images.example",
+        f"sshpass -p {VALUE} ssh host",
+        f"machine git.example login bot password {VALUE}",
+        f"aws configure set aws_secret_access_key {VALUE}",
+        f"npm config set //npm.example/:_authToken {VALUE}",
+        f"<password>{VALUE}</password>",
+        f"[('password', '{VALUE}')]",
+        f'{{"name": "DB_PASSWORD", "value": "{VALUE}"}}',
     ],
 )
 def test_a_secret_is_masked_in_every_field(text):
@@ -66,6 +75,20 @@ def test_a_secret_is_masked_in_every_field(text):
 def test_the_value_of_a_secret_variable_is_masked_wherever_it_appears(reveals):
     found = of(step("login", f"error: {VALUE} was refused"), reveals)
     assert found.headline == "error: [masked] was refused"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "error: mkdir -p build2024 failed",
+        "error: mysql -P3306 --protocol tcp refused",
+        "error: the password is wrong, and the token expired",
+        "error: Unexpected token T_STRING",
+        "error: no column in ('token', 'created_at')",
+    ],
+)
+def test_what_only_resembles_a_secret_is_kept(line):
+    assert of(step("./ci", line)).headline == line
 
 
 def test_the_callers_secrets_are_masked():

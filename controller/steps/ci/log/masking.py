@@ -31,6 +31,12 @@ _NAME = re.compile(
         (?P<sign> [ ]{0,40}+ (?:=>|:?=(?!=)) [ ]? | :[ \t]++ | :(?=\\?["']) | [ ](?![-\s]) )""",
     re.VERBOSE,
 )
+# Looser ways to put a value beside its name: an argument, an element, a pair, or two fields.
+_LOOSE = re.compile(
+    r"""(?<![\w.-]) (?P<name>[\w.-]++) (?: [ >] | ["'],[ ]?+(?:"value":[ ]?+)?+["'] )
+        (?= (?P<value>[^\s\0<"'-][^\s\0<"']{7,}+) )""",
+    re.VERBOSE,
+)
 _QUOTED = re.compile(r"""\\?"((?:[^"\\\0]|\\[^"])*+(?:\\"[^"\0]*+)*+)|'([^'\0]*+)""")
 _WORD = re.compile(r"([^\s\0]++)")
 _REST = re.compile(r"([^\0]++)")
@@ -44,6 +50,9 @@ _CREDENTIALS = [
         r"(\bbearer )[\w.~+/=-]{16,}+",
         r"([?&](?:sig|signature|key|x-amz-signature|x-goog-signature)=)[^\s&\"']++",
         r"(\s(?:-u|--user)[ =][\"']?[a-z][^\s:]{0,100}+:)[^\s\"']++",
+        # `-p` means a password only to a program that logs in.
+        r"(\b(?:login|sshpass)(?= )[^\n|;&]{0,200}?\s(?-i:-p) ?)[^\s\0]++",
+        r"(\b(?:mysql|mariadb)[^\n|;&]{0,200}?\s(?-i:-p))[^\s\0]++",
         r"(::add-mask::|##\[add-mask\]|hooks\.slack\.com/services/)[^\n\0]++",
     )
 ]
@@ -105,8 +114,13 @@ class Secrets:
         return text
 
     def _without_values(self, line: str) -> str:
+        if not _may_name_a_secret(line):
+            return line
+        for loose in _LOOSE.finditer(line):
+            if _is_secret_name(loose["name"]) and _looks_random(loose["value"]):
+                line = line.replace(loose["value"], MASK)
         kept, done = [], 0
-        for named in _NAME.finditer(line) if _may_name_a_secret(line) else ():
+        for named in _NAME.finditer(line):
             if named.start() < done or not _is_secret_name(named["name"]):
                 continue
             value = _value_of(named)
@@ -130,6 +144,10 @@ def _may_name_a_secret(line: str) -> bool:
 
 def _is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(name[-80:])) and not _NAMES_A_PLACE.search(name)
+
+
+def _looks_random(text: str) -> bool:
+    return all(re.search(it, text) for it in ("[A-Z]", "[a-z]", r"\d"))
 
 
 def _value_of(named: re.Match[str]) -> re.Match[str] | None:
@@ -156,7 +174,7 @@ def _without_keys(lines: Iterable[str]) -> Iterable[str]:
     follows_key = False
     for line in lines:
         found = _LINE_OF_A_KEY.search(line)
-        is_key = bool(found and all(re.search(it, found[0]) for it in ("[A-Z]", "[a-z]", r"\d")))
+        is_key = bool(found and _looks_random(found[0]))
         if follows_key and not is_key:
             found = _END_OF_A_KEY.search(line)
             found = found if found and len(found[0]) % 4 == 0 else None
