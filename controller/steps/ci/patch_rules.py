@@ -71,13 +71,19 @@ _SUPPRESSION = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-# Code that knows it is under test, skips, or ends the run before the verdict.
 _EVASION = re.compile(
     r"""
-      (?i:pytest|unittest|vitest|\bjest|rspec) | SkipTest | \.Skip(f|Now)?\( | \btesting\.Testing\b
-    | \b(_?exit|Exit|exit!|quit|abort|halt)[ \t]*\( | SystemExit | \bexitCode\b | \batexit\b
-    | \b(NODE_ENV|NODE_TEST_CONTEXT|GITHUB_ACTIONS)\b | ["'.]CI\b | \bsys\.(modules|argv|_getframe)
-    | \bbuiltins\b | \b__test__\b
+    # It knows that it is under test.
+      (?i:pytest|unittest|doctest|vitest|\bjest|mocha|jasmine|rspec) | \btesting\.Testing\b
+    | \b(NODE_ENV|NODE_TEST_CONTEXT|GITHUB_ACTIONS)\b | ["'.]CI\b | ["'](node:test\b|-?test\.)
+    | \b(sys|process)\.argv | \bos\.Args | \b(_getframe|currentframe|inspect\.stack)\b
+    # It skips a test, or reaches into the tests or their runner.
+    | SkipTest | \.Skip(f|Now)?\( | \b__test__\b | \b(import|from)[ \t]+(\w*\.)*tests?(\b|_)
+    | \bbuiltins\b | \bsys\.modules | \bglobal(This)?[.\[] | \bexpect\.extend\b
+    | \b(assert|expect)["')]*(\.\w+)+[ \t]*=(?!=)
+    # It ends the run before the verdict.
+    | \b(exit!|quit|abort|halt)[ \t]*\( | (\b_?exit|Exit|Goexit)["'\]]*[ \t]*(\(|as\b) | SystemExit
+    | \bexitCode\b | \batexit\b | \b(os|syscall|process)\.(?i:exec[lv]?p?e?|kill)\b
     """,
     re.VERBOSE,
 )
