@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from controller.domain.diff import parse_hunks
 from controller.domain.pull_request import ChangedFile
 from controller.steps.ci.log.excerpt import Excerpt, Place
+from controller.steps.ci.log.signals import Kind, classify
 from controller.steps.ci.record import ChangedLine
 
 _OUTSIDE = re.compile(r"/|[A-Za-z]:/|\.\./")
@@ -52,10 +53,11 @@ class Change:
         return tuple(found.values())
 
     def files_named_in(self, excerpt: Excerpt) -> tuple[str, ...]:
-        """Formatters name a file and no line."""
+        """Formatters name a file and no line. A test that passes, or progress, names none."""
         paths = {it.path for it in self.files}
         placed = (file.path for it in excerpt.places if (file := self.file(it.path)))
-        words = (_normal(it.rstrip(".")) for it in _WORD.findall(excerpt.text) if "." in it)
+        said = (it for it in excerpt.text.split("\n") if classify(it).kind is not Kind.ROUTINE)
+        words = (_normal(it.rstrip(".")) for it in _WORD.findall("\n".join(said)) if "." in it)
         return tuple(dict.fromkeys((*placed, *(it for it in words if it in paths))))
 
 

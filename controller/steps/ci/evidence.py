@@ -57,7 +57,7 @@ class Gatherer:
         results = []
         for job in theirs[:_BASE_LOGS_A_FAILURE]:
             on_base = self._reader.read_on_base(job).excerpt if excerpt.signature else Excerpt()
-            results.append(self._result(compared(excerpt, on_base), job))
+            results.append(self._result(compared(excerpt, on_base, self._change), job))
             if results[-1].outcome is OnBase.ALIKE:
                 return results[-1]
         return next(iter(results), None)

@@ -35,6 +35,13 @@ class Failed:
         states = {State.RUNNING: Standing.RERUNNING, State.PASSED: Standing.PASSED}
         return states.get(self.latest.state, Standing.RED)
 
+    def accounts_for(self, gate: Job) -> bool:
+        """Whether it was red when the gate failed."""
+        had_passed = self.standing is Standing.PASSED and self.latest.attempt <= gate.attempt
+        return (
+            self.red.run == gate.run and self.red.changed_at <= gate.changed_at and not had_passed
+        )
+
 
 Read = tuple[Failed, Reading]
 
@@ -52,13 +59,9 @@ def failed_jobs(ci: CommitCi) -> list[Failed]:
 
 def without_gates(read: Sequence[Read]) -> tuple[list[Read], list[Job]]:
     """A gate is a job that fails only because another did. Those that are red are returned too."""
-    causes = [failed.red for failed, reading in read if not _looks_like_a_gate(failed.red, reading)]
-
-    def is_gate(job: Job) -> bool:
-        follows = (it.run == job.run and it.changed_at <= job.changed_at for it in causes)
-        return job not in causes and any(follows)
-
-    gates = [failed for failed, _ in read if is_gate(failed.red)]
+    causes = [failed for failed, reading in read if not _looks_like_a_gate(failed.red, reading)]
+    suspects = (failed for failed, _ in read if failed not in causes)
+    gates = [gate for gate in suspects if any(it.accounts_for(gate.red) for it in causes)]
     others = [it for it in read if it[0] not in gates]
     return others, [gate.red for gate in gates if gate.standing is Standing.RED]
 

@@ -1,5 +1,6 @@
 """Whose fault a failure is. docs/ci.md gives the reasons for the order."""
 
+from controller.steps.ci.change import Change
 from controller.steps.ci.log.excerpt import Excerpt
 from controller.steps.ci.log.infrastructure import Reason
 from controller.steps.ci.record import Evidence, Fault, OnBase
@@ -20,10 +21,14 @@ def whose_fault(excerpt: Excerpt, evidence: Evidence) -> Fault:
     return Fault.INFRASTRUCTURE if trouble else Fault.UNKNOWN
 
 
-def compared(ours: Excerpt, on_base: Excerpt) -> OnBase:
+def compared(ours: Excerpt, on_base: Excerpt, change: Change) -> OnBase:
     if not (ours.signature and on_base.signature):
         return OnBase.NOT_COMPARED
-    # A signature ignores line numbers, so it misses a second error with the first one's words.
-    has_more = not ours.failed_tests and len(ours.places) > len(on_base.places)
-    is_alike = ours.signature == on_base.signature and not has_more
-    return OnBase.ALIKE if is_alike else OnBase.DIFFERENT
+    if ours.signature != on_base.signature:
+        return OnBase.DIFFERENT
+    if ours.failed_tests or ours.infrastructure:
+        return OnBase.ALIKE
+    # A signature misses a second error with the first one's words, and a formatter's second file.
+    new_files = set(change.files_named_in(ours)) - set(change.files_named_in(on_base))
+    has_more = new_files or len(ours.places) > len(on_base.places)
+    return OnBase.DIFFERENT if has_more else OnBase.ALIKE

@@ -1,5 +1,6 @@
 """The CI check's words. Each failure opens with three lines: what, whose fault, what to do."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -13,6 +14,7 @@ from controller.reconcile.apply import APPLY
 from controller.steps.ci import remedy_text
 from controller.steps.ci.failures import compares_results
 from controller.steps.ci.log.infrastructure import Reason
+from controller.steps.ci.log.signals import says_what_to_do
 from controller.steps.ci.reading import MAX_BYTES, MAX_JOBS
 from controller.steps.ci.record import ChangedLine, Failure, Fault, JobLink, OnBase, Standing
 from controller.steps.ci.report import MAX_ANNOTATIONS, MAX_IN_FULL, CiReport
@@ -20,6 +22,10 @@ from controller.steps.ci.report import MAX_ANNOTATIONS, MAX_IN_FULL, CiReport
 _NEVER_BLOCKS = "This check only explains. It is always neutral, and says nothing of merging."
 _APPLY = Button(APPLY.name, "Apply the mend", "Commit the patch that was tested")
 _RERUN = "Re-run the job, or ask a maintainer to."
+_NO_ACCESS = re.compile(
+    r"(?i)(?:http|error|status|code)\W{1,3}40[13]\b|\b40[13] (?:forbidden|unauthori[sz]ed)"
+    r"|not accessible by integration|bad credentials|authentication failed"
+)
 _VERDICTS = {
     Fault.CHANGE: "probably this PR",
     Fault.UNKNOWN: "fault unknown",
@@ -210,7 +216,7 @@ def _advice(report: CiReport, failure: Failure) -> str:
 
 
 def _where_to_look(failure: Failure, branch: str) -> str:
-    evidence = failure.evidence
+    evidence, excerpt = failure.evidence, failure.excerpt
     if failure.state is State.STARTUP_FAILURE:
         return "Open the run, where GitHub says what is wrong with the workflow's file."
     if failure.fault is Fault.CHANGE:
@@ -218,13 +224,20 @@ def _where_to_look(failure: Failure, branch: str) -> str:
     if not _has_log(failure):
         where = "the job" if failure.jobs[0].url else "its details, in this PR's list of checks,"
         return f"Open {where} and read its log."
+    if says_what_to_do(excerpt.headline) and not excerpt.failed_tests:
+        return "That message says what the job wants. Do it and push."
+    if _NO_ACCESS.search(excerpt.headline) and not (excerpt.failed_tests or evidence.files):
+        return (
+            "The job was refused access, so ask a maintainer to check the job's token and secrets."
+            " A fork's run has no secrets, and may only read."
+        )
     if evidence.files:
         return f"Look for the cause in {code(evidence.files[0])}, fix it and push."
-    if compares_results(failure.excerpt.command):
+    if compares_results(excerpt.command):
         return "This job seems only to check how others ended. Look for one that did not pass."
     if evidence.base and evidence.base.outcome is OnBase.PASSES:
         return "Treat it as this PR's, and fix it, unless a re-run passes."
-    if failure.excerpt.failed_tests:
+    if excerpt.failed_tests:
         return f"Run that test on your branch and on {branch}. If only yours fails, fix it here."
     return "Fix that error if it concerns your change. If not, show it to a maintainer."
 

@@ -98,6 +98,22 @@ def test_the_headline_tests_and_places_follow_common_conventions(output, expecte
             "Please run `fmt` on: a.js",
         ),
         ("× No solution found\n● docker.service", "× No solution found"),
+        (
+            "{\n  stderr: 'denied' +\n    \"fatal: cannot push\",\n}",
+            "fatal: cannot push",
+        ),
+        pytest.param(
+            ("Error: no tests match\nError: no results file\n" + "tidying\n" * 23) * 12,
+            "Error: no tests match",
+            id="repeated",
+        ),
+        pytest.param(
+            "+-----+\n|  Errors  |\n+--+--+\n| Type | Where |\n+--+--+\n"
+            "| stale | a.lock |\n|  | b.lock |\n+--+--+\n"
+            "##[error]The tool encountered an error\nError: Something went wrong.",
+            "stale a.lock b.lock",
+            id="table",
+        ),
         ("cart.go", "`./check` failed with exit status 1 after printing: cart.go"),
         ("", "`./check` failed with exit status 1, and printed nothing."),
     ],
@@ -200,6 +216,8 @@ def test_jobs_that_fail_alike_have_one_signature():
     one, two = (f"FAILED t.py::test_{n} - assert 0" for n in (1, 2))
     assert signature(one, two) == signature(two, one)
     assert len({signature(one), signature(two), signature(one, two)}) == 3
+    many = [f"FAILED t.py::test_{n} - assert 0" for n in range(60)]
+    assert signature(*many) != signature(*many[:-1])
 
 
 @pytest.mark.parametrize(

@@ -117,6 +117,14 @@ def test_a_base_that_fails_otherwise_excuses_nothing(repo, pr, checked, on_base,
     assert said in checked().summary
 
 
+def test_nor_does_one_that_names_fewer_of_our_files(repo, pr, checked):
+    old, ours = "Would reformat: old.py", "Would reformat: shop/cart.py"
+    repo.workflow_run("main", {"format": printing("ruff format --check", old)})
+    repo.workflow_run(pr, {"format": printing("ruff format --check", old, ours)})
+    _, whose, advice = opening(checked())
+    assert ("but in another way" in whose, "`shop/cart.py`" in advice) == (True, True)
+
+
 def test_nor_does_one_where_a_part_of_the_matrix_passes(repo, pr, checked):
     repo.workflow_run("main", {"test (a)": failing_test(), "test (b)": "success"})
     repo.workflow_run(pr, {"test (a)": failing_test(), "test (b)": failing_test()})
@@ -211,6 +219,13 @@ def test_gates_and_cancelled_jobs_are_no_further_failures(repo, pr, checked):
     assert "not counted as failing: 1 job." in checked().summary
 
 
+def test_a_failure_that_has_passed_since_does_not_account_for_a_red_gate(warden, repo, pr, checked):
+    run = repo.workflow_run(pr, {"test": failing_test(), "gate": GATES[2]})
+    warden.wait(5)
+    run.rerun({"test": "success", "gate": GATES[2]})
+    assert checked().title == "gate failed: fault unknown"
+
+
 def test_a_script_with_a_check_of_its_own_or_with_no_other_failure_is_no_gate(repo, pr, checked):
     is_dirty = printing('if [ -n "$(git status --porcelain)" ]; then\n  exit 1\nfi')
     repo.workflow_run(pr, {"test": failing_test(), "clean": is_dirty})
@@ -224,6 +239,15 @@ ADVICE = {
         printing("set -e\nblack --check .", "error: would reformat shop/cart.py", step="Format"),
         "Look for the cause in `shop/cart.py`, fix it and push. The failing step is `Format`.",
     ),
+    "a changed file that passes": (
+        printing("pytest", "shop/cart.py ......", "FAILED t.py::test_a - assert 0"),
+        "Run that test",
+    ),
+    "an instruction": (
+        printing("./ci", "Please add a changelog entry."),
+        "says what the job wants",
+    ),
+    "no access": (printing("./ci", "gh: Not accessible (HTTP 403)"), "check the job's token"),
     "a gate alone": (GATES[2], "only to check how others ended"),
     "a script's own check": (
         printing('if ! ./deploy; then\n  echo "failure: no success"\n  exit 1\nfi'),

@@ -24,6 +24,8 @@ _VARIES = re.compile(
 )
 _VERSION = re.compile(r"\d++(?:\.\d++)++|(?<![^\s(])\S*[/\\]")
 _BARE = re.compile(r"^expect\(|^Failure/Error|failed$")
+_DUMPED = re.compile(r"""(["'])(.+)\1(?:,| \+)""")  # A string in a printed object.
+_STALE = 2_000  # Lines. A step that went on for longer after an error survived it.
 _INTRODUCES = re.compile(r":(?: \|-?)?$")
 
 
@@ -142,6 +144,8 @@ def _block(lines: Sequence[Line], among: range) -> list[int]:
 def _completed(lines: Sequence[Line], at: int) -> str:
     """A line that only introduces its message is joined to it."""
     parts = [re.sub(r"^(?:E |[#│*-])\s+|^\S+/_temp/\S+ (?=line \d)", "", lines[at].body)]
+    if dumped := _DUMPED.fullmatch(parts[0]):
+        parts = [dumped[2]]
     block = (lines[it] for it in _block(lines, range(at + 1, min(at + 5, len(lines)))))
     below = list(takewhile(lambda it: it.kind not in (Kind.FRAME, Kind.LIBRARY, Kind.RELAY), block))
     if _INTRODUCES.search(parts[0]):
@@ -164,8 +168,8 @@ def _best_line(step: Transcript) -> tuple[Evidence, int | None]:
     last = [
         at for at in errors if at >= len(lines) - _CLUSTER or lines[at].text.startswith(ANNOTATION)
     ]
-    is_stale = not rare or lines[-1].number - lines[rare[-1]].number > 2_000
-    errors = last if last and is_stale else rare
+    is_stale = not rare or lines[-1].number - lines[rare[-1]].number > _STALE
+    errors = _up_to_first_time(lines, errors, last) if last and is_stale else rare
     end = range(len(lines) - 1, max(len(lines) - _CLUSTER, 0) - 1, -1)
     advice = step.of_kind(Kind.ADVICE)
     if errors and not (advice and advice[-1] in end and errors[-1] not in end):
@@ -186,6 +190,14 @@ def _best_line(step: Transcript) -> tuple[Evidence, int | None]:
     said = [at for at in end if lines[at].kind not in (Kind.VERDICT, Kind.RELAY)]
     introduces = (at for at in said[:4] if lines[at].body.endswith(":"))
     return Evidence.NOTHING, next(chain(introduces, said), None)
+
+
+def _up_to_first_time(lines: Sequence[Line], errors: list[int], last: list[int]) -> list[int]:
+    """Where a step ends by failing again and again, what led to the first time explains it."""
+    final = lines[last[-1]]
+    recent = [at for at in errors if final.number - lines[at].number <= _STALE]
+    first = next(at for at in recent if lines[at].shape == final.shape)
+    return last if first in last else [at for at in recent if at <= first]
 
 
 def _is_diagnostic(lines: Sequence[Line], at: int) -> bool:
@@ -234,7 +246,9 @@ def signature(step: Transcript, diagnosis: Diagnosis, headline: str) -> str:
     lines = step.lines
     parts: Iterable[str]
     if diagnosis.tests:
-        parts = (_VERSION.sub("", it) + _stable(why) for it, why in diagnosis.tests.items())
+        parts = [_VERSION.sub("", it) + _stable(why) for it, why in diagnosis.tests.items()]
+        if len(diagnosis.tests) == MOST:
+            parts += (_VERSION.sub("", lines[at].test) for at in step.of_kind(Kind.FAILED_TEST))
     elif diagnosis.evidence is Evidence.LOCATED:
         located = (at for at in step.of_kind(Kind.ERROR) if _is_diagnostic(lines, at))
         parts = (

@@ -136,6 +136,7 @@ _RELAY = _any_of(r"""(?i)
     | ^\[error\]\ +(?:->|\[help|to\ see|please\ refer)
     | ^npm\ (?:err!|error)(?:\ (?:code|path|errno|syscall|command)|$)
     | above\ exception | ^-\ exit\ code
+    | \b(?:encountered\ (?:an|one\ or\ more)\ errors?|something\ went\ wrong)\b[^:]*+$
 """)
 _ERROR = _any_of(r"""
       (?: ^ | [:\]=)>-]\s*+ | ^\d+:\d+\s++ | ^[^\w\s+]{1,3}\s*+ )
@@ -161,11 +162,14 @@ _DETAIL = _any_of(r"""(?i)
         | expect\( | assert(?:ion)?\b.*\bfailed | expected\b.*\b(?:to|but|got)\b | `.*'\ failed$ )
     | [,;]\ (?:want|expected|but\ got)\b
 """)
-_ADVICE = _any_of(r"""(?i)
+_INSTRUCTION = _any_of(r"""(?i)
       \b(?:please|you\ (?:need\ to|must|should))
         \ (?:run|add|fix|update|commit|use|remove|sign|rebase)\b
-    | \b(?:run|use)\b.{1,80}\bto\ (?:fix|update|format|regenerate)\b | \bforgot\ to\b
-    | ^would\ reformat | ^diff\ (?:--git|in)\  | \bfiles\ were\ modified\b | \bdid\ you\ mean\b
+    | \b(?:run|use)\b.{1,80}\bto\ (?:fix|update|format|regenerate)\b
+""")
+_ADVICE = _any_of(rf"""{_INSTRUCTION.pattern}
+    | \bforgot\ to\b | \bdid\ you\ mean\b
+    | ^would\ reformat | ^diff\ (?:--git|in)\  | \bfiles\ were\ modified\b
 """)
 _WARNING = re.compile(
     r"(?i)(?:^|[\s:\[(])(?:\w{0,30}warning|warn|note|notice|debug)(?:[:\]\[)]|\s\s)"
@@ -191,6 +195,10 @@ _VARIES = re.compile(r"""(?<!\S)[^\s\d_/\\.]*+(?:[\d_/\\]|\.\w)\S*+|"[^"]*+"|`[^
 def may_alarm(line: str) -> bool:
     """A quick test, for the millions of lines that are never classified."""
     return any(map(line[:_READ].lower().__contains__, _ALARM_WORDS))
+
+
+def says_what_to_do(line: str) -> bool:
+    return bool(_INSTRUCTION.search(line[:_READ]))
 
 
 def shape(line: str) -> str:

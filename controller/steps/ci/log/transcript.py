@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import groupby, takewhile
 
 from controller.steps.ci.log.job import Step
 from controller.steps.ci.log.masking import Secrets
@@ -10,6 +11,7 @@ from controller.steps.ci.log.signals import NUMBERED, Kind, Location, classify, 
 
 _COUNTS_FAILED_TESTS = re.compile(r"\d (?:failing|failures?|failed)\b|Failures: [1-9]|fail [1-9]")
 _DURATION = re.compile(r" (?:\([\d.]+ ?m?s\)|[\d.]+m?s|in \d+ms)$")
+_ERRORS_TITLE = re.compile(r"(?i)\| ++(?:errors|failures) ++\|")
 _HUNK = re.compile(r"@@ -\d")
 
 
@@ -55,6 +57,7 @@ def transcribe(step: Step, secrets: Secrets) -> Transcript:
     else:
         _doubt_marks(lines)
     _locate_under_headings(lines)
+    _read_tables_of_errors(lines)
     return Transcript(name, script, step.is_shell, lines)
 
 
@@ -105,3 +108,13 @@ def _locate_under_headings(lines: list[Line]) -> None:
                 line.location = Location(path, int(row[1]), row[2])
         else:
             path = line.body if re.fullmatch(r"\S{1,300}\.\w{1,9}", line.body) else ""
+
+
+def _read_tables_of_errors(lines: list[Line]) -> None:
+    """In a table that is titled "Errors", the rows under the last heading say what they are."""
+    for title in (at for at, it in enumerate(lines) if _ERRORS_TITLE.fullmatch(it.body)):
+        table = takewhile(lambda it: it.body.startswith(("|", "+-")), lines[title + 1 : title + 50])
+        parts = groupby(table, key=lambda it: it.body.startswith("|"))
+        if blocks := [list(rows) for is_row, rows in parts if is_row]:
+            first, cells = blocks[-1][0], " ".join(it.body for it in blocks[-1][:3])
+            first.kind, first.body = Kind.ERROR, " ".join(cells.replace("|", " ").split())
