@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 
-from controller.domain.budget import SpendRefused
 from controller.domain.frozen import Frozen
 from controller.domain.markdown import code
+from controller.domain.stop import Stopped
 
 PAUSED_SECONDS = 3_600  # Resuming wakes a key at once. This is in case that was cut short.
 
@@ -26,7 +26,7 @@ class Pause(Frozen, frozen=True):
         return f"{code(self.by)} paused pullwarden at {when:%H:%M} UTC on {when:%Y-%m-%d}{reason}."
 
 
-class Paused(SpendRefused):
+class Paused(Stopped):
     """With no `pause`, it is the policy that is suspended."""
 
     def __init__(self, pause: Pause | None) -> None:

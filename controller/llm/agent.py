@@ -9,6 +9,7 @@ from typing import Self
 from controller.domain.audit import Entry
 from controller.domain.budget import Meter, SpendRefused, Usage
 from controller.domain.model_name import NO_MODEL, ModelName
+from controller.domain.stop import Cancelled
 from controller.llm.access import ModelAccess
 from controller.llm.failures import (
     Declined,
@@ -167,7 +168,7 @@ def measure(run: Run) -> None:
     metrics.MODEL_DOLLARS.labels(model).inc(run.cost / 1_000_000)
     for kind, count in run.usage:
         metrics.MODEL_TOKENS.labels(model, kind.removesuffix("_tokens")).inc(count)
-    if run.failure:
+    if run.failure and not isinstance(run.failure, Cancelled):
         metrics.MODEL_FAILURES.labels(model, type(run.failure).__name__).inc()
 
 

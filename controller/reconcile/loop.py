@@ -10,6 +10,7 @@ from controller.domain.check import Conclusion, Mode
 from controller.domain.errors import Gone, Permanent, RateLimited
 from controller.domain.pause import PAUSED_SECONDS, Paused
 from controller.domain.policy import Policy
+from controller.domain.stop import Cancelled
 from controller.domain.work import (
     FIRST_STEP,
     CommitKey,
@@ -101,6 +102,8 @@ class Reconciler:
             except Paused as stop:
                 admission.tell_of_pause(ctx, stop)
                 return Result(again_in=PAUSED_SECONDS, keeps_intents=True)
+            except Cancelled:
+                return Result(again_in=0, keeps_intents=True)
             except Observing:  # If the mode changed during this pass, start again under it.
                 return Result() if ctx.is_observing else Result(again_in=0, keeps_intents=True)
             if ctx.step.name != FIRST_STEP:

@@ -6,9 +6,10 @@ from typing import Any, Generic
 
 from controller.domain.budget import Meter, Usage
 from controller.domain.errors import InvalidConfiguration
-from controller.domain.pause import Paused
 from controller.domain.policy import BudgetPolicy
+from controller.domain.pull_request import PullRequest
 from controller.llm.agent import Models
+from controller.reconcile.checkpoint import Checkpoint
 from controller.reconcile.context import Context
 from controller.reconcile.step import Blocker, R, Tries
 
@@ -25,7 +26,6 @@ class Attempt(Generic[R]):
     models: Models  # `run` falls back from one model to the next.
     meter: Meter  # It reserves each request's worst cost in the ledger before it is sent.
     save: Callable[[R], R]  # For part of an answer that is worth keeping through a crash.
-    require_unpaused: Callable[[], None]  # For work that the meter does not see. Raises Paused.
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ class Outcome(Generic[R]):
 class PaidWork(Generic[R]):
     """Implement `call`. The defaults allow `limit` tries at a subject, and keep the first answer.
 
-    Every method but `prepare` and `call` is pure.
+    The meter passes `checkpoint` before each request. Work that the meter does not see, such as a
+    run in the sandbox, calls it itself. The methods that return a record are pure, but `prepare`.
     """
 
     limit = 2
@@ -46,6 +47,7 @@ class PaidWork(Generic[R]):
     def __init__(self, ctx: Context[R], subject: str) -> None:
         self.ctx = ctx
         self.subject = subject
+        self.checkpoint = Checkpoint(ctx, self.is_superseded_by)
 
     def budget(self) -> BudgetPolicy:
         return self.ctx.policy.budget
@@ -53,6 +55,10 @@ class PaidWork(Generic[R]):
     def is_needed(self, record: R) -> bool:
         tries = self._tries(record)
         return not tries.answered and tries.count < self.limit
+
+    def is_superseded_by(self, live: PullRequest) -> bool:
+        """Whether a push, an edit or a new base has made the result useless. Closing always has."""
+        return False
 
     def prepare(self, record: R) -> R:
         """Free reads belong here, where a failure costs no try."""
@@ -72,32 +78,24 @@ class PaidWork(Generic[R]):
         tries = outcome.record.tries.changed(answered=not any(outcome.failures))
         return outcome.record.changed(tries=tries, blocker=blocker)
 
-    def paused(self, before: R, outcome: Outcome[R]) -> R:
-        """A pause cut the try short. What it bought is kept, and the try does not count."""
+    def stopped(self, before: R, outcome: Outcome[R]) -> R:
+        """By a pause or a cancellation. What it bought is kept, and the try does not count."""
         return outcome.record.changed(tries=before.tries)
 
     def _tries(self, record: R) -> Tries:
         return record.tries if record.tries.subject == self.subject else Tries(subject=self.subject)
 
 
-@dataclass
-class _PausableMeter:
-    ctx: Context[Any]
+@dataclass(frozen=True)
+class _StoppableMeter:
     meter: Meter
-    stopped_by: Paused | None = None
+    checkpoint: Checkpoint
 
     def left(self) -> int:
         return self.meter.left()
 
-    def require_unpaused(self) -> None:
-        try:
-            self.ctx.require_unpaused()
-        except Paused as paused:
-            self.stopped_by = paused
-            raise
-
     def reserve(self, model: str, amount: int) -> int:
-        self.require_unpaused()
+        self.checkpoint()
         return self.meter.reserve(model, amount)
 
     def settle(self, charge: int, amount: int, usage: Usage) -> None:
@@ -126,26 +124,27 @@ def end_wait_if_affordable(ctx: Context[Any]) -> None:
 def paid_attempt(work: PaidWork[R], record: R) -> R:
     """Returns the saved record: as it was, if it holds the answer already or work must wait.
 
-    Under a pause it raises Paused, and the loop keeps the key until the pause is lifted.
+    Under a pause it raises Paused, and the loop keeps the key until the pause is lifted. If no one
+    would read the result it raises Cancelled, and the loop starts again from what GitHub shows.
     """
     ctx, clients = work.ctx, work.ctx.clients
     if not work.is_needed(record) or ctx.blocker(record, work.subject):
         return record
     if ctx.is_observing and clients.deployment.stateless:
         raise InvalidConfiguration(_NOWHERE_TO_SAVE)
-    ctx.require_unpaused()
+    work.checkpoint()
     before = work.prepare(record)
     # Saved before the call, so that a call which kills its worker runs out of tries too.
     charged = ctx.save(work.charged(before))
     charges = clients.store.ledger.open_attempt(
         ctx.lease, ctx.github.installation, ctx.pull, work.budget(), ctx.policy.team
     )
-    meter = _PausableMeter(ctx, charges)
+    meter = _StoppableMeter(charges, work.checkpoint)
     models = replace(clients.models, audit=ctx.trail.add)
-    outcome = work.call(charged, Attempt(models, meter, ctx.save, meter.require_unpaused))
-    if meter.stopped_by:
-        ctx.save(work.paused(before, outcome))
-        raise meter.stopped_by
+    outcome = work.call(charged, Attempt(models, meter, ctx.save))
+    if stop := work.checkpoint.stopped_by:
+        ctx.save(work.stopped(before, outcome))
+        raise stop
     blockers = (
         Blocker.of(failure, work.subject, clients.clock(), before.blocker)
         for failure in filter(None, outcome.failures)

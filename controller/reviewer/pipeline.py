@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from controller.domain.budget import LocalMeter, Meter, micros
 from controller.domain.finding import still_open
 from controller.domain.markdown import code
-from controller.domain.pause import Paused
 from controller.domain.policy import Policy, ReviewPolicy
 from controller.domain.pull_request import Discussion
+from controller.domain.stop import Stopped
 from controller.domain.text import counted, shorten
 from controller.git.repository import Repository
 from controller.llm.agent import Models
@@ -48,7 +48,7 @@ class Backends:
     remote: RemoteRepository | None = None  # A local review has none.
     sandbox: Sandbox | None = None
     may_run_code: bool = True  # False for a fork's commit that no maintainer asked for.
-    require_unpaused: Callable[[], None] = lambda: None  # Asked before each run in the sandbox.
+    checkpoint: Callable[[], None] = lambda: None  # Asked before each run in the sandbox.
 
 
 @dataclass(frozen=True)
@@ -116,8 +116,8 @@ def run(
                 _run_engine(engine, replace(session, proofs=proofs), kind, related, remarks)
             if proofs and not collector.review.sandbox_problem and not remarks.failures:
                 proofs.runs.note(unjudged.obstacle(proofs))
-        except Paused as paused:
-            return Outcome(collector.review, (paused,))
+        except Stopped as stop:
+            return Outcome(collector.review, (stop,))
     if inputs.scope and not refusal:
         _remark_on_tests(session, backends, engine, remarks)
 
@@ -139,7 +139,7 @@ def run(
 def recheck(
     inputs: ReviewInput, review: Review, backends: Backends, save: Callable[[Review], None]
 ) -> None:
-    """Runs the saved tests of earlier findings, and nothing else. Raises Paused."""
+    """Runs the saved tests of earlier findings, and nothing else. Raises Stopped."""
     source = Source(inputs.reader.repository)
     collector = Collector(inputs, source, Analysis(), review, save, lessons.Lessons())
     with _proof_tools(inputs, source, collector, backends) as proofs:
@@ -210,7 +210,7 @@ def _proof_tools(
         source.masked,
         models.clock,
         models.clock() + inputs.policy.timeout_seconds,
-        backends.require_unpaused,
+        backends.checkpoint,
         models.audit,
     )
     at = Snapshot(merge_base=inputs.change.merge_base, head=inputs.change.head)

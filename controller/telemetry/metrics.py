@@ -14,5 +14,8 @@ GITHUB_QUOTA = Gauge("pullwarden_github_quota_ratio", "The least quota left to a
 MODEL_TOKENS = Counter("pullwarden_model_tokens", "Tokens used", ["model", "kind"])
 MODEL_DOLLARS = Counter("pullwarden_model_dollars", "Dollars charged", ["model"])
 MODEL_FAILURES = Counter("pullwarden_model_failures", "Agent runs that failed", ["model", "reason"])
+CANCELLATIONS = Counter(
+    "pullwarden_cancellations", "Work stopped because no one would read it", ["step", "reason"]
+)
 HELD = Counter("pullwarden_held", "Items put in the held queue", ["reason"])
 SANDBOX_RUNS = Counter("pullwarden_sandbox_runs", "Runs in the sandbox, by ending", ["ending"])

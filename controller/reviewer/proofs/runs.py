@@ -46,7 +46,7 @@ class Runs:
     masked: Callable[[str], str]
     clock: Callable[[], float]
     deadline: float
-    require_unpaused: Callable[[], None]
+    checkpoint: Callable[[], None]
     audit: Callable[[Entry], None]
     _counting: threading.Lock = field(default_factory=threading.Lock, init=False)
 
@@ -59,8 +59,8 @@ class Runs:
         return self.clock() >= self.deadline
 
     def count(self) -> bool:
-        """Saves that one more run starts, or returns False if none may. Raises Paused."""
-        self.require_unpaused()
+        """Saves that one more run starts, or returns False if none may. Raises Stopped."""
+        self.checkpoint()
         with self._counting:
             if self.is_late or not self.left:
                 self.note(self.problem_behind(Doubt.OUT_OF_RUNS))
@@ -77,7 +77,7 @@ class Runs:
 
     def probe(self) -> str:
         """Why the sandbox does not work, or "". It runs no one's code, so it is not counted."""
-        self.require_unpaused()
+        self.checkpoint()
         with empty_tree() as tree:
             run = Run(tree, "true", self.policy.timeout_seconds, image=self.policy.image)
             result = self._recorded(run)

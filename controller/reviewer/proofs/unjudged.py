@@ -7,7 +7,7 @@ from controller.reviewer.proofs.tools import ProofTools
 
 
 def obstacle(proofs: ProofTools) -> str:
-    """Why even a sound test could not have been judged, and the remedy. Or "". Raises Paused."""
+    """Why even a sound test could not have been judged, and the remedy. Or "". Raises Stopped."""
     unjudged = [proof for _, proof in _unjudged(proofs)]
     for proof in unjudged:
         if problem := proofs.runs.problem_behind(proof.doubt, proof.problem):
@@ -20,7 +20,7 @@ def obstacle(proofs: ProofTools) -> str:
 
 
 def prove_again(proofs: ProofTools) -> None:
-    """The findings have their tests still, so this needs no model. Raises Paused."""
+    """The findings have their tests still, so this needs no model. Raises Stopped."""
     collector = proofs.collector
     judged = {key: it for key, it in collector.review.proofs.items() if not _is_unjudged(it)}
     collector.update(lambda it: it.changed(proofs=judged))

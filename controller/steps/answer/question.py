@@ -134,6 +134,8 @@ class Questions:
 
 
 class _Answering(PaidWork[Q]):
+    """No push supersedes a question: someone is waiting, and the answer links to its commit."""
+
     agent: Agent
 
     def budget(self) -> BudgetPolicy:

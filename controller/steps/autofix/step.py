@@ -212,6 +212,9 @@ class _AskModel(PaidWork[AutofixRecord]):
         models = self.ctx.clients.models.using(self.ctx.policy.autofix.model)
         return bool(self._unmended(record) and models.access.chain)
 
+    def is_superseded_by(self, live: PullRequest) -> bool:
+        return live.generation != self.subject  # A proposal is for one generation.
+
     def prepare(self, record: AutofixRecord) -> AutofixRecord:
         pull, pulls = self.ctx.pull, self.ctx.github.pulls
         self._guards = Guards(pull, tuple(pulls.commits(pull.number)), self.ctx.observed.validator)
@@ -250,7 +253,7 @@ class _AskModel(PaidWork[AutofixRecord]):
             return before.changed(blocker=blocker)
         return outcome.record.changed(blocker=None)  # It is the attempts that bound a paid failure.
 
-    def paused(self, before: AutofixRecord, outcome: Outcome[AutofixRecord]) -> AutofixRecord:
+    def stopped(self, before: AutofixRecord, outcome: Outcome[AutofixRecord]) -> AutofixRecord:
         return before.changed(proposal=outcome.record.proposal, model=outcome.record.model)
 
     def _unmended(self, record: AutofixRecord) -> list[Issue]:

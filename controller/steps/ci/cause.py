@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel, Field
 
 from controller.domain.policy import BudgetPolicy
+from controller.domain.pull_request import PullRequest
 from controller.domain.text import shorten, visible
 from controller.llm.tools import FINAL_TOOL, AgentTask, Refusal, Tool, render
 from controller.reconcile.paid import Attempt, Outcome, PaidWork
@@ -56,6 +57,9 @@ class Explaining(PaidWork[CiRecord]):
             return not cause.is_over and cause.tries < self.limit
         return remedies.causes_bought < MAX_CAUSES and len(remedies.causes) < MAX_CAUSES_A_COMMIT
 
+    def is_superseded_by(self, live: PullRequest) -> bool:
+        return live.head_sha != self.subject  # CI runs afresh on each commit.
+
     def prepare(self, record: CiRecord) -> CiRecord:
         masked = self._checkout.source.masked  # The log may print a secret that the change adds.
         self._log = masked(self._failure.excerpt.text)
@@ -101,7 +105,7 @@ class Explaining(PaidWork[CiRecord]):
             return (outcome.record if outcome.paid else before).changed(blocker=blocker)
         return self._with(outcome.record, is_over=True).changed(blocker=None)
 
-    def paused(self, before: CiRecord, outcome: Outcome[CiRecord]) -> CiRecord:
+    def stopped(self, before: CiRecord, outcome: Outcome[CiRecord]) -> CiRecord:
         return before
 
     def _conclude(self, said: Conclusion) -> str:

@@ -12,6 +12,7 @@ from itertools import accumulate
 from controller.domain.proof import Doubt
 from controller.domain.text import shorten
 from controller.git.repository import TreeTooLarge
+from controller.reconcile.checkpoint import Checkpoint
 from controller.reviewer.proofs.output import plain
 from controller.reviewer.proofs.runners import why_unfinished
 from controller.reviewer.proofs.runs import recorded
@@ -59,6 +60,10 @@ class Mending:
     checkout: Checkout
     failure: Failure
 
+    @cached_property
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.ctx, lambda live: live.head_sha != self.ctx.pull.head_sha)
+
     @property
     def mend(self) -> Mend:
         return self.mend_in(self.ctx.record)
@@ -80,7 +85,7 @@ class Mending:
         self.ctx.save(self.changed(self.ctx.record, **fields))
 
     def without_a_model(self) -> None:
-        """Raises Paused."""
+        """Raises Stopped."""
         try:
             if self.mend.stage is Stage.STARTED:
                 self._reproduce()
@@ -95,6 +100,14 @@ class Mending:
             self.save(stage=Stage.OUT_OF_RUNS)
         except TreeTooLarge as error:
             self.save(stage=Stage.UNFINISHED, problem=str(error))
+
+    def refund(self) -> None:
+        """A mend that a push has cut short is not one of the pull request's tries."""
+        remedies = self.ctx.record.remedies
+        others = tuple(it for it in remedies.mends if it != self.mend)
+        self.ctx.save(
+            self.ctx.record.with_remedies(mends=others, mends_tried=remedies.mends_tried - 1)
+        )
 
     def breach(self, edits: tuple[Edit, ...], *, by_model: bool) -> Breach | None:
         return self._rules.breach(edits, self._originals(edits), by_model=by_model)
@@ -154,7 +167,7 @@ class Mending:
     def _run(
         self, command: str, files: Mapping[str, str], returns: frozenset[str] = frozenset()
     ) -> RunResult:
-        self.ctx.require_unpaused()
+        self.checkpoint()
         if not self.runs_left:
             raise OutOfRuns
         checkout, policy = self.checkout, self.ctx.policy.sandbox

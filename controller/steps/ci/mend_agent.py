@@ -1,6 +1,5 @@
 """A model's turn at a mend. It can read the code and have a patch tested, and do nothing else."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -43,6 +42,7 @@ class Finish(BaseModel):
 class ModelsTurn(PaidWork[CiRecord]):
     def __init__(self, mending: Mending, retriever: Retriever) -> None:
         super().__init__(mending.ctx, mending.ctx.pull.head_sha)
+        self.checkpoint = mending.checkpoint  # Its runs in the sandbox stop this try too.
         self._mending = mending
         self._retriever = retriever
         self._runs = 0
@@ -66,7 +66,7 @@ class ModelsTurn(PaidWork[CiRecord]):
     def call(self, record: CiRecord, attempt: Attempt[CiRecord]) -> Outcome[CiRecord]:
         models = attempt.models.using(self.ctx.policy.review.model)
         deadline = models.clock() + self.ctx.policy.review.timeout_seconds
-        run = models.run(models.access.chain, partial(self._task, attempt, deadline), attempt.meter)
+        run = models.run(models.access.chain, partial(self._task, deadline), attempt.meter)
         is_mended = self._mending.mend.stage is Stage.MENDED
         return Outcome(self.ctx.record, [None if is_mended else run.failure], run.paid)
 
@@ -79,16 +79,15 @@ class ModelsTurn(PaidWork[CiRecord]):
         is_mended = self._mending.mend_in(record).stage is Stage.MENDED
         return record if is_mended else self._mending.changed(record, stage=Stage.UNMENDED)
 
-    def paused(self, before: CiRecord, outcome: Outcome[CiRecord]) -> CiRecord:
+    def stopped(self, before: CiRecord, outcome: Outcome[CiRecord]) -> CiRecord:
         tries = self._mending.mend_in(before).model_tries
         return self._mending.changed(outcome.record, model_tries=tries)
 
-    def _task(self, attempt: Attempt[CiRecord], deadline: float, model: ModelName) -> AgentTask:
+    def _task(self, deadline: float, model: ModelName) -> AgentTask:
         checkout, self._model = self._mending.checkout, str(model)
-        try_patch = partial(self._try_patch, attempt.require_unpaused)
         tools: tuple[Tool[Any], ...] = (
             *read_only_tools(checkout.source, checkout.inputs, self._retriever),
-            Tool("try_patch", "Run the command with these edits.", TryPatch, try_patch),
+            Tool("try_patch", "Run the command with these edits.", TryPatch, self._try_patch),
             Tool(FINAL_TOOL, "End your work.", Finish, lambda _: "Done."),
         )
         return AgentTask(
@@ -107,7 +106,7 @@ class ModelsTurn(PaidWork[CiRecord]):
     def _runs_left(self) -> int:
         return min(MAX_MODEL_RUNS - self._runs, self._mending.runs_left)
 
-    def _try_patch(self, require_unpaused: Callable[[], None], asked: TryPatch) -> str:
+    def _try_patch(self, asked: TryPatch) -> str:
         mending, masked = self._mending, self._mending.checkout.source.masked
         if mending.mend.stage is Stage.MENDED:
             return f"A patch has passed already. Call `{FINAL_TOOL}`."
@@ -117,7 +116,6 @@ class ModelsTurn(PaidWork[CiRecord]):
         if breach := mending.breach(edits, by_model=True):
             mending.save(breach=breach)
             raise Refusal(f"The patch is refused: {breach.reason}.")
-        require_unpaused()
         self._runs += 1
         result = mending.run_with(edits)
         if result.status != 0:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from controller.domain.policy import CiCommand
 from controller.domain.pull_request import any_label
+from controller.domain.stop import Cancelled, CancelReason
 from controller.domain.work import Intent, IntentKind
 from controller.git.cache import SourceCache
 from controller.reconcile.apply import APPLY, is_own_commit
@@ -48,7 +49,7 @@ class Remedy:
     def pursue(self, ctx: CiContext, failures: Sequence[Failure]) -> bool:
         """Works on the saved record. Returns whether a review holds back a model's part.
 
-        Raises Paused and MovedOn.
+        Raises Stopped and MovedOn.
         """
         is_asked, before = _take_in(ctx), ctx.record
         with Checkout(ctx, self.sources) as checkout:
@@ -79,9 +80,7 @@ class Remedy:
             reasons.append(_begin_mend(ctx, failure, may_pay=may_pay))
             if not reasons[-1] and ctx.clients.sandbox:
                 mending = Mending(ctx, ctx.clients.sandbox, checkout, failure)
-                mending.without_a_model()
-                if may_pay:
-                    bought.append(self._buy(ModelsTurn(mending, self.retriever)))
+                bought.append(self._mend(mending, may_pay=may_pay))
         is_tried = bool(ctx.record.remedies.current_mends)
         ctx.save(
             ctx.record.with_remedies(
@@ -89,6 +88,16 @@ class Remedy:
             )
         )
         return not all(bought)
+
+    def _mend(self, mending: Mending, *, may_pay: bool) -> bool:
+        """False if a review holds back the model's turn."""
+        try:
+            mending.without_a_model()
+            return not may_pay or self._buy(ModelsTurn(mending, self.retriever))
+        except Cancelled as cancelled:
+            if cancelled.reason is CancelReason.SUPERSEDED:  # Reopened, it goes on with this try.
+                mending.refund()
+            raise
 
     def _buy(self, work: PaidWork[CiRecord]) -> bool:
         """False if it is owed, and a review holds it back."""

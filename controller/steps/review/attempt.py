@@ -1,7 +1,7 @@
 """One paid try at a review. `paid_attempt` charges, calls and saves it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from controller.domain.budget import Cap, OverBudget
 from controller.domain.errors import Forbidden, Unprocessable
 from controller.domain.finding import FindingState
 from controller.domain.policy import BudgetPolicy
-from controller.domain.pull_request import Discussion
+from controller.domain.pull_request import Discussion, PullRequest
 from controller.domain.text import counted, without_comments
 from controller.llm.agent import Models
 from controller.llm.failures import Misconfigured
@@ -26,10 +26,10 @@ from controller.reviewer.proofs import gate
 from controller.reviewer.result import Review, Stage
 from controller.reviewer.retrieval.retriever import Retriever
 from controller.steps.review import feedback, holds
+from controller.steps.review.plan import Planner
 from controller.steps.review.record import (
     UNCONFIRMED,
     Recheck,
-    ReviewContext,
     ReviewRecord,
 )
 from controller.steps.review.report import ReviewReport, report_on
@@ -46,12 +46,13 @@ class ReviewAttempt(PaidWork[ReviewRecord]):
 
     def __init__(
         self,
-        ctx: ReviewContext,
+        planner: Planner,
         change: ReviewInput,
         retriever: Retriever,
         status: Status[ReviewReport],
     ) -> None:
-        super().__init__(ctx, ctx.pull.head_sha)
+        super().__init__(planner.ctx, planner.at.head)
+        self._planner = planner
         self._input = change
         self._retriever = retriever
         self._status = status
@@ -87,7 +88,7 @@ class ReviewAttempt(PaidWork[ReviewRecord]):
         pipeline.recheck(
             replace(self._input, earlier=earlier),
             review.changed(sandbox_runs=last.runs, rechecked=last.rechecked, fixed={}),
-            self._backends(record, models, ctx.require_unpaused),
+            self._backends(record, models),
             save,
         )
         return record
@@ -97,6 +98,9 @@ class ReviewAttempt(PaidWork[ReviewRecord]):
 
     def is_needed(self, record: ReviewRecord) -> bool:
         return record.latest.stage in (Stage.RUNNING, Stage.PUBLISHED)
+
+    def is_superseded_by(self, live: PullRequest) -> bool:
+        return self._planner.patch_of(live) != self._input.change.patch
 
     def prepare(self, record: ReviewRecord) -> ReviewRecord:
         models = self.ctx.clients.models.using(self._input.policy.model)
@@ -126,7 +130,7 @@ class ReviewAttempt(PaidWork[ReviewRecord]):
         def save(review: Review) -> None:
             attempt.save(record.changed(review=review))
 
-        backends = self._backends(record, attempt.models, attempt.require_unpaused)
+        backends = self._backends(record, attempt.models)
         outcome = pipeline.run(self._input, started, backends, attempt.meter, save)
         ended = outcome.review
         log.info("review attempt ended", cost=ended.spend.cost, gaps=ended.coverage.gaps)
@@ -154,20 +158,18 @@ class ReviewAttempt(PaidWork[ReviewRecord]):
             return holds.with_cost_cap_listed(self.ctx, record)
         return holds.with_cost_cap_unlisted(record) if outcome.paid else record
 
-    def paused(self, before: ReviewRecord, outcome: Outcome[ReviewRecord]) -> ReviewRecord:
+    def stopped(self, before: ReviewRecord, outcome: Outcome[ReviewRecord]) -> ReviewRecord:
         record = outcome.record.changed(automatic=before.automatic)
         return record.with_review(stage=Stage.RUNNING, tries=before.latest.tries)
 
-    def _backends(
-        self, record: ReviewRecord, models: Models, require_unpaused: Callable[[], None]
-    ) -> pipeline.Backends:
+    def _backends(self, record: ReviewRecord, models: Models) -> pipeline.Backends:
         return pipeline.Backends(
             models,
             self._retriever,
             self._remote(),
             self.ctx.clients.sandbox,
             may_run_code(self.ctx.pull, self._input.policy, record),
-            require_unpaused,
+            self.checkpoint,
         )
 
     def _is_automatic(self, review: Review) -> bool:

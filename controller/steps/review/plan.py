@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from controller.domain.finding import Finding
 from controller.domain.hold import Hold
-from controller.domain.pull_request import Discussion
+from controller.domain.pull_request import Discussion, PullRequest
 from controller.git.cache import Mirror, Remote, SourceCache
 from controller.reviewer import lessons
 from controller.reviewer.change import Change, Reader, ReviewInput
@@ -58,6 +58,13 @@ class Planner:
     @property
     def at(self) -> Snapshot:
         return Snapshot(merge_base=self.change.merge_base, head=self.change.head)
+
+    def patch_of(self, live: PullRequest) -> str:
+        """Only the commits can tell a pure rebase from new work, so a new head is fetched."""
+        if (live.head_sha, live.base_ref) == (self.change.head, self.ctx.pull.base_ref):
+            return self.change.patch
+        _, merge_base = self.mirror.fetch_pull(live.base_ref, live.base_sha, live.head_sha)
+        return self.reader.change(Snapshot(merge_base=merge_base, head=live.head_sha)).patch
 
     def carried_over(self, record: ReviewRecord) -> ReviewRecord:
         """The record at today's line numbers. A review of the same patch moves to this head."""

@@ -161,7 +161,9 @@ class ReviewStep(Step[ReviewRecord]):
                 if record.has_new_request:
                     ctx.refuse_all(requests.REVIEWS, NoReview.NOTHING_NEW)
                 return record.changed(request=None), None
-            attempt = ReviewAttempt(ctx, planner.subject(record, review), self._retriever, status)
+            attempt = ReviewAttempt(
+                planner, planner.subject(record, review), self._retriever, status
+            )
             if attempt.is_capped(record, review):
                 return attempt.rechecked_only(record, review), Wait.CAPPED
             record = paid_attempt(attempt, attempt.starting(record, review))
