@@ -107,13 +107,16 @@ def _store(settings: Settings) -> Iterator[Note]:
     try:
         with closing(wiring.open_store(settings)) as store:
             kind = "SQLite" if store.database.is_sqlite else "PostgreSQL"
+            store.disk.check_writable()
             yield "ok", f"{kind} is writable and current"
+            if (disk := store.disk.usage()).warning:
+                yield "warning", disk.warning
             if allowed := " and ".join(store.audit.tampering_allowed()):
                 yield "error", f"the audit trail allows {allowed}; restore its triggers"
             else:
                 yield "ok", "the audit trail refuses UPDATE and DELETE"
     except Transient as error:
-        yield "error", f"{error}; check DATABASE_URL"
+        yield "error", f"{error}; check DATABASE_URL, and the room on its disk"
 
 
 def _events(settings: Settings) -> Iterator[Note]:

@@ -19,6 +19,7 @@ from controller.domain.secrets import mask
 from controller.domain.work import REPOSITORY_PATTERN, PullKey
 from controller.store import notes
 from controller.store.audit import Story, story_of
+from controller.store.disk import DiskUsage
 from controller.store.forget import Erasure, Scope
 from controller.store.held import HeldItem
 from controller.store.lessons import Proposal
@@ -66,6 +67,7 @@ class Status:
     budget_warnings: list[BudgetWarning]
     last_sweep: float | None
     missing_models: list[str]
+    disk: DiskUsage
 
     @property
     def dead_letters(self) -> int:
@@ -74,6 +76,7 @@ class Status:
 
 def status() -> Status:
     with _store() as store:
+        store.disk.check_writable()
         previews = store.previews.current()
         checks = sorted({preview.check for _, _, preview in previews})
         return Status(
@@ -87,6 +90,7 @@ def status() -> Status:
             budget_warnings=store.monthly.warnings_for(Month.of(store.database.time())),
             last_sweep=store.notes.get(notes.SWEPT),
             missing_models=sorted(store.notes.under(notes.MISSING_MODEL)),
+            disk=store.disk.usage(),
         )
 
 

@@ -97,7 +97,7 @@ async def _serve(settings: Settings, clients: Clients, workers: Mapping[str, int
 
 def _ingress(settings: Settings, clients: Clients, intake: Intake) -> Ingress:
     def check_ready() -> None:
-        clients.store.database.ping()
+        clients.store.disk.check_writable()
         clients.policies()
 
     names = ("github_webhook_secret", "github_webhook_secret_previous")
@@ -193,6 +193,14 @@ class Monitor(Collector):
             "pullwarden_held_waiting", "Items that await a person", self.clients.store.held.count()
         )
         yield self._budget_warnings()
+        disk = self.clients.store.disk.usage()
+        yield GaugeMetricFamily(
+            "pullwarden_database_bytes", "Its size on disk", disk.database_bytes
+        )
+        if disk.free_share is not None:
+            yield GaugeMetricFamily(
+                "pullwarden_database_disk_free_ratio", "Of SQLite's disk", disk.free_share
+            )
         swept = self.clients.store.notes.get(notes.SWEPT) or 0
         yield GaugeMetricFamily("pullwarden_last_sweep_timestamp_seconds", "The last sweep", swept)
 

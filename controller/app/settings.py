@@ -141,6 +141,8 @@ class Settings(BaseSettings):
     notify_url_file: Path | None = None
     transcript_days: float = Field(default=30, ge=0, le=36_500)
     """How long prompts and replies are kept."""
+    retention_days: float | None = Field(default=None, ge=1, le=36_500)
+    """Prunes a closed PR's records and trail after this many quiet days. Unset, they are kept."""
     forget_after_days: float | None = Field(default=None, ge=0, le=36_500)
     """Forgets a repository this long after the App is removed from it. Unset, that is never."""
     policy_namespace: str = ""

@@ -153,6 +153,7 @@ def build_worker(settings: Settings, clients: Clients) -> Worker:
         settings.resync_seconds,
         settings.transcript_days,
         settings.forget_after_days,
+        settings.retention_days,
     )
     tasks = {
         SWEEP: sweeper.run,

@@ -29,7 +29,7 @@ commands = typer.Typer()
 def status(output: FormatOption = Format.TEXT) -> None:
     """Show the queue, today's spend, pauses, and what enforcing would do.
 
-    It fails on a dead letter or a missing model.
+    It fails on a dead letter, a missing model or a database that cannot be written.
     """
     from controller.app import operations
     from controller.cli.printers.operations import print_status

@@ -33,6 +33,7 @@ class Sweeper:
     period: float
     transcript_days: float
     forget_after_days: float | None = None
+    retention_days: float | None = None
     _bases: dict[int, tuple[str, str]] = field(default_factory=dict)  # When pushed; its digest.
     _swept_at: dict[int, float] = field(default_factory=dict)
 
@@ -56,6 +57,10 @@ class Sweeper:
             return Result(again_in=min(self.period, _RETRY_SECONDS))
         self.clients.store.queue.forget_old_intents()
         self.clients.store.audit.expire_transcripts(self.transcript_days)
+        if self.retention_days and (
+            count := self.clients.store.retention.prune(self.retention_days)
+        ):
+            log.info("pruned", pull_requests=count)
         self.clients.store.notes.put(notes.SWEPT, self.clients.clock())
         return Result(then=tuple(work), again_in=self.period)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from sqlalchemy import Connection, Executable, bindparam, delete, exc, insert, select, update
+from sqlalchemy import Connection, Executable, delete, exc, insert, select, update
 
 from controller.domain.audit import Entry, Kind
 from controller.domain.budget import SECONDS_PER_DAY
@@ -14,6 +14,8 @@ from controller.domain.pull_request import digest
 from controller.store.database import Database
 from controller.store.ledger import SPENT_ON_PULL
 from controller.store.schema import audit, transcript_uses, transcripts
+
+_EXPIRED_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
@@ -106,12 +108,18 @@ class AuditTrail:
         return content
 
     def expire_transcripts(self, days: float) -> None:
-        with self.database.write() as connection:
-            horizon = self.database.now() - days * SECONDS_PER_DAY
-            expired = delete(transcripts).where(transcripts.c.at <= horizon)
-            if names := connection.scalars(expired.returning(transcripts.c.digest)).all():
-                uses = delete(transcript_uses).where(transcript_uses.c.digest == bindparam("name"))
-                connection.execute(uses, [{"name": name} for name in names])
+        """In batches, so that lowering the setting makes no transaction that outlasts its limit."""
+        is_old = transcripts.c.at <= self.database.now() - days * SECONDS_PER_DAY
+        batch = select(transcripts.c.digest).where(is_old).limit(_EXPIRED_AT_ONCE).correlate(None)
+        expired = delete(transcripts).where(is_old, transcripts.c.digest.in_(batch))
+        while True:
+            with self.database.write() as connection:
+                names = connection.scalars(expired.returning(transcripts.c.digest)).all()
+                connection.execute(
+                    delete(transcript_uses).where(transcript_uses.c.digest.in_(names))
+                )
+            if len(names) < _EXPIRED_AT_ONCE:
+                return
 
     def tampering_allowed(self) -> list[str]:
         """Tries to change a row of its own, names each way that worked, and rolls it all back."""

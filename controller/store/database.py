@@ -31,7 +31,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects import postgresql, sqlite
 
 from controller.domain.errors import InvalidConfiguration, Transient
-from controller.store.schema import notes, queue
+from controller.store.schema import notes
 
 _WAIT_SECONDS = 4  # Twice this is still inside the ten seconds that GitHub gives a webhook.
 _MIGRATION_LOCK = 0x70756C6C
@@ -100,9 +100,6 @@ class Database:
     def scalar(self, query: Executable, values: Mapping[str, object] | None = None) -> Any:
         with self.read() as connection:
             return connection.scalar(query, values)
-
-    def ping(self) -> None:
-        self.scalar(select(queue.c.key).limit(1))
 
     def migrate(self) -> None:
         with self.write() as connection:

@@ -113,6 +113,7 @@ class Erasure(Frozen, frozen=True):
 
     scope: Scope
     by: str
+    history_only: bool = False  # Retention leaves commands, lessons and set-aside messages.
     removed: dict[str, int] = {}  # Rows, by table.
 
     @property
@@ -153,15 +154,15 @@ class Erasures:
         with self.database.write() as connection:
             stored = select(erasures.c.finished).where(this).with_for_update()
             if connection.scalar(stored) is not False:
-                self._announce(connection, Erasure(scope=scope, by=by), reason)
-        return self._finish(scope)
+                self.announce(connection, Erasure(scope=scope, by=by), reason)
+        return self.finish(scope)
 
     def finish_interrupted(self) -> None:
         with self.database.read() as connection:
             begun = connection.scalars(select(erasures.c.progress).where(~erasures.c.finished))
             scopes = [Erasure.model_validate_json(it).scope for it in begun]
         for scope in scopes:
-            self._finish(scope)
+            self.finish(scope)
 
     def last(self, pull: PullRequest) -> Erased:
         """The last erasure that covered it, or zeros. Raises BeingForgotten during one."""
@@ -194,7 +195,7 @@ class Erasures:
                     return
             self.audit.append_within(connection, origin, entries)
 
-    def _announce(self, connection: Connection, erasure: Erasure, reason: str) -> None:
+    def announce(self, connection: Connection, erasure: Erasure, reason: str) -> None:
         scope = erasure.scope
         entry = Entry(Kind.ERASURE, f"Began to forget {scope}. {reason}".strip(), actor=erasure.by)
         self.audit.append_within(connection, erasure.origin, [entry])
@@ -205,27 +206,29 @@ class Erasures:
         state = {"at": at, "finished": False, "progress": erasure.model_dump_json()}
         connection.execute(self.database.replacing(erasures), row | state)
 
-    def _finish(self, scope: Scope) -> Erasure:
+    def finish(self, scope: Scope) -> Erasure:
+        """Carries out the erasure that was announced."""
         this = _row_of(scope)
         # Its lock makes processes that finish the same erasure take turns.
         state = select(erasures).where(this).with_for_update()
-        stages = list(_STAGES)
+        stage = 0
         while True:
             with self.database.write() as connection:
                 row = connection.execute(state).one()
                 erasure = Erasure.model_validate_json(row.progress)
                 if row.finished:
                     return erasure
-                if not stages:
+                stages = _HISTORY if erasure.history_only else _STAGES
+                if stage == len(stages):
                     self._close(connection, erasure)
                     return erasure
-                removed = stages[0](_Batch(connection, erasure.scope, row.entry))
+                removed = stages[stage](_Batch(connection, erasure.scope, row.entry))
                 total = erasure.changed(removed=dict(Counter(erasure.removed) + Counter(removed)))
                 connection.execute(
                     update(erasures).where(this).values(progress=total.model_dump_json())
                 )
             if max(removed.values()) < _BATCH:
-                del stages[0]
+                stage += 1
             elif self.database.is_sqlite:
                 time.sleep(_REST_SECONDS)
 
@@ -273,6 +276,10 @@ class _Batch:
         for row in rows:
             self._revise(row.number, LastSeen.forgetting, row.step)
         return {"records": len(rows)}
+
+    def closed_pulls(self) -> dict[str, int]:
+        table = schema.closed_pulls
+        return {"closed_pulls": len(self._take(table, self.scope.rows_of(table)))}
 
     def previews(self) -> dict[str, int]:
         return {"previews": len(self._take(schema.previews, self.scope.rows_of(schema.previews)))}
@@ -344,8 +351,10 @@ _STAGES = (
     _Batch.previews,
     _Batch.lessons,
     _Batch.set_aside,
+    _Batch.closed_pulls,
     _Batch.trail,
 )
+_HISTORY = (_Batch.records, _Batch.trail)
 
 
 def _stale(seen: LastSeen) -> LastSeen:

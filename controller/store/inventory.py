@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, select, union, update
+from sqlalchemy import Connection, Executable, bindparam, delete, select, union, update
 
 from controller.domain.last_seen import LastSeen
 from controller.domain.pull_request import PullRequest
@@ -14,7 +14,7 @@ from controller.domain.work import FIRST_STEP, CommitKey, Lease, PullKey, Work
 from controller.store.database import Database
 from controller.store.queue import Queue, fence
 from controller.store.records import about, the
-from controller.store.schema import open_pulls, previews, repositories
+from controller.store.schema import closed_pulls, open_pulls, previews, repositories
 
 _HEAD = select(open_pulls.c.head_sha).where(about(open_pulls))
 _RECALL = select(
@@ -96,6 +96,7 @@ class Inventory:
             else:
                 for table in (open_pulls, previews):
                     connection.execute(delete(table).where(about(table)), the(pull))
+                connection.execute(self._note_closed(pull))
             if last_head and (last_head != pull.head_sha or not pull.is_open):
                 left_behind = select(open_pulls.c.number).where(
                     open_pulls.c.repository_id == pull.repository_id,
@@ -106,6 +107,14 @@ class Inventory:
                 self.queue.enqueue_within(connection, woken)
             yield connection
         self.queue.announce(work.key.step for work in woken)
+
+    def _note_closed(self, pull: PullRequest) -> Executable:
+        now = self.database.now()
+        row = {"repository_id": pull.repository_id, "number": pull.number, "at": now}
+        insert = self.database.upsert(closed_pulls).values(row)
+        return insert.on_conflict_do_update(
+            index_elements=closed_pulls.primary_key, set_={"at": now}
+        )
 
     def mark_stale(self, key: PullKey) -> None:
         """The next sweep will enqueue this pull request."""

@@ -94,6 +94,15 @@ open_pulls = Table(
     Index("open_pulls_head", "repository_id", "head_sha"),
 )
 
+# Those whose history has not been pruned, each with the last time that it was seen closed.
+closed_pulls = Table(
+    "closed_pulls",
+    metadata,
+    Column("repository_id", BigInteger, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("at", Double, nullable=False, index=True),
+)
+
 records = Table(
     "records",
     metadata,
@@ -186,6 +195,13 @@ notes = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("value", Double, nullable=False),
+)
+
+write_probe = Table(
+    "write_probe",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("body", LargeBinary, nullable=False),
 )
 
 # Triggers, which the migrations make, refuse any change to a row. `forget.py` alone removes any.

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from controller.store.audit import AuditTrail
 from controller.store.database import Database
+from controller.store.disk import Disk
 from controller.store.forget import Erasures
 from controller.store.held import HeldQueue
 from controller.store.installed import Installed
@@ -19,6 +20,7 @@ from controller.store.poison import PoisonQueue
 from controller.store.previews import Previews
 from controller.store.queue import Queue
 from controller.store.records import Records
+from controller.store.retention import Retention
 from controller.store.tallies import Tallies
 
 
@@ -44,6 +46,8 @@ class Store:
         self.pauses = Pauses(database, self.queue, self.audit)
         self.installed = Installed(database)
         self.erasures = Erasures(database, self.audit)
+        self.retention = Retention(database, self.erasures, steps)
+        self.disk = Disk(database)
         self.previews = Previews(database)
         self.tallies = Tallies(database)
         self.poison = PoisonQueue(database)

@@ -1,7 +1,9 @@
 """The real `serve`, while what it depends on fails under it."""
 
+import json
 import resource
 import signal
+import sys
 import time
 from contextlib import suppress
 
@@ -9,7 +11,8 @@ import pytest
 import requests
 
 from tests.harness.environment import environment
-from tests.harness.process import Server, eventually
+from tests.harness.process import Server, eventually, run
+from tests.harness.requirements import ROOT, program
 from tests.harness.scripts import GOOD_BODY, GOOD_TITLE, finding, proposing, reporting
 from tests.harness.servers import Postgres
 from tests.harness.traffic import Traffic
@@ -23,6 +26,9 @@ def clock():
 def through_an_outage(server, github, repo, begin, end):
     server.await_first_sweep()
 
+    def readiness():
+        return requests.get(f"{server.url}/readyz", timeout=30).status_code
+
     def send(delivery):
         status = server.send(delivery).status_code
         assert status in (202, 503)
@@ -32,8 +38,10 @@ def through_an_outage(server, github, repo, begin, end):
         traffic.wait_for(15)
         begin()
         eventually(lambda: len(traffic.refused) >= 15)
+        eventually(lambda: readiness() == 503)
         end()
         traffic.wait_for(15)
+        assert readiness() == 200
     traffic.assert_each_is_checked_once()
 
 
@@ -54,6 +62,21 @@ def test_the_disk_takes_no_more_and_then_does(tmp_path, github, models, repo):
         through_an_outage(
             server, github, repo, limit_file_size(1), limit_file_size(resource.RLIM_INFINITY)
         )
+
+
+def test_status_and_doctor_tell_of_a_disk_that_fills(tmp_path):
+    disk = tmp_path / "disk"
+    small = "--dev-bind", "/", "/", "--size", "8000000", "--tmpfs", disk
+    script = sys.executable, ROOT / "tests/faults/full_disk.py", disk
+    variables = {"DATABASE_URL": f"sqlite:///{disk}/store.db"}
+    ran = run(tmp_path, *small, *script, variables=variables, command=program("bwrap"))
+    low, full, roomy = json.loads(ran.stdout).values()
+
+    assert low["exit"] == 0 and "set RETENTION_DAYS" in low["status"]
+    assert "of the database's disk is free" in low["warning"]
+    assert full["exit"] != 0 and "disk is full" in full["status"]
+    assert "disk is full" in full["error"] and "ok" not in full
+    assert roomy["exit"] == 0 and roomy.keys() == {"exit", "status", "ok"}
 
 
 def test_sigkill_at_an_edit_and_at_a_review(tmp_path, github, models, repo):

@@ -27,7 +27,7 @@ def test_statements_work_however_often_they_are_repeated(database, queue):
     assert {lease.work.key for lease in leases} == keys
     for lease in leases:
         with locks.holding(lease, "a commit"):
-            database.ping()
+            database.time()
         queue.finish(lease, Result())
     assert queue.claim("validate") is None
 
@@ -36,7 +36,7 @@ def test_replicas_that_start_together_all_migrate(database_url):
     def start(_):
         with closing(Database(database_url)) as database:
             database.migrate()
-            database.ping()
+            database.time()
 
     with ThreadPoolExecutor(3) as replicas:
         list(replicas.map(start, range(3)))

@@ -37,6 +37,14 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: No sweep has finished for three periods, so lost events are not made up for.
+        - alert: PullwardenDiskLow
+          expr: >-
+            min by (namespace, job) (pullwarden_database_disk_free_ratio{ {{- $ours -}} }) < 0.1
+            or min by (namespace, job) (predict_linear(pullwarden_database_disk_free_ratio{ {{- $ours -}} }[1d], 4 * 86400)) < 0
+          for: 1h
+          labels: {severity: warning}
+          annotations:
+            summary: The database's disk is nearly full, or will be full within four days.
         - alert: PullwardenQuotaLow
           expr: min by (namespace, job) (pullwarden_github_quota_ratio{ {{- $ours -}} }) < 0.1
           for: 10m

@@ -39,6 +39,8 @@ def print_status(status: Status, output: Format) -> None:
                 "budget_warnings": [it.as_json() for it in status.budget_warnings],
                 "last_sweep": swept,
                 "missing_models": status.missing_models,
+                "database_bytes": status.disk.database_bytes,
+                "disk_free_ratio": status.disk.free_share,
             }
         )
         return
@@ -49,6 +51,8 @@ def print_status(status: Status, output: Format) -> None:
     watched = counted(status.open_pulls, "open pull request")
     say(f"\nWatching {watched}. Spent today: {in_dollars(status.spent_today)}.")
     say(f"Last sweep: {swept or 'never'}.")
+    if status.disk.warning:
+        say(f"Only {status.disk.warning}.", "yellow")
     for warning in status.budget_warnings:
         say(warning.text, "yellow")
     for pause in status.pauses:
