@@ -32,12 +32,12 @@ def run(
     env: Mapping[str, str],
     cwd: Path | None = None,
     given: bytes = b"",
-    watch: Callable[[], object] | None = None,
+    watch: Callable[[bytes], object] | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     """Raises `TimedOut` after `seconds`, and `OSError` if the program cannot be started.
 
-    `watch` is called a few times a second, and can end the program sooner by raising. It does not
-    go with `given`, which Python cannot go on writing once it has been interrupted.
+    `watch` is shown the error output so far a few times a second, and can end the program by
+    raising. It does not go with `given`, which Python cannot resume writing after a timeout.
     """
     assert not (given and watch)
     deadline = time.monotonic() + seconds
@@ -45,11 +45,12 @@ def run(
     pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with Process(command, env=env, cwd=cwd, **pipes) as process:
         while (left := deadline - time.monotonic()) > 0:
-            with suppress(subprocess.TimeoutExpired):
+            try:
                 printed = process.communicate(given, min(left, _WATCH_SECONDS) if watch else left)
                 return subprocess.CompletedProcess(command, process.returncode, *printed)
-            if watch:
-                watch()
+            except subprocess.TimeoutExpired as so_far:
+                if watch:
+                    watch(so_far.stderr or b"")
     raise TimedOut(f"{Path(command[0]).name} took more than {seconds:g} seconds")
 
 

@@ -1,5 +1,6 @@
 """Takes one pull request through every step that is due, on a queue that `serve` may share."""
 
+import time
 from contextlib import closing
 from dataclasses import dataclass, replace
 
@@ -76,6 +77,7 @@ def _run_once(worker: Worker, key: PullKey) -> list[Check]:
         for outcome in runner.outcomes(claim, lambda: any(map(queue.is_leased, keys))):
             if outcome.error:
                 raise Permanent(outcome.error)
+            time.sleep(outcome.back_in)
     github = clients.github.repository(key.repository)
     head = github.pulls.read(key.number).head_sha
     names = [step.check.name for step in steps if step.check]

@@ -182,7 +182,8 @@ def oidc_check(settings: Settings) -> Callable[[str], bool] | None:
 
 
 def source_cache(settings: Settings) -> SourceCache:
-    return SourceCache(_cache(settings) / "repositories", settings.cache_megabytes * 1_000_000)
+    directory, max_bytes = _cache(settings) / "repositories", settings.cache_megabytes * 1_000_000
+    return SourceCache(directory, max_bytes, neighbours=(_index_cache(settings),))
 
 
 def build_evictor(settings: Settings, store: Store) -> Evictor:

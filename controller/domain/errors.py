@@ -18,6 +18,12 @@ class RateLimited(Exception):
         self.installation = installation
 
 
+class Busy(Exception):
+    """Another worker holds what this key needs. It comes back shortly, and no try is counted."""
+
+    held_seconds: float = 0  # So far.
+
+
 class Permanent(Exception):
     """Trying again cannot work until a person acts. The message says how."""
 

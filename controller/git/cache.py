@@ -1,81 +1,122 @@
 """A size-bounded cache of bare repositories. It is safe to delete while nothing is running."""
 
-import base64
 import fcntl
 import os
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from controller.domain.errors import Permanent
+from controller.domain.errors import Busy, Permanent
+from controller.domain.pull_request import digest
 from controller.git.command import GitFailed, git
+from controller.git.fetch import DiskFull, Fetcher, NoCode, NotOnRemote, Remote
+from controller.git.folders import FolderCache, locked
 from controller.git.repository import Repository
 
-_FETCH_SECONDS = 600
 _ALL_HISTORY = 2**31 - 1
 _DEPTHS = (32, 1_024, _ALL_HISTORY)
 
 
-@dataclass(frozen=True)
-class Remote:
-    url: str
-    token: str = field(repr=False)
+class CloneBusy(NoCode, Busy):
+    def __init__(self, held_seconds: float) -> None:
+        super().__init__("Another fetch from this repository is running.")
+        self.held_seconds = held_seconds
+
+
+class DoesNotFit(NoCode, Permanent):
+    pass
 
 
 @dataclass(frozen=True)
 class Mirror:
+    """One fetch writes to a clone at a time. Whatever needs another raises `CloneBusy`."""
+
     repository: Repository
     remote: Remote
+    cache: "SourceCache"
 
-    def fetch_pull(self, base_ref: str, base_sha: str, head: str) -> tuple[str, str]:
-        """The base branch's tip and the merge base, with no more history than proves it."""
-        tip = "refs/pullwarden/base"
-        with self._writing():
-            for depth in _DEPTHS:
-                self._fetch(depth, f"+refs/heads/{base_ref}:{tip}", base_sha, head)
-                merge_base = self.repository.merge_base(base_sha, head)
-                if merge_base and (depth == _ALL_HISTORY or self._history_is_whole(base_sha, head)):
-                    return self.repository.resolve(tip) or base_sha, merge_base
+    def fetch_pull(
+        self, base_ref: str, base_sha: str, head: str, when_slow: Callable[[], object] | None = None
+    ) -> tuple[str, str]:
+        """The base branch's tip and the merge base, with no more history than proves it.
+
+        If the clone is busy but holds the commits, the tip is the one that was last fetched.
+        """
+        tip = f"refs/pullwarden/{digest(base_ref)[:32]}"
+        try:
+            with self._fetching(when_slow) as fetch:
+                for depth in _DEPTHS:
+                    fetch(depth, f"+refs/heads/{base_ref}:{tip}", base_sha, head)
+                    found = self.repository.merge_base(base_sha, head)
+                    if found and (depth == _ALL_HISTORY or self._history_is_whole(base_sha, head)):
+                        return self.repository.resolve(tip) or base_sha, found
+        except CloneBusy:
+            found = self.known_merge_base(base_sha, head)
+            if found and (last_tip := self.repository.resolve(tip)):
+                return last_tip, found
+            raise
         raise Permanent("the pull request shares no history with its base branch")
 
     def known_merge_base(self, base_sha: str, head: str) -> str | None:
         """If what is already here proves it. It takes no lock, so no other fetch delays it."""
-        repository = self.repository
         with suppress(GitFailed):  # Another process may be making the repository just now.
-            if (repository.path / "HEAD").exists() and all(map(repository.has, (base_sha, head))):
-                merge_base = repository.merge_base(base_sha, head)
-                return merge_base if self._history_is_whole(base_sha, head) else None
+            if (self.repository.path / "HEAD").exists() and self._holds(base_sha, head):
+                found = self.repository.merge_base(base_sha, head)
+                if found and self._history_is_whole(base_sha, head) and self._holds(found):
+                    return found
         return None
 
     def has_or_fetches(self, *commits: str) -> bool:
         """False once GitHub has dropped a commit that was force-pushed away."""
-        if missing := [commit for commit in commits if not self.repository.has(commit)]:
-            with self._writing(), suppress(GitFailed):
-                self._fetch(1, *missing)
-        return all(map(self.repository.has, missing))
+        if missing := [commit for commit in commits if not self._holds(commit)]:
+            with self._fetching() as fetch, suppress(NotOnRemote):
+                fetch(1, *missing)
+        return not missing or self._holds(*missing)
+
+    def _holds(self, *commits: str) -> bool:
+        """With every file: a fetch that is running, or was cut short, stores the commit first."""
+        with suppress(GitFailed):
+            git(self.repository.path, "rev-list", "--objects", "--no-walk", "--quiet", *commits)
+            return True
+        return False
+
+    @contextmanager
+    def _fetching(
+        self, when_slow: Callable[[], object] | None = None
+    ) -> Iterator[Callable[..., None]]:
+        path, cache = self.repository.path, self.cache
+        with self._writing():
+            fetcher = Fetcher(path, self.remote, cache.make_room, when_slow)
+            is_new = not any(path.glob("refs/pullwarden/*"))
+
+            def fetch(depth: int, *wanted: str) -> None:
+                cache.make_room()
+                with suppress(DiskFull):
+                    return fetcher.fetch(depth, *wanted)
+                is_alone = set(cache.make_all_room()) <= {path}
+                try:
+                    return fetcher.fetch(depth, *wanted)
+                except DiskFull:
+                    if is_new and is_alone:
+                        why = "This repository does not fit on the disk of pullwarden's cache."
+                        raise DoesNotFit(why, "Give CACHE_DIR a larger disk.") from None
+                    raise
+
+            yield fetch
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
         path = self.repository.path
-        with locked(path, "writing"):
-            # Ours is the only writer, so any lock of git's was left by one that was killed.
-            for stale in (*path.glob("*.lock"), *path.glob("refs/*/*.lock")):
-                stale.unlink()
-            path.mkdir(exist_ok=True)
-            git(path, "init", "--bare", "--quiet", "--template=")
+        lock = path.with_suffix(".writing")
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locked(path, "writing", fcntl.LOCK_EX | fcntl.LOCK_NB))
+            except BlockingIOError:
+                raise CloneBusy(time.time() - lock.stat().st_mtime) from None
+            os.utime(lock)
             yield
-
-    def _fetch(self, depth: int, *wanted: str) -> None:
-        credentials = base64.b64encode(f"x-access-token:{self.remote.token}".encode()).decode()
-        settings = {
-            "http.extraHeader": f"Authorization: Basic {credentials}",
-            "http.followRedirects": "false",
-        }
-        options = ("--quiet", "--no-tags", "--no-write-fetch-head", f"--depth={depth}", "--")
-        arguments = ("fetch", *options, self.remote.url, *wanted)
-        git(self.repository.path, *arguments, settings=settings, timeout=_FETCH_SECONDS)
 
     def _history_is_whole(self, base: str, head: str) -> bool:
         """If either side's own history is cut off, a nearer merge base may lie behind the cut."""
@@ -85,69 +126,24 @@ class Mirror:
 
 
 @dataclass(frozen=True)
-class FolderCache:
-    """Folders that processes share, of which the least recently used are dropped to fit a size."""
-
-    directory: Path
-    max_bytes: int
-
-    @contextmanager
-    def using(self, folder: Path, *signs_of_damage: type[Exception]) -> Iterator[None]:
-        self.directory.mkdir(parents=True, exist_ok=True, mode=0o700)
-        try:
-            with locked(folder, "using", fcntl.LOCK_SH):
-                os.utime(folder.with_suffix(".using"))
-                yield
-        except signs_of_damage:
-            _discard(folder)  # The next try should not inherit the damage.
-            raise
-        finally:
-            with suppress(OSError):
-                self._evict(folder.suffix)
-
-    def discard(self, folder: Path) -> bool:
-        """Returns whether it is gone. One that is in use stays."""
-        return not folder.exists() or (_discard(folder) and not folder.exists())
-
-    def _evict(self, suffix: str) -> None:
-        """One that is in use stays until it is not."""
-        newest_first = sorted(self.directory.glob("*.using"), key=lambda it: -it.stat().st_mtime)
-        total = 0
-        for folder in (marker.with_suffix(suffix) for marker in newest_first):
-            size = _size(folder)
-            if total + size <= self.max_bytes or not _discard(folder):
-                total += size
-
-
 class SourceCache(FolderCache):
+    suffix = ".git"
+    neighbours: tuple[FolderCache, ...] = ()  # Caches on the same disk, which give way to a fetch.
+
     @contextmanager
     def open(self, repository_id: int, remote: Remote) -> Iterator[Mirror]:
+        """A clone that is damaged is dropped. So is one that has outgrown the disk."""
         path = self.path(repository_id)
-        with self.using(path, GitFailed):
-            yield Mirror(Repository(path), remote)
+        with self.using(path, GitFailed, DiskFull, DoesNotFit):
+            yield Mirror(Repository(path), remote, self)
 
     def path(self, repository_id: int) -> Path:
-        return self.directory / f"{repository_id}.git"
+        return self.directory / f"{repository_id}{self.suffix}"
 
+    def make_room(self) -> None:
+        for cache in (self, *self.neighbours):
+            cache.keep_disk_spare()
 
-@contextmanager
-def locked(folder: Path, purpose: str, how: int = fcntl.LOCK_EX) -> Iterator[None]:
-    with folder.with_suffix(f".{purpose}").open("a") as handle:
-        fcntl.flock(handle, how)
-        yield
-
-
-def _discard(folder: Path) -> bool:
-    with suppress(OSError), locked(folder, "using", fcntl.LOCK_EX | fcntl.LOCK_NB):
-        shutil.rmtree(folder, ignore_errors=True)
-        return True
-    return False
-
-
-def _size(folder: Path) -> int:
-    total = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(FileNotFoundError):  # A fetch renames its temporary files.
-                total += Path(parent, name).stat().st_size
-    return total
+    def make_all_room(self) -> list[Path]:
+        """Returns the folders that stay, because they are in use."""
+        return [folder for cache in (self, *self.neighbours) for folder in cache.discard_idle()]

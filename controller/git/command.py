@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from controller import processes
@@ -33,6 +33,12 @@ _SETTINGS = {
 
 
 class GitFailed(Transient):
+    def __init__(self, message: str, printed: str = "") -> None:
+        super().__init__(message)
+        self.printed = printed
+
+
+class GitTimedOut(GitFailed):
     pass
 
 
@@ -44,6 +50,7 @@ def git(
     environment: Mapping[str, str | None] | None = None,
     may_find_nothing: bool = False,
     timeout: float = 60,
+    watch: Callable[[bytes], object] | None = None,
 ) -> bytes:
     """`settings` travel in the environment, so a token in them is neither in argv nor on disk.
 
@@ -56,16 +63,17 @@ def git(
         variables["GIT_CONFIG_COUNT"] = str(index + 1)
     try:
         command: processes.Command = ["git", "-C", directory, *arguments]
-        done = processes.run(command, seconds=timeout, env=variables, given=given)
+        done = processes.run(command, seconds=timeout, env=variables, given=given, watch=watch)
     except FileNotFoundError:
         raise InvalidConfiguration("reviews need the git program on PATH") from None
     except processes.TimedOut:
-        raise GitFailed(f"git {arguments[0]} took more than {timeout:.0f} seconds") from None
+        raise GitTimedOut(f"git {arguments[0]} took more than {timeout:.0f} seconds") from None
     if done.returncode and not (may_find_nothing and done.returncode == 1):
         if done.returncode == _USAGE_ERROR and arguments != ("--version",):
             supported_version(directory)
-        reason = shorten(" ".join(done.stderr.decode(errors="replace").split()), 300)
-        raise GitFailed(f"git {arguments[0]} failed: {reason}")
+        printed = done.stderr.decode(errors="replace")
+        reason = shorten(" ".join(printed.split()), 300)
+        raise GitFailed(f"git {arguments[0]} failed: {reason}", printed)
     return done.stdout
 
 

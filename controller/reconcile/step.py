@@ -75,8 +75,10 @@ class Blocker(Frozen, frozen=True):
         return cls(cause=Cause.REFUSED, message=message, subject=subject)
 
     @classmethod
-    def gave_up(cls, subject: str) -> Self:
+    def gave_up(cls, subject: str, fetch_problem: str = "") -> Self:
         message = "It kept failing. Whoever runs pullwarden can find the reason in its log."
+        if fetch_problem:
+            message = f"{fetch_problem} Ask whoever runs pullwarden, whose log says more."
         return cls(cause=Cause.GAVE_UP, message=message, subject=subject)
 
     @property
@@ -111,6 +113,7 @@ class Record(Frozen, frozen=True):
 
     tries: Tries = Tries()
     blocker: Annotated[Blocker | None, stored_as("setback")] = None
+    fetch_problem: str = ""  # Why the last try could not fetch the code.
 
 
 R = TypeVar("R", bound=Record)

@@ -9,7 +9,7 @@ from enum import StrEnum
 
 import structlog
 
-from controller.domain.errors import Gone, LeaseLost, Permanent, RateLimited, Transient
+from controller.domain.errors import Busy, Gone, LeaseLost, Permanent, RateLimited, Transient
 from controller.domain.work import FIRST_STEP, MAX_TRIES, Lease, PullKey, RepositoryKey, Result
 from controller.reconcile.loop import Reconciler
 from controller.reconcile.observe import Clients
@@ -20,11 +20,13 @@ log = structlog.get_logger()
 
 _TRIES_BEFORE_GONE = 3  # A webhook can arrive before the API knows of its pull request.
 _ERASURE_WAIT_SECONDS = 15
+_BUSY_SECONDS = (0.5, 20)  # The least and the most before a key that met a busy one comes back.
 
 
 class Ending(StrEnum):
     DONE = "done"
     RATE_LIMITED = "rate_limited"
+    BUSY = "busy"
     RETRYING = "retrying"
     GONE = "gone"
     DEAD = "dead"
@@ -35,6 +37,7 @@ class Ending(StrEnum):
 class Outcome:
     ending: Ending
     error: str = ""
+    back_in: float = 0  # For a key that is busy.
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,12 @@ class Worker:
         except RateLimited as limit:
             queue.pause(lease, limit.installation, limit.seconds)
             return Outcome(Ending.RATE_LIMITED, str(limit))
+        except Busy as busy:
+            # Each pass costs requests, and what has been held for long tends to stay so.
+            least, most = _BUSY_SECONDS
+            delay = min(max(least, busy.held_seconds / 2), most) * random.uniform(1, 1.5)
+            queue.hand_back(lease, delay)
+            return Outcome(Ending.BUSY, back_in=delay)
         except Gone as error:
             if lease.tries < _TRIES_BEFORE_GONE:
                 return self._retry(lease, str(error))

@@ -153,10 +153,10 @@ class Queue:
             self._release(connection, lease, retry_in, error=printable(error))
         self.announce([lease.work.key.step])
 
-    def hand_back(self, lease: Lease) -> None:
-        """End the lease without counting a try."""
+    def hand_back(self, lease: Lease, delay: float = 0) -> None:
+        """End the lease without counting a try. The earlier tries stay counted."""
         with self._database.write() as connection:
-            self._release(connection, lease, 0, tries_back=1)
+            self._release(connection, lease, delay, tries_back=1)
 
     def pause(self, lease: Lease, installation: int, seconds: float) -> None:
         """Hand the key back, and let nothing of this installation be claimed for a while."""

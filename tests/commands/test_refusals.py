@@ -226,7 +226,7 @@ def test_a_key_that_is_given_up_says_so(under, warden, github, repo, say):
     assert say(pr, "review") is None
     while not replies(pr):
         assert warden.wait(3_600)
-    assert "It kept failing" in replies(pr)[0]
+    assert "GitHub's git server failed" in replies(pr)[0]
 
 
 def test_a_crash_at_any_point_refuses_once(tripwire, models, tmp_path):

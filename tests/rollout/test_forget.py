@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from controller.app import wiring
-from controller.git.cache import Remote
+from controller.git.fetch import Remote
 from controller.store import schema
 from controller.store.tallies import ACCEPTANCE
 from tests.harness.environment import environment

@@ -174,7 +174,7 @@ def test_it_does_not_wait_for_a_review_that_keeps_failing(pr, warden, github):
     assert ("retrying" in endings, conclusions(pr)) == (True, PASSED)
 
 
-def test_it_does_not_wait_for_a_review_that_fails_before_it_has_a_check(
+def test_it_does_not_wait_for_a_review_that_cannot_fetch_the_code(
     under, warden, github, clock, open_pull
 ):
     under("review: {mode: blocking}")
@@ -184,12 +184,12 @@ def test_it_does_not_wait_for_a_review_that_fails_before_it_has_a_check(
     clock.advance(5)
     pr.comment("@pullwarden override: let me in", by="mallory")
     warden.settle()
-    assert pr.check(REVIEW) is None
+    assert pr.check(REVIEW).conclusion is None
 
     pr.comment("@pullwarden override: git is down", by="maria")
     warden.settle()
     assert conclusions(pr) == PASSED
-    assert pr.check(REVIEW).summary.endswith("This commit is not reviewed.")
+    assert "GitHub's git server failed" in pr.check(REVIEW).summary
 
 
 def test_under_a_pause_the_last_one_stays_until_a_push_ends_it(pr, override, warden, operator):

@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from controller.domain.pull_request import digest
-from controller.git.cache import FolderCache, locked
+from controller.git.folders import FolderCache, locked
 from controller.git.repository import Repository
 from controller.reviewer.retrieval.outline import Outline
 
@@ -66,6 +66,8 @@ class Index:
 
 
 class IndexCache(FolderCache):
+    suffix = ".index"
+
     @contextmanager
     def open(self, repository: Repository) -> Iterator[Index]:
         folder = self._folder(repository)
@@ -89,7 +91,7 @@ class IndexCache(FolderCache):
         # A local review borrows its objects through a new temporary repository each time.
         borrowed = repository.path / "objects/info/alternates"
         home = borrowed.read_bytes() if borrowed.exists() else bytes(repository.path.resolve())
-        return self.directory / f"{digest(str(version), home.hex())[:32]}.index"
+        return self.directory / f"{digest(str(version), home.hex())[:32]}{self.suffix}"
 
 
 @contextmanager

@@ -8,8 +8,9 @@ import structlog
 from controller.domain.pause import Paused
 from controller.domain.policy import BudgetPolicy
 from controller.domain.pull_request import Discussion
-from controller.git.cache import Remote, SourceCache
+from controller.git.cache import DoesNotFit, SourceCache
 from controller.git.command import GitFailed
+from controller.git.fetch import FetchFailed, Remote
 from controller.reconcile.context import Context
 from controller.reconcile.paid import Attempt, Outcome, PaidWork, paid_attempt
 from controller.reconcile.reviews import Reviews
@@ -63,7 +64,7 @@ class Questions:
     def _outcome(self, ctx: Context[Q], question: Question) -> str | Wait:
         try:
             record = self._answered(ctx, question)
-        except GitFailed as error:
+        except (GitFailed, FetchFailed, DoesNotFit) as error:
             log.warning("could not read the code for an answer", error=str(error))
             return answer_text.NO_CODE
         except Paused as stop:
@@ -113,7 +114,7 @@ class Questions:
         self.reviews.recall_spend(ctx)
         remote = Remote(pull.clone_url, ctx.github.git_token)
         with self.sources.open(pull.repository_id, remote) as mirror:
-            # A fetch would queue behind those of this repository's reviews.
+            # An answer needs no news of the base branch, so it fetches only what is missing.
             merge_base = mirror.known_merge_base(pull.base_sha, pull.head_sha)
             if merge_base is None:
                 _, merge_base = mirror.fetch_pull(pull.base_ref, pull.base_sha, pull.head_sha)

@@ -8,7 +8,8 @@ from tempfile import TemporaryDirectory
 
 from controller.domain.diff import numbered, paged
 from controller.domain.pull_request import Discussion
-from controller.git.cache import Remote, SourceCache
+from controller.git.cache import SourceCache
+from controller.git.fetch import Remote
 from controller.git.repository import LINK_MODE, Repository
 from controller.reviewer import evidence
 from controller.reviewer.change import Reader, ReviewInput

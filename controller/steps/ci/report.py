@@ -31,6 +31,7 @@ class CiReport(Report, frozen=True):
     remedies: Remedies = Remedies()
     may_apply: bool = False
     stopped: str = ""  # Why a cause or a mend has to wait.
+    fetch_problem: str = ""
 
     @classmethod
     def of(

@@ -7,6 +7,8 @@ from controller.domain.check import CI_CHECK, Check, Conclusion
 from controller.domain.ci import CiSeen, CommitCi
 from controller.domain.policy import Policy
 from controller.domain.work import Intent, Result
+from controller.git.cache import CloneBusy
+from controller.git.fetch import NoCode
 from controller.reconcile.apply import APPLY, MovedOn
 from controller.reconcile.commands import Command
 from controller.reconcile.refusal import Reason
@@ -65,6 +67,12 @@ class CiStep(Step[CiRecord]):
             is_held_back = self._remedy.pursue(ctx, failures)
         except MovedOn:
             return Result(again_in=0, keeps_intents=True)
+        except NoCode as lack:
+            if not isinstance(lack, CloneBusy):
+                ctx.save(ctx.record.changed(fetch_problem=lack.why))
+                self._show(ctx, _report(ctx, ci, gates))
+            raise
+        ctx.save(ctx.record.changed(fetch_problem=""))
         if (report := _report(ctx, ci, gates)) != first:
             self._show(ctx, report)
 
@@ -137,6 +145,7 @@ def _report(ctx: CiContext, ci: CommitCi, gates: Sequence[JobLink]) -> CiReport:
         remedies=record.remedies.published(),
         may_apply=bool(record.remedies.offer) and not remedy.obstacle(ctx, record.remedies, APPLY),
         stopped=blocker.message if blocker else "",
+        fetch_problem=record.fetch_problem,
     )
 
 

@@ -105,6 +105,9 @@ def _outcome(failure: Failure) -> str:
 def _summary(report: CiReport, in_full: int) -> str:
     sections = [_in_full(report, it) for it in report.failures[:in_full]]
     sections.append(remedy_text.mends(report.remedies, report.stopped, may_apply=report.may_apply))
+    if report.fetch_problem:
+        lack = "A cause or a mend needs the code, which could not be fetched."
+        sections.append(f"{lack} {report.fetch_problem}")
     if lines := [_in_a_line(it) for it in report.failures[in_full:]]:
         lines += [f"- And {report.omitted} more."] * bool(report.omitted)
         sections.append(paragraphs("**Further failures**", "\n".join(lines)))

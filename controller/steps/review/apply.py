@@ -4,7 +4,8 @@ from functools import partial
 
 from controller.domain.markdown import paragraphs
 from controller.domain.text import counted
-from controller.git.cache import Remote, SourceCache
+from controller.git.cache import SourceCache
+from controller.git.fetch import Remote
 from controller.reconcile import apply
 from controller.reconcile.apply import NoCommit, Obstacle, listed
 from controller.reviewer.suggestions import Patch

@@ -1,13 +1,14 @@
 """Compares today's patch with the reviews on record, and works out what is left to read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from controller.domain.finding import Finding
 from controller.domain.hold import Hold
 from controller.domain.pull_request import Discussion, PullRequest
-from controller.git.cache import Mirror, Remote, SourceCache
+from controller.git.cache import Mirror, SourceCache
+from controller.git.fetch import Remote
 from controller.reviewer import lessons
 from controller.reviewer.change import Change, Reader, ReviewInput
 from controller.reviewer.result import Review, Snapshot, Stage
@@ -38,11 +39,13 @@ def wait_reason(ctx: ReviewContext, record: ReviewRecord) -> Wait | None:
 
 
 @contextmanager
-def planning(ctx: ReviewContext, sources: SourceCache) -> Iterator["Planner"]:
+def planning(
+    ctx: ReviewContext, sources: SourceCache, when_slow: Callable[[], object]
+) -> Iterator["Planner"]:
     """Fetches the pull request, and keeps its commits in the cache for the block."""
     pull = ctx.pull
     with sources.open(pull.repository_id, Remote(pull.clone_url, ctx.github.git_token)) as mirror:
-        base, merge_base = mirror.fetch_pull(pull.base_ref, pull.base_sha, pull.head_sha)
+        base, merge_base = mirror.fetch_pull(pull.base_ref, pull.base_sha, pull.head_sha, when_slow)
         reader = Reader(mirror.repository, base, ctx.policy.review.ignore)
         change = reader.change(Snapshot(merge_base=merge_base, head=pull.head_sha))
         yield Planner(ctx, mirror, reader, change)

@@ -30,6 +30,7 @@ class ReviewReport(Report, frozen=True):
     label: str
     max_automatic: int
     running: bool = False
+    awaits_code: str = ""  # Why a running review does not have the code yet.
     held: bool = False
     may_apply: bool = False
     may_add_tests: bool = False
@@ -90,7 +91,7 @@ class ReviewReport(Report, frozen=True):
         settled = record.changed(
             running_on="", eyes=0, tidy_failures=0, blocker=None, answered=(), holds=()
         )
-        return self.changed(record=settled.changed(review=review, findings=kept))
+        return self.changed(record=settled.changed(review=review, findings=kept, fetch_problem=""))
 
 
 ReviewMarker = Marker[ReviewReport]

@@ -9,6 +9,7 @@ The record moves by pure transitions, and is saved at these points:
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 from controller.domain.audit import Entry
 from controller.domain.budget import day_of
@@ -17,7 +18,8 @@ from controller.domain.hold import Hold, HoldReason
 from controller.domain.pause import Paused
 from controller.domain.policy import Policy
 from controller.domain.work import Intent, NotifyKey, Result, Work
-from controller.git.cache import SourceCache
+from controller.git.cache import CloneBusy, SourceCache
+from controller.git.fetch import NoCode
 from controller.reconcile.apply import MovedOn
 from controller.reconcile.commands import Command
 from controller.reconcile.override import OVERRIDE
@@ -95,6 +97,11 @@ class ReviewStep(Step[ReviewRecord]):
                 except Paused as stop:
                     _finish(ctx, ctx.record, status, Wait.PAUSED if stop.pause else Wait.SUSPENDED)
                     raise
+                except NoCode as lack:
+                    if not isinstance(lack, CloneBusy):
+                        ctx.save(ctx.record.changed(fetch_problem=lack.why))
+                    _await_code(ctx, status, lack.why)
+                    raise
                 return _finish(ctx, record, status, wait)
         except MovedOn:
             return Result(again_in=0, keeps_intents=True)
@@ -122,7 +129,7 @@ class ReviewStep(Step[ReviewRecord]):
 
     def give_up(self, ctx: ReviewContext) -> None:
         with ctx.status(self.check) as status:
-            blocker = Blocker.gave_up(ctx.pull.head_sha)
+            blocker = Blocker.gave_up(ctx.pull.head_sha, ctx.record.fetch_problem)
             _finish(ctx, self.known(ctx, status).changed(blocker=blocker), status, None)
 
     def on_save(
@@ -153,7 +160,9 @@ class ReviewStep(Step[ReviewRecord]):
         elif not may_work and not record.survives_rebase:
             return record, wait
 
-        with planning(ctx, self._sources) as planner:
+        when_slow = partial(_await_code, ctx, status, "The fetch from GitHub is taking a while.")
+        with planning(ctx, self._sources, when_slow) as planner:
+            record = record.changed(running_on=ctx.record.running_on, fetch_problem="")
             record = planner.carried_over(record)
             if not may_work:
                 return record, wait
@@ -210,6 +219,14 @@ def _override_lacks_check(ctx: ReviewContext, status: Status[ReviewReport]) -> b
     return any(ctx.github.may_write(intent.by) for intent in ctx.lease.intents(OVERRIDE.name))
 
 
+def _await_code(ctx: ReviewContext, status: Status[ReviewReport], why: str) -> None:
+    """The last failure says more than a busy clone does, and does not make the check flicker."""
+    if not ctx.is_observing:
+        record = ctx.save(ctx.record.changed(running_on=ctx.pull.head_sha))
+        shown = report.report_on(ctx, record, running=True)
+        status.report(ctx.pull, shown.changed(awaits_code=record.fetch_problem or why))
+
+
 def _finish(
     ctx: ReviewContext, record: ReviewRecord, status: Status[ReviewReport], wait: Wait | None
 ) -> Result:
@@ -220,7 +237,7 @@ def _finish(
     elif shown.blocker:
         ctx.trail.decided(f"The review was stopped. {shown.blocker.message}")
     status.report(ctx.pull, shown)
-    ctx.save(record.changed(running_on=""))
+    ctx.save(record.changed(running_on="", fetch_problem=""))
     resume_in = ctx.blocked_for(record, ctx.pull.head_sha)
     return Result(again_in=resume_in).again_within(feedback.retry_in(record))
 

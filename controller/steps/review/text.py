@@ -112,6 +112,8 @@ def why_cancelled(pull: PullRequest, sha: str) -> str:
 
 
 def _headline(report: ReviewReport) -> str:
+    if report.awaits_code:
+        return "Waiting for the code…"
     if report.running:
         return "Reviewing…"
     if report.held:
@@ -133,6 +135,8 @@ def _headline(report: ReviewReport) -> str:
 
 
 def _body(report: ReviewReport) -> str:
+    if report.awaits_code:
+        return f"{report.awaits_code} The review goes on by itself once the code is fetched."
     if report.running:
         return "Findings, if there are any, will arrive as one review."
     if report.held and report.stateless:

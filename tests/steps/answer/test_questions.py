@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from controller.app import wiring
 from controller.domain.pause import Pause
-from controller.git.cache import locked
+from controller.git.folders import locked
 from controller.reconcile.worker import Ending
 from controller.steps.answer import answer_text
 from controller.steps.answer.agent import MAX_TURNS
@@ -284,6 +284,15 @@ def test_git_failing_is_said(warden, models, pr):
     (mirror(warden, pr) / "config").write_text("[")
     assert ask(warden, pr) == answer_text.NO_CODE and not models.requests
     assert ANSWER in ask(warden, pr)
+
+
+def test_a_question_comes_back_when_the_clone_is_busy(warden, pr):
+    mirror(warden, pr).parent.mkdir(parents=True, exist_ok=True)
+    pr.comment(WHY)
+    with locked(mirror(warden, pr), "writing"):
+        assert "busy" in [it.ending for it in warden.settle()] and not replies(pr)
+    warden.wait(30)
+    assert ANSWER in replies(pr)[0]
 
 
 def test_a_saved_answer_is_not_bought_again_when_posting_fails(warden, github, models, pr):

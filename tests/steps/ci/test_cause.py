@@ -2,6 +2,8 @@
 
 import pytest
 
+from controller.app import wiring
+from controller.git.folders import locked
 from controller.steps.ci import cause
 from tests.commands.conftest import say
 from tests.harness.scripts import finding, reporting
@@ -152,3 +154,20 @@ def test_a_cause_is_kept_back_if_a_review_is_held_meanwhile(warden, repo, models
     warden.settle("ci")
     assert (conversations(models, is_cause), warden.store.held.count()) == (1, 1)
     assert ("SECRET-CAUSE" in pr.check(CI).summary, in_marker(pr).causes) == (False, ())
+
+
+def test_a_cause_waits_for_a_busy_clone_and_says_when_the_fetch_fails(warden, github, repo, models):
+    pr = repo.open_pull("fix: x", files={"shapes.py": WRONG}, labels=[LABEL])
+    warden.settle()
+    warden.restart(CACHE_DIR=warden.directory / "empty")
+    clone = wiring.source_cache(warden.settings).path(repo.id)
+    clone.parent.mkdir(parents=True)
+    repo.workflow_run(pr, {"test": failed(TEST_LOG)})
+    with locked(clone, "writing"):
+        assert [it.ending for it in warden.settle("ci")] == ["busy"]
+    github.fail("GET", "/info/refs")
+    warden.wait(30)
+    assert "could not be fetched. GitHub's git server failed" in pr.check(CI).summary
+    warden.wait(30)
+    assert "fetched" not in pr.check(CI).summary
+    assert (conversations(models, is_cause), READING in pr.check(CI).summary) == (1, True)

@@ -89,7 +89,7 @@ def test_a_review_that_keeps_failing_ends_its_check(warden, github, pr):
     for _ in range(10):
         warden.wait(1_000)
     assert pr.check(CHECK).conclusion == "action_required"
-    assert "It kept failing" in pr.check(CHECK).summary
+    assert "GitHub's git server failed" in pr.check(CHECK).summary
     github.faults.clear()
     pr.rerun(CHECK)
     warden.settle()
