@@ -34,6 +34,10 @@ def serving(directory, **variables):
         yield github, models, server
 
 
+def subfolder(directory):
+    return Path(tempfile.mkdtemp(dir=directory))
+
+
 def megabytes(server):
     status = Path(f"/proc/{server.process.pid}/status").read_text()
     return int(re.search(r"VmRSS:\s+(\d+)", status)[1]) * 1024 / 1e6
