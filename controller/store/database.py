@@ -29,6 +29,7 @@ from sqlalchemy import (
     table,
 )
 from sqlalchemy.dialects import postgresql, sqlite
+from tenacity import retry, retry_if_exception_message, stop_after_delay, wait_fixed
 
 from controller.domain.errors import InvalidConfiguration, Transient
 from controller.store.schema import notes
@@ -185,10 +186,21 @@ def _sqlite(address: URL) -> Engine:
 
     @event.listens_for(engine, "connect")
     def make_durable(connection: Any, _record: object) -> None:
-        connection.execute("PRAGMA journal_mode=WAL")
+        _use_write_ahead_log(connection)
         connection.execute("PRAGMA synchronous=FULL")
 
     return engine
+
+
+@retry(
+    retry=retry_if_exception_message("database is locked"),
+    wait=wait_fixed(0.05),
+    stop=stop_after_delay(_WAIT_SECONDS),
+    reraise=True,
+)
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    """Two processes may start on a new file together, and SQLite does not wait for this lock."""
+    connection.execute("PRAGMA journal_mode=WAL")
 
 
 def _postgresql(address: URL) -> Engine:

@@ -1,8 +1,14 @@
 """`serve --steps`: processes that share a database, and each work on some of the steps."""
 
+import sqlite3
+import threading
+from contextlib import closing
+
 import pytest
 import requests
+from sqlalchemy import text
 
+from controller.store.database import Database
 from tests.harness.process import Server, eventually, start
 from tests.harness.scripts import GOOD_BODY, GOOD_TITLE, proposing
 
@@ -55,6 +61,14 @@ def test_validation_alone_needs_no_model_cache_or_sandbox(
     assert "sqlalchemy" in imported
     assert not imported & {"pydantic_ai", "google.genai", "anthropic", "openai", "genai_prices"}
     assert not (tmp_path / "cache").exists()
+
+
+def test_a_new_sqlite_file_that_another_process_is_setting_up_is_waited_for(tmp_path):
+    other = sqlite3.connect(tmp_path / "new.db", isolation_level=None, check_same_thread=False)
+    other.execute("BEGIN IMMEDIATE")
+    threading.Timer(0.3, other.close).start()
+    with closing(Database(f"sqlite:///{tmp_path / 'new.db'}")) as database:
+        assert database.scalar(text("PRAGMA journal_mode")) == "wal"
 
 
 def test_doctor_asks_nothing_of_models_where_only_validation_runs(cli, variables, models, repo):
