@@ -91,6 +91,7 @@ class Pool:
             for step, size in sizes.items()
             for index in range(size)
         ]
+        self._threads.append(threading.Thread(target=self._poll, name="poller", daemon=True))
 
     def start(self) -> None:
         for thread in self._threads:
@@ -112,6 +113,16 @@ class Pool:
             thread.join(max(0, deadline - time.monotonic()))
         self._runner.close()
 
+    def _poll(self) -> None:
+        """One thread looks for every step, so that idle workers cost nothing."""
+        while not self._stopping.is_set():
+            try:
+                self._queue.poll(self._sizes)
+            except Transient as error:
+                log.warning("cannot look for work", error=str(error))
+                self._stopping.wait(1)
+            self._stopping.wait(_POLL_SECONDS)
+
     def _work(self, step: str) -> None:
         claim, turn = partial(self._claim, step), self._turns[step]
         try:
@@ -122,9 +133,8 @@ class Pool:
             log.exception("worker died")
 
     def _claim(self, step: str) -> Lease | None:
-        """It waits first: the queue announces work, so a look before that seldom finds any."""
         if not self._stopping.is_set():
-            self._queue.await_arrival(step, _POLL_SECONDS)
+            self._queue.await_arrival(step)
         if self._stopping.is_set():
             return None
         try:

@@ -48,7 +48,7 @@ class Queue:
         self._poison = PoisonQueue(database)
         self._sql = Statements(database, lease_seconds)
         self._last_served = defaultdict[str, int](lambda: -1)
-        self._arrivals = defaultdict[str, threading.Event](threading.Event)
+        self._arrivals: dict[str, threading.Event] = {}
 
     def enqueue(self, work: Sequence[Work]) -> None:
         if work:
@@ -84,15 +84,11 @@ class Queue:
 
     def claim(self, step: str, at_limit: AtLimit = AtLimit()) -> Lease | None:  # noqa: B008
         """The longest-due key of the next installation in turn. If more are due, it says so."""
-        with self._database.read() as connection:
-            due = [
-                Subqueue(*it) for it in connection.execute(self._sql.due_subqueues, {"step": step})
-            ]
+        with self._database.write() as connection:
+            due = self._due_subqueues(connection, step)
             if due and at_limit:
                 at_limit = _unless_alone(connection, at_limit)
-        if not (due := [it for it in due if it.installation != at_limit.installation]):
-            return None
-        with self._database.write() as connection:
+            due = [it for it in due if it.installation != at_limit.installation]
             for subqueue in in_turn(due, self._last_served[step]):
                 turn = {
                     "step": step,
@@ -178,11 +174,25 @@ class Queue:
     def announce(self, steps: Iterable[str]) -> None:
         """Wake this process's idle workers. Other processes find the work when they poll."""
         for step in set(steps):
-            self._arrivals[step].set()
+            self._arrival(step).set()
 
-    def await_arrival(self, step: str, timeout: float) -> None:
-        self._arrivals[step].wait(timeout)
-        self._arrivals[step].clear()
+    def poll(self, steps: Iterable[str]) -> None:
+        """Announce what no one has: keys whose delay has ended, and those of other processes."""
+        with self._database.read() as connection:
+            due = [step for step in steps if self._due_subqueues(connection, step)]
+        self.announce(due)
+
+    def await_arrival(self, step: str) -> None:
+        arrival = self._arrival(step)
+        arrival.wait()
+        arrival.clear()
+
+    def _arrival(self, step: str) -> threading.Event:
+        # A defaultdict could give two threads an event each, and the waiter would never wake.
+        return self._arrivals.setdefault(step, threading.Event())
+
+    def _due_subqueues(self, connection: Connection, step: str) -> list[Subqueue]:
+        return [Subqueue(*it) for it in connection.execute(self._sql.due_subqueues, {"step": step})]
 
     def _lease(self, connection: Connection, key: Key) -> Lease:
         row = connection.execute(
