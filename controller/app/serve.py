@@ -72,7 +72,9 @@ async def _serve(settings: Settings, clients: Clients, workers: Mapping[str, int
     if settings.policy_namespace:
         clients = _with_cluster_policies(settings, clients, services)
 
-    pool = Pool(wiring.build_worker(settings, clients), workers)
+    worker = wiring.build_worker(settings, clients)
+    services.append(worker.pacer.run)
+    pool = Pool(worker, workers)
     ingress = replace(_ingress(settings, clients, intake), check_alive=pool.check_alive)
 
     # Closed in reverse: the workers drain while events are still taken in and stored.

@@ -21,6 +21,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from controller.domain.documents import describe
 from controller.domain.errors import InvalidConfiguration
 from controller.domain.model_name import ModelName, canonical
+from controller.domain.pace import SecondaryLimits
 from controller.domain.policy import LIFETIME_FIX_ATTEMPTS, AutofixPolicy, Policy, ReviewPolicy
 from controller.domain.policy_layers import PolicyLayers, parse_policies
 from controller.domain.policy_values import AnyCase, OffOrAnyCase
@@ -247,6 +248,9 @@ class Settings(BaseSettings):
     """How many PRs each step works on at once."""
     resync_seconds: Seconds = 900
     """How often every open PR is compared with its checks."""
+    github_secondary_limits: Annotated[SecondaryLimits, AnyCase] = SecondaryLimits.STRICT
+    """What background work keeps under: `strict`, `checks-exempt` if Check Runs do not count
+    towards 500 creations an hour, or `off` if your server has no limits. See [quota](quota.md)."""
     lease_seconds: Seconds = 60
     """How long a dead worker's key waits before another takes it."""
     shutdown_seconds: Seconds = 25

@@ -66,7 +66,7 @@ def chosen_steps(settings: Settings) -> list[str]:
 
 def build_store(settings: Settings, database: Database, clock: Clock = time.time) -> Store:
     names = [*(step.name for step in declared_steps()), SWEEP, NOTIFY]
-    return Store(database, names, settings.lease_seconds, clock)
+    return Store(database, names, settings.lease_seconds, clock, settings.github_secondary_limits)
 
 
 def open_store(settings: Settings) -> Store:

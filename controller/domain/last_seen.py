@@ -80,5 +80,10 @@ def after_seeing(
 
 def pull_digest(pull: PullRequest) -> str:
     """Covers all that a list of pull requests shows and a check depends on."""
-    state = (pull.repository, pull.generation, pull.base_ref, str(pull.is_draft))
-    return digest(*state, *sorted(pull.labels))
+    return state_digest(pull.repository, pull.generation, pull.base_ref, pull.is_draft, pull.labels)
+
+
+def state_digest(
+    repository: str, generation: str, base_ref: str, is_draft: bool, labels: Iterable[str]
+) -> str:
+    return digest(repository, generation, base_ref, str(is_draft), *sorted(labels))

@@ -24,6 +24,10 @@ def digest(*fields: str) -> str:
     return hashed.hexdigest()
 
 
+def generation_of(head: str, title: str, body: str) -> str:
+    return digest(head, title, body)
+
+
 @dataclass(frozen=True)
 class Version:
     """Enough of a pull request's state to tell that one sight of it is older than another."""
@@ -77,7 +81,7 @@ class PullRequest:
 
     @property
     def generation(self) -> str:
-        return digest(self.head_sha, self.title, self.body)
+        return generation_of(self.head_sha, self.title, self.body)
 
     @property
     def proposes_lessons(self) -> bool:

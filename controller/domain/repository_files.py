@@ -58,6 +58,12 @@ class Tree:
         return []
 
 
+def stamp_of(root: list[Entry]) -> str:
+    """Given entries with hashes, it changes whenever the policy file or a template may have."""
+    read = (it for it in root if it.name.casefold().startswith((".github", "docs", _TEMPLATE)))
+    return digest(*(f"{it.name} {it.address}" for it in read))
+
+
 @dataclass(frozen=True)
 class BaseBranch:
     policy_file: RepositoryFile | None = None

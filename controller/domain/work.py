@@ -138,6 +138,7 @@ class Work:
     # For each delivery that was merged into it: its id, a tab, its event.
     causes: tuple[str, ...] = ()
     expected: Version | None = None  # The newest that an event or an earlier step has seen.
+    active_at: float = 0  # Of background keys, the most recently active goes first.
 
 
 @dataclass(frozen=True)

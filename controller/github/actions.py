@@ -142,13 +142,13 @@ class Actions:
             raise NoLog(LogProblem.NO_PERMISSION) from None
         yield from log_storage.download(str(url), self._clock)
 
-    def recent_runs(self) -> dict[str, set[str]]:
-        """The repository's newest runs by commit, as `CiSeen` has them. It is one request."""
+    def recent_runs(self) -> dict[str, set[str]] | None:
+        """The repository's newest runs by commit, as `CiSeen` has them, if we may read them."""
         runs = self._if_allowed("/actions/runs", _run, "workflow_runs", limit=PER_PAGE)
         marks = defaultdict(set)
         for run in runs or ():
             marks[run.whole.sha].add(run.mark)
-        return dict(marks)
+        return None if runs is None else dict(marks)
 
     def _results_of(self, run: _Run, checks: Sequence[Job]) -> list[Job]:
         """Each job is a Check Run too, which says enough unless something has gone wrong."""

@@ -54,13 +54,13 @@ class BaseBranches:
             return self.read_afresh(session, pull.base_ref)
         except Gone:
             tree = session.get(f"/git/commits/{pull.base_sha}")["tree"]["sha"]
-            return self._parse(session, [] if tree == _EMPTY_TREE else self._folder(session, tree))
+            return self.parse(session, [] if tree == _EMPTY_TREE else self._folder(session, tree))
 
     def read_afresh(self, session: Session, branch: str) -> BaseBranch:
         # A bare name could also mean a tag, which branch protection does not cover.
-        return self._parse(session, _list_tree(session, f"refs/heads/{quote(branch)}"))
+        return self.parse(session, _list_tree(session, f"refs/heads/{quote(branch)}"))
 
-    def _parse(self, session: Session, root: list[Entry]) -> BaseBranch:
+    def parse(self, session: Session, root: list[Entry]) -> BaseBranch:
         tree = Tree(root, partial(self._folder, session), partial(self._file, session))
         return BaseBranch(tree.policy_file(), tree.templates())
 

@@ -1,19 +1,21 @@
-"""Lists repositories and open pull requests with conditional requests, which cost no quota."""
+"""Lists installations, their repositories, and those repositories' open pull requests."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import structlog
 
-from controller.domain.errors import Gone, Permanent
+from controller.domain.errors import Gone, Permanent, RateLimited, Transient
 from controller.domain.last_seen import pull_digest
 from controller.domain.policy_layers import PolicyLayers
-from controller.github import app, pulls
+from controller.github import app, pulls, surveys
 from controller.github.client import GitHub
 from controller.github.credentials import AppCredentials
 from controller.github.octo_sts import installation_of
 from controller.github.pages import PageCache
 from controller.github.session import Session
+from controller.github.surveys import ListedPull, Question, Survey
 
 log = structlog.get_logger()
 
@@ -36,12 +38,6 @@ class Scope(NamedTuple):
     is_suspended: bool = False
 
 
-class ListedPull(NamedTuple):
-    number: int
-    state: str
-    base_ref: str
-
-
 class Listings:
     def __init__(self, github: GitHub) -> None:
         self._github = github
@@ -60,11 +56,8 @@ class Listings:
         self, scope: str, installation: int, layers: PolicyLayers
     ) -> list[ListedRepository]:
         github = self._github
-        if isinstance(github.credentials, AppCredentials):
-            token = github.credentials.installation_token(installation)
-            return self._reached(
-                Session(github.transport, github.credentials, github.signer, "", token)
-            )
+        if session := self._whole(installation):
+            return self._reached(session)
         named = [pattern for pattern in layers.patterns if pattern.startswith(f"{scope}/")]
         if any("*" in pattern for pattern in named):
             return [it for it in self._reached(github.session(scope)) if layers.best_match(it.name)]
@@ -81,10 +74,27 @@ class Listings:
                 return True
         return False
 
-    def open_pulls(self, repository: str, installation: int) -> list[ListedPull]:
+    def surveys(self, installation: int, questions: Sequence[Question]) -> dict[str, Survey]:
+        """By repository. It is empty if GraphQL fails, or under Octo STS: then REST must do."""
+        try:
+            session = self._whole(installation)
+            return surveys.read(session, questions) if session else {}
+        except (Transient, Permanent, RateLimited) as error:
+            log.warning("sweeping by REST, since GraphQL failed", error=str(error))
+            return {}
+
+    def survey_by_rest(self, repository: str, installation: int) -> Survey:
         """Oldest first, so that a new one changes the last page alone."""
         session, path = self._github.session(repository, installation), f"/repos/{repository}/pulls"
-        return list(self._pages.read(session, path, _pull, state="open", direction="asc"))
+        return Survey(list(self._pages.read(session, path, _pull, state="open", direction="asc")))
+
+    def _whole(self, installation: int) -> Session | None:
+        """Only an App has one token for all of an installation's repositories."""
+        github = self._github
+        if not isinstance(github.credentials, AppCredentials):
+            return None
+        token = github.credentials.installation_token(installation)
+        return Session(github.transport, github.credentials, github.signer, "", token)
 
     def _reached(self, session: Session) -> list[ListedRepository]:
         path = "/installation/repositories"
@@ -100,7 +110,7 @@ class Listings:
 
 def _pull(data: dict[str, Any]) -> ListedPull:
     pull = pulls.parse(data)
-    return ListedPull(pull.number, pull_digest(pull), pull.base_ref)
+    return ListedPull(pull.number, pull_digest(pull), pull.base_ref, pull.updated_at)
 
 
 def _repository(data: dict[str, Any]) -> ListedRepository:

@@ -24,6 +24,7 @@ from controller.domain.errors import (
 )
 from controller.domain.text import shorten
 from controller.github.connection import Connection
+from controller.github.quotas import Quotas
 from controller.telemetry import metrics, traces
 
 API_VERSION = "2022-11-28"
@@ -78,6 +79,7 @@ class Transport:
         except (HTTPError, ValueError) as error:  # The second would quote a malformed token.
             raise Transient(f"{request}: no reply from GitHub ({type(error).__name__})") from None
         metrics.GITHUB_REQUESTS.labels(method, status).inc()
+        self.quotas.count(installation, method, path, status)
         if is_link and status == 302:
             return Response(status, headers, headers.get("location"))
         if status >= 300 and status != 304:
@@ -130,32 +132,6 @@ def _explanation(text: str) -> str:
         return shorten(f"{problem['message']} {problem.get('errors', '')}".strip(), 300)
     except (ValueError, KeyError, TypeError):
         return "no reason given"
-
-
-_KEPT_FOR_EVENTS = 0.2
-
-
-class Quotas:
-    def __init__(self, clock: Callable[[], float]) -> None:
-        self._clock = clock
-        self._latest: dict[int, tuple[float, float]] = {}  # The share left, and when it resets.
-
-    def note(self, installation: int, headers: Mapping[str, str]) -> None:
-        figures = [
-            headers.get(f"x-ratelimit-{name}", "") for name in ("remaining", "limit", "reset")
-        ]
-        if all(map(str.isdigit, figures)) and headers.get("x-ratelimit-resource", "core") == "core":
-            remaining, limit, reset = map(int, figures)
-            self._latest[installation] = remaining / max(1, limit), reset
-
-    def lowest_share(self) -> float:
-        now = self._clock()
-        return min((left for left, reset in self._latest.copy().values() if reset > now), default=1)
-
-    def background_wait(self, installation: int) -> float:
-        """How long work that no one is waiting for should leave the quota alone."""
-        left, reset = self._latest.get(installation, (1, 0))
-        return max(0, reset - self._clock()) if left < _KEPT_FOR_EVENTS else 0
 
 
 def paged(

@@ -2,6 +2,7 @@
 
 CI does not change a pull request, so the list of them shows none of it. Asking about each would
 cost too much. The repository's newest workflow runs, which are one request, show most.
+They are read only when a check suite has changed.
 """
 
 import zlib
@@ -13,9 +14,9 @@ from controller.domain.budget import SECONDS_PER_DAY
 from controller.domain.ci import CiSeen
 from controller.domain.last_seen import LastSeen
 from controller.domain.work import PullKey
-from controller.github.listing import ListedRepository
 from controller.reconcile.observe import Clients
 from controller.reconcile.step import Step
+from controller.store.sweeps import DueRepository
 
 
 @dataclass(frozen=True)
@@ -25,33 +26,36 @@ class MissedCi:
 
     def keys(
         self,
-        repository: ListedRepository,
+        repository: DueRepository,
         installation: int,
         pulls: Mapping[int, LastSeen],
-        *,
-        between: tuple[float, float],
+        stamp: str,
+        now: float,
     ) -> Iterator[PullKey]:
-        """`between` is when the last sweep began, and when this one did."""
-        for step in self.steps:
-            following = {n: it for n, it in pulls.items() if step.name in it.following_ci}
-            if not following:
-                continue
-            runs = self.clients.github.repository(
-                repository.name, installation
-            ).actions.recent_runs()
+        """The runs are not read while `stamp` is one under which they held no news."""
+        followers = [
+            (step, following)
+            for step in self.steps
+            if (following := {n: it for n, it in pulls.items() if step.name in it.following_ci})
+        ]
+        runs: Mapping[str, set[str]] = {}
+        if followers and not (stamp and stamp == repository.memory.ci_stamp):
+            github = self.clients.github.repository(repository.name, installation)
+            read = github.actions.recent_runs()
+            runs, stamp = ({}, "") if read is None else (read, stamp)
+        for step, following in followers:
             records = self.clients.store.records.of_open_pulls(
                 repository.id, step.name, step.record
             )
             for number, pull in following.items():
                 key = PullKey(repository.name, number, step.name)
                 seen = step.ci_seen(records[number]) if number in records else CiSeen()
-                has_news = not runs.get(pull.head, set()).issubset(seen.runs)
-                if (
-                    has_news
-                    or _is_unsettled(pull, seen, between[1])
-                    or _has_its_turn(key, *between)
-                ):
+                if not runs.get(pull.head, set()).issubset(seen.runs):
+                    stamp = ""
                     yield key
+                elif _is_unsettled(pull, seen, now) or _has_its_turn(key, repository.swept_at, now):
+                    yield key
+        repository.memory = repository.memory.changed(ci_stamp=stamp)
 
 
 def _is_unsettled(pull: LastSeen, seen: CiSeen, now: float) -> bool:
@@ -61,7 +65,10 @@ def _is_unsettled(pull: LastSeen, seen: CiSeen, now: float) -> bool:
     return is_awaited and now - changed_at < SECONDS_PER_DAY
 
 
-def _has_its_turn(key: PullKey, since: float, now: float) -> bool:
+def _has_its_turn(key: PullKey, since: float | None, now: float) -> bool:
     """Once a day, each at its own time. It finds re-runs of old runs, and other systems' too."""
     offset = zlib.crc32(str(key).encode())
-    return (since + offset) // SECONDS_PER_DAY != (now + offset) // SECONDS_PER_DAY
+    return (
+        since is not None
+        and (since + offset) // SECONDS_PER_DAY != (now + offset) // SECONDS_PER_DAY
+    )

@@ -2,28 +2,30 @@
 
 The sweep is itself queued work. One key lists the installations and enqueues a key for each, so
 one replica sweeps an installation at a time, and a rate limit pauses it like anything else.
+That key takes a batch of repositories at a time, and any replica can take the next.
 It also finds the repositories that the App has been removed from.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import structlog
 
 from controller.domain.errors import Permanent, RateLimited, Transient
-from controller.domain.last_seen import LastSeen
-from controller.domain.pull_request import digest
-from controller.domain.work import Lease, PullKey, Result, SweepKey, Work
-from controller.github.listing import ListedPull, ListedRepository, Listings
-from controller.reconcile.missed_ci import MissedCi
+from controller.domain.work import Lease, Result, SweepKey, Work
+from controller.github.listing import Listings
 from controller.reconcile.observe import Clients
+from controller.reconcile.stale import StaleFinder
 from controller.reconcile.step import Step
 from controller.store import notes
 
 log = structlog.get_logger()
 
 _RETRY_SECONDS = 30
+_BATCH = 50  # Repositories.
+_REST_A_POINT = 0.3  # Seconds. That is 200 of GitHub's 900 REST points a minute.
+_REST_A_SECOND = 2  # GitHub also limits the time that it spends on an installation's requests.
 
 
 @dataclass
@@ -34,12 +36,10 @@ class Sweeper:
     transcript_days: float
     forget_after_days: float | None = None
     retention_days: float | None = None
-    _bases: dict[int, tuple[str, str]] = field(default_factory=dict)  # When pushed; its digest.
-    _swept_at: dict[int, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._listings = Listings(self.clients.github)
-        self._missed_ci = MissedCi(self.clients, self.steps)
+        self._finder = StaleFinder(self.clients, self.steps, self._listings)
 
     def run(self, lease: Lease) -> Result:
         key = lease.work.key
@@ -75,46 +75,37 @@ class Sweeper:
             if scope.name not in swept:
                 since = scope.covered_since or store.notes.get(notes.CREATED) or 0
                 store.notes.put(f"{notes.SWEPT}{scope.name}", since)
+        store.notes.keep_only(notes.SWEEP_ASKED, [it.name for it in active], self.clients.clock())
         return [Work(SweepKey(it.name), it.installation, background=True) for it in active]
 
     def _sweep(self, scope: str, installation: int) -> Result:
-        clients, started = self.clients, self.clients.clock()
-        covered = self._listings.repositories(scope, installation, clients.policies())
+        """One batch. The key then rests in proportion to what that cost, and comes back."""
+        clients, store = self.clients, self.clients.store
+        started, before = clients.clock(), clients.github.quotas.sent_by_this_thread()
+        is_asked = store.notes.get(f"{notes.SWEEP_ASKED}{scope}") is not None
+        if is_asked or not store.sweeps.due(installation, 1):
+            self._begin(scope, installation)
+        self._finder.sweep(installation, store.sweeps.due(installation, _BATCH))
+        if not store.sweeps.due(installation, 1):
+            return Result()
+        points = clients.github.quotas.sent_by_this_thread().points - before.points
+        rest = max(_REST_A_SECOND * (clients.clock() - started), _REST_A_POINT * points)
+        return Result(again_in=rest if store.queue.paces.is_on else 0)
+
+    def _begin(self, scope: str, installation: int) -> None:
+        store, started = self.clients.store, self.clients.clock()
+        covered = self._listings.repositories(scope, installation, self.clients.policies())
         names = {it.id: it.name for it in covered}
-        self._note_removals(clients.store.installed.note_listed(installation, names))
+        self._note_removals(store.installed.note_listed(installation, names))
         active = [repository for repository in covered if not repository.archived]
         # A repository that is new to us was added after the last sweep, or with the installation.
-        since = clients.store.notes.get(f"{notes.SWEPT}{scope}") or 0
-        clients.store.inventory.cover(installation, {it.id: it.name for it in active}, since)
-        clients.store.notes.put(f"{notes.SWEPT}{scope}", started)
-        # Longest unswept first, or a quota that runs out each time would strand the last ones.
-        for repository in sorted(active, key=lambda it: self._swept_at.get(it.id, 0)):
-            if wait := clients.github.quotas.background_wait(installation):
-                return Result(again_in=wait)
-            between = self._swept_at.get(repository.id, since), started
-            self._swept_at[repository.id] = started
-            try:
-                self._sweep_repository(repository, installation, between)
-            except (Transient, Permanent) as error:
-                log.warning("repository not swept", repository=repository.name, error=str(error))
-        return Result()
-
-    def _sweep_repository(
-        self, repository: ListedRepository, installation: int, between: tuple[float, float]
-    ) -> None:
-        def enqueue(keys: Iterable[PullKey], why: str) -> None:
-            causes = (f"sweep-{between[1]:.0f}\tword from the sweep that {why}",)
-            work = [
-                Work(key, installation, "sweep", background=True, causes=causes) for key in keys
-            ]
-            self.clients.store.queue.enqueue(work)
-
-        known = self.clients.store.inventory.all_last_seen(repository.id)
-        stale = self._stale(repository, installation, known)
-        enqueue((PullKey(repository.name, number) for number in stale), "the check is stale")
-        current = {number: known[number] for number in known.keys() - stale}
-        missed = self._missed_ci.keys(repository, installation, current, between=between)
-        enqueue(missed, "CI may have changed")
+        since = store.notes.get(f"{notes.SWEPT}{scope}") or 0
+        store.inventory.cover(installation, {it.id: it.name for it in active}, since)
+        store.notes.put(f"{notes.SWEPT}{scope}", started)
+        store.sweeps.begin(
+            installation, {it.id: (it.default_branch, it.pushed_at) for it in active}
+        )
+        store.notes.drop(f"{notes.SWEEP_ASKED}{scope}")
 
     def _note_removals(self, unlisted: Mapping[int, str]) -> None:
         """A listing can miss a repository, as when its pages shift, so it proves nothing alone."""
@@ -145,34 +136,3 @@ class Sweeper:
                 log.warning("cannot tell if it is installed", repository=name, error=str(error))
             except RateLimited:
                 return
-
-    def _stale(
-        self, repository: ListedRepository, installation: int, known: Mapping[int, LastSeen]
-    ) -> list[int]:
-        listed = self._listings.open_pulls(repository.name, installation)
-        policy = self.clients.policies().fingerprint(repository.name)
-        base = self._base_digest(repository, installation) if listed else ""
-
-        def is_current(pull: ListedPull) -> bool:
-            seen = known.get(pull.number)
-            if seen is None or seen.fingerprint != digest(pull.state, policy):
-                return False
-            # Watching every other base branch would cost a request for each stacked PR.
-            return pull.base_ref != repository.default_branch or base in ("", seen.base)
-
-        closed = known.keys() - {pull.number for pull in listed}
-        return [*(pull.number for pull in listed if not is_current(pull)), *closed]
-
-    def _base_digest(self, repository: ListedRepository, installation: int) -> str:
-        pushed_at, known = self._bases.get(repository.id, (None, ""))
-        if pushed_at != repository.pushed_at:
-            github = self.clients.github.repository(repository.name, installation)
-            try:
-                fresh = github.branch_afresh(repository.default_branch)
-            except Permanent:  # The checks say so themselves.
-                return ""
-            if fresh.digest != known:
-                self.clients.github.base_branches.forget(repository.id)
-            known = fresh.digest
-            self._bases[repository.id] = repository.pushed_at, known
-        return known

@@ -3,16 +3,25 @@
 import random
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
 import structlog
 
 from controller.domain.errors import Busy, Gone, LeaseLost, Permanent, RateLimited, Transient
-from controller.domain.work import FIRST_STEP, MAX_TRIES, Lease, PullKey, RepositoryKey, Result
+from controller.domain.work import (
+    FIRST_STEP,
+    MAX_TRIES,
+    SWEEP,
+    Lease,
+    PullKey,
+    RepositoryKey,
+    Result,
+)
 from controller.reconcile.loop import Reconciler
 from controller.reconcile.observe import Clients
+from controller.reconcile.pacer import Pacer
 from controller.store.forget import BeingForgotten
 from controller.telemetry import metrics, traces
 
@@ -49,11 +58,17 @@ class Worker:
     def clients(self) -> Clients:
         return self.reconciler.clients
 
+    @property
+    def pacer(self) -> Pacer:
+        return Pacer(self.clients.github.quotas, self.clients.store.queue.paces)
+
     def process(self, lease: Lease) -> Outcome:
         work, started = lease.work, time.monotonic()
         with structlog.contextvars.bound_contextvars(key=str(work.key), delivery=work.delivery):
+            is_paced = work.background and work.key.step != SWEEP
             try:
-                outcome = self._settle(lease)
+                with self.pacer.charging(work.installation) if is_paced else nullcontext():
+                    outcome = self._settle(lease)
             except LeaseLost:
                 outcome = self._leave(lease)
             except Transient as error:  # The store is down. The key returns when its lease lapses.
@@ -110,6 +125,7 @@ class Worker:
     def _run(self, lease: Lease) -> Result:
         work, quotas = lease.work, self.clients.github.quotas
         if work.background and (wait := quotas.background_wait(work.installation)):
+            self.pacer.paces.hold(work.installation, wait)  # The other keys keep their places.
             return Result(again_in=wait, keeps_intents=True)
         if isinstance(work.key, RepositoryKey):
             try:

@@ -10,6 +10,7 @@ from controller.store.schema import notes
 
 CREATED = "created_at"
 SWEPT = "swept:"
+SWEEP_ASKED = "sweep-asked:"  # Until the repositories have been listed again.
 MISSING_MODEL = "missing-model:"
 SUSPENDED = "suspended:"  # Policies, for `status`, which may run where it cannot see them.
 

@@ -62,7 +62,7 @@ class Overview:
             func.count().filter(leased, queue.c.due > now),
             func.count().filter(~leased, queue.c.due > now),
             func.count().filter(queue.c.due.is_(None)),
-            func.coalesce(func.max(now - queue.c.due).filter(waiting), 0),
+            func.coalesce(func.max(now - queue.c.due).filter(waiting, ~queue.c.background), 0),
         ).group_by(queue.c.step)
         with self.database.read() as connection:
             found = {row[0]: Backlog(*row[1:]) for row in connection.execute(query)}

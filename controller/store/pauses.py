@@ -52,12 +52,13 @@ class Pauses:
 
         This comes after the commit: a key that is queued later is sure to see the change.
         """
-        waiting = select(queue.c.key, queue.c.installation).where(queue.c.due.is_not(None))
+        waiting = select(queue.c.key, queue.c.installation, queue.c.background)
+        waiting = waiting.where(queue.c.due.is_not(None)).order_by(queue.c.background.desc())
         with self.database.read() as connection:
             rows = connection.execute(waiting.where(queue.c.key.contains("#"))).all()
         woken = {
-            at: Work(at, installation)
-            for stored, installation in rows
+            at: Work(at, installation, background=background)
+            for stored, installation, background in rows
             if isinstance(key := parse_key(stored), PullKey)
             and fnmatchcase(key.repository, pattern)
             for at in (key, key.at(FIRST_STEP))

@@ -14,9 +14,11 @@ from controller.domain.documents import describe
 from controller.domain.errors import LeaseLost
 from controller.domain.fairness import AtLimit, Subqueue, in_turn
 from controller.domain.markdown import printable
+from controller.domain.pace import SecondaryLimits
 from controller.domain.pull_request import Version
-from controller.domain.work import Intent, Key, Lease, Result, Work, parse_key
+from controller.domain.work import SWEEP, Intent, Key, Lease, Result, Work, parse_key
 from controller.store.database import Database
+from controller.store.paces import Paces
 from controller.store.poison import PoisonQueue
 from controller.store.queue_statements import FENCE, HAS_OTHERS, Statements, owner
 from controller.store.schema import installations, intents, queue
@@ -42,8 +44,14 @@ def _unless_alone(connection: Connection, at_limit: AtLimit) -> AtLimit:
 
 
 class Queue:
-    def __init__(self, database: Database, lease_seconds: float = 60) -> None:
+    def __init__(
+        self,
+        database: Database,
+        lease_seconds: float = 60,
+        limits: SecondaryLimits = SecondaryLimits.STRICT,
+    ) -> None:
         self.lease_seconds = lease_seconds
+        self.paces = Paces(database, limits)
         self._database = database
         self._poison = PoisonQueue(database)
         self._sql = Statements(database, lease_seconds)
@@ -65,6 +73,8 @@ class Queue:
                 "installation": item.installation,
                 "delivery": item.delivery,
                 "background": item.background,
+                # The longest-due key is claimed first, so the most recent gets the earliest time.
+                "place": -item.active_at if item.background and item.active_at else None,
                 "causes": "".join(f"{cause}\n" for cause in item.causes),
                 "expected_at": item.expected and item.expected.updated_at,
                 "expected_state": item.expected and item.expected.state,
@@ -97,6 +107,8 @@ class Queue:
                 }
                 while stored := connection.scalar(self._sql.longest_due, turn):
                     if key := self._readable_key(connection, stored, step):
+                        if not self._may_start(connection, step, subqueue):
+                            break
                         self._last_served[step] = subqueue.installation
                         if len(due) > 1 or subqueue.has_several:
                             self.announce([step])
@@ -193,6 +205,11 @@ class Queue:
 
     def _due_subqueues(self, connection: Connection, step: str) -> list[Subqueue]:
         return [Subqueue(*it) for it in connection.execute(self._sql.due_subqueues, {"step": step})]
+
+    def _may_start(self, connection: Connection, step: str, subqueue: Subqueue) -> bool:
+        """The sweep creates nothing, and keeps a pace of its own."""
+        is_paced = subqueue.background and step != SWEEP
+        return not is_paced or self.paces.start_within(connection, subqueue.installation)
 
     def _lease(self, connection: Connection, key: Key) -> Lease:
         row = connection.execute(

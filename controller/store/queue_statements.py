@@ -19,9 +19,9 @@ from sqlalchemy import (
     update,
 )
 
-from controller.domain.work import MAX_TRIES, Lease
+from controller.domain.work import MAX_TRIES, SWEEP, Lease
 from controller.store.database import Database
-from controller.store.schema import installations, intents, queue, repositories
+from controller.store.schema import installations, intents, paces, queue, repositories
 
 _MAX_CAUSES_LENGTH = 8_000
 
@@ -121,27 +121,38 @@ def _due_subqueues(database: Database) -> Executable:
     )
     due = _due(database, found.c.background, found.c.installation)
     paused = select(installations.c.id).where(installations.c.paused_until > database.now())
+    resting = select(paces.c.installation).where(paces.c.next_start > database.now())
+    is_paced = found.c.background & (bindparam("step", type_=row.step.type) != SWEEP)
     return select(found, due.offset(1).scalar_subquery().is_not(None)).where(
-        found.c.installation.not_in(paused), due.scalar_subquery().is_not(None)
+        found.c.installation.not_in(paused),
+        ~is_paced | found.c.installation.not_in(resting),
+        due.scalar_subquery().is_not(None),
     )
 
 
 def _merge(database: Database) -> Executable:
     now = database.now()
-    insert = database.upsert(queue).values(due=now, enqueued_at=now, dirty=True, tries=0)
+    due = func.coalesce(bindparam("place", type_=Double), now)
+    insert = database.upsert(queue).values(due=due, enqueued_at=now, dirty=True, tries=0)
     new, old = insert.excluded, queue.c
     # Background work does not cut a back-off short, and gives a dead letter one try only.
     backing_off = new.background & (old.tries > 0) & old.due.is_not(None)
     background_tries = case((old.due.is_(None), MAX_TRIES - 1), else_=old.tries)
-    keeps_its_time = old.token.is_not(None) | (old.due < new.due) | backing_off
+    is_background = new.background & (old.background | old.due.is_(None))
+    # A place among background keys is not one among events.
+    asked = case((is_background, new.due), else_=new.enqueued_at)
+    is_earlier = (old.due < asked) & (is_background | ~old.background)
+    keeps_its_time = old.token.is_not(None) | is_earlier | backing_off
     is_newer = old.expected_at.is_(None) | (new.expected_at > old.expected_at)
     # Two versions of one second cannot be put in order, so no read counts as the later.
     is_tied = (new.expected_at == old.expected_at) & (new.expected_state != old.expected_state)
     return insert.on_conflict_do_update(
         index_elements=[old.key],
         set_={
-            "due": case((keeps_its_time, old.due), else_=new.due),
-            "enqueued_at": case((old.dirty & ~old.background, old.enqueued_at), else_=new.due),
+            "due": case((keeps_its_time, old.due), else_=asked),
+            "enqueued_at": case(
+                (old.dirty & ~old.background, old.enqueued_at), else_=new.enqueued_at
+            ),
             "causes": case(
                 (~old.dirty & old.error.is_(None), new.causes),
                 (func.length(old.causes) < _MAX_CAUSES_LENGTH, old.causes + new.causes),
@@ -152,7 +163,7 @@ def _merge(database: Database) -> Executable:
                 (is_newer, new.expected_state), (is_tied, ""), else_=old.expected_state
             ),
             "dirty": True,
-            "background": new.background & (old.background | old.due.is_(None)),
+            "background": is_background,
             "tries": case((new.background, background_tries), else_=0),
             "delivery": new.delivery,
             "installation": case((new.installation > 0, new.installation), else_=old.installation),

@@ -62,6 +62,14 @@ installations = Table(
     Column("paused_until", Double, nullable=False),
 )
 
+paces = Table(
+    "paces",
+    metadata,
+    Column("installation", BigInteger, primary_key=True, autoincrement=False),
+    Column("next_start", Double, nullable=False),  # No background key is claimed before it.
+    Column("payload", Text, nullable=False),
+)
+
 repositories = Table(
     "repositories",
     metadata,
@@ -69,6 +77,12 @@ repositories = Table(
     Column("name", Text, nullable=False),
     Column("installation", BigInteger, nullable=False, index=True),
     Column("since", Double, nullable=False),  # Older pull requests get no paid work unasked.
+    # The sweep's progress, so that any replica can go on with it.
+    Column("sweep_due", Boolean),
+    Column("swept_at", Double),
+    Column("default_branch", Text),
+    Column("pushed_at", Text),
+    Column("sweep_memory", Text),
 )
 
 # Every repository that the App has been on, archived ones too, until it is gone and forgotten.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from controller.domain.pace import SecondaryLimits
 from controller.store.audit import AuditTrail
 from controller.store.database import Database
 from controller.store.disk import Disk
@@ -21,6 +22,7 @@ from controller.store.previews import Previews
 from controller.store.queue import Queue
 from controller.store.records import Records
 from controller.store.retention import Retention
+from controller.store.sweeps import Sweeps
 from controller.store.tallies import Tallies
 
 
@@ -31,11 +33,13 @@ class Store:
         steps: Sequence[str],
         lease_seconds: float,
         clock: Callable[[], float],
+        limits: SecondaryLimits = SecondaryLimits.STRICT,
     ) -> None:
         self.database = database
-        self.queue = Queue(database, lease_seconds)
+        self.queue = Queue(database, lease_seconds, limits)
         self.records = Records(database, self.queue)
         self.inventory = Inventory(database, self.queue)
+        self.sweeps = Sweeps(database)
         self.held = HeldQueue(database, self.queue)
         self.monthly = MonthlyTotals(database, self.queue, clock)
         self.ledger = Ledger(database, self.monthly, clock)

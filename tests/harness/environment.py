@@ -7,6 +7,7 @@ def environment(github, models, directory, **overrides):
         "GITHUB_APP_ID": github.app_id,
         "GITHUB_APP_PRIVATE_KEY": github.private_key,
         "GITHUB_WEBHOOK_SECRET": github.webhook_secret,
+        "GITHUB_SECONDARY_LIMITS": "off",  # The stand-in enforces none until it is told to.
         "DATABASE_URL": f"sqlite:///{directory / 'pullwarden.db'}",
         "CACHE_DIR": directory / "cache",
         "PORT": 0,

@@ -129,7 +129,7 @@ def test_the_sweep_finds_a_re_run_with_one_request(warden, github, repo, pr, swe
     run.rerun({"test": "success"})
     assert swept() == [pr.number]
     start = len(github.requests)
-    assert swept() == []
+    assert (swept(), swept()) == ([], [])  # Once there is no news, it does not ask again.
     assert [it.status for it in github.requests[start:] if "/actions/" in it.path] == [304]
 
 

@@ -1,5 +1,8 @@
+from unittest.mock import patch
+
 import pytest
 
+from controller.domain.work import SweepKey, Work
 from tests.harness.scripts import GOOD_BODY, proposing, reporting
 from tests.harness.warden import Crash
 
@@ -14,7 +17,10 @@ def no_webhooks(github, models):
     )
 
 
-def test_with_no_events_the_sweep_alone_keeps_checks_true(warden, repo, clock):
+@pytest.mark.parametrize("outage", [None, (502, "Bad Gateway"), (200, "RATE_LIMITED")])
+def test_with_no_events_the_sweep_alone_keeps_checks_true(warden, github, repo, outage):
+    if outage:
+        github.fail("POST", "/graphql", outage[0], message=outage[1], times=None)
     pr = repo.open_pull("bad", GOOD_BODY)
     warden.sweep()
     assert pr.check().conclusion == "failure"
@@ -23,6 +29,7 @@ def test_with_no_events_the_sweep_alone_keeps_checks_true(warden, repo, clock):
     assert pr.check().conclusion == "failure"
     warden.wait(1)
     assert pr.check().conclusion == "success"
+    warden.wait(900)
     repo.commit({".github/pullwarden.yaml": "validation: {types: [feat]}"})
     warden.sweep()
     assert pr.check().conclusion == "failure"
@@ -62,8 +69,40 @@ def test_a_thousand_unchanged_pull_requests_cost_no_write_and_no_request_each(wa
     assert {pr.check().conclusion for pr in pulls} == {"success"}
     github.requests.clear()
     warden.sweep()
-    # The installations, their repositories, and eleven pages of pull requests.
-    assert [request.status for request in github.requests] == [200] + [304] * 12
+    assert [(it.path, it.status) for it in github.requests] == [
+        ("/app/installations", 200),
+        ("/installation/repositories", 304),
+        *[("/graphql", 200)] * 10,
+    ]
+
+
+def test_a_replica_that_is_new_to_the_sweep_asks_nothing_of_single_repositories(warden, github):
+    repositories = [github.repo(f"acme/r{index}") for index in range(60)]
+    for repo in repositories[::20]:
+        repo.commit({".github/pullwarden.yaml": "validation: {types: [fix]}"})
+        for _ in range(3):
+            repo.open_pull("fix: x", GOOD_BODY, labels=["b", "a"], draft=True)
+    warden.sweep()
+    warden.sweep()
+    repositories[0].commit({"elsewhere.txt": "It cannot change a verdict."})
+    warden.restart()
+    github.requests.clear()
+    github.limits.used.clear()
+    warden.sweep()
+    assert github.limits.used == {"core": 1, "graphql": 2}
+
+
+def test_another_replica_goes_on_from_the_last_batch(warden, github, clock):
+    pulls = [github.repo(f"acme/r{index}").open_pull("fix: x", GOOD_BODY) for index in range(3)]
+    warden.store.queue.enqueue([Work(SweepKey())])
+    with patch("controller.reconcile.sweep._BATCH", 2):
+        warden.work("sweep"), warden.work("sweep")
+        warden.restart()
+        warden.settle("sweep")
+    asked = [it.body["variables"] for it in github.requests if it.path == "/graphql"]
+    assert [[it.get("name0"), it.get("name1")] for it in asked] == [["r0", "r1"], ["r2", None]]
+    warden.settle()
+    assert all(pr.check() for pr in pulls)
 
 
 def test_what_was_open_before_the_app_came_gets_no_paid_work_until_it_is_asked_for(
@@ -126,6 +165,7 @@ def test_the_sweep_leaves_the_last_of_the_quota_to_events(warden, github, repo):
 
 def test_a_quota_too_small_for_one_sweep_still_reaches_every_repository(warden, github):
     github.limits.enforce(core=10)
+    github.fail("POST", "/graphql", times=None)
     repositories = [github.repo(f"acme/r{index}") for index in range(15)]
     warden.sweep()
     for _ in range(3):
@@ -170,6 +210,7 @@ def test_a_transferred_repository_keeps_its_history_and_an_archived_one_is_let_b
 def test_one_failing_repository_does_not_stop_the_sweep(warden, github, repo):
     pr = github.repo("acme/web").open_pull("fix: x", GOOD_BODY)
     github.fail("GET", "/app/installations$")
+    github.fail("POST", "/graphql")
     github.fail("GET", "/acme/api/pulls", times=None)
     warden.sweep()
     warden.wait(30)

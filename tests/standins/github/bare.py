@@ -126,6 +126,8 @@ class BareRepository:
         """An object's SHA and type, or None."""
         if (sha := revision.removesuffix("^{commit}")) in self._made:
             return sha, "commit"
+        if (sha := revision.removesuffix("^{tree}")) in self._made:
+            return self._made[sha].tree, "tree"
         answer = self._text("cat-file", "--batch-check", "-z", stdin=revision.encode() + b"\0")
         return tuple(answer.split()[:2]) if answer[-1:].isdigit() else None
 

@@ -4,6 +4,7 @@ import base64
 import re
 from functools import partial
 
+from . import graph_lists, shapes
 from .refusals import Refusal
 
 BLOB_TEXT_BYTES = 512_000
@@ -66,6 +67,9 @@ class Nodes:
             "object": find_object,
             "issue": partial(self._find_issue, repo),
             "pullRequest": partial(self._find_pull, repo),
+            "pullRequests": partial(
+                graph_lists.pulls, self._caller, repo, partial(self._find_pull, repo), _connection
+            ),
         }
 
     def _ref(self, repo, name):
@@ -91,6 +95,7 @@ class Nodes:
                 "name": entry.path,
                 "type": entry.type,
                 "mode": int(entry.mode, 8),
+                "size": entry.size or 0,
                 "oid": entry.sha,
                 "object": partial(self._object, repo, entry.sha),
             }
@@ -107,6 +112,8 @@ class Nodes:
             "__typename": "Commit",
             "oid": sha,
             "message": lambda: repo.git.log("-1", sha)[0].message,
+            "tree": partial(self._object, repo, f"{sha}^{{tree}}"),
+            "checkSuites": partial(graph_lists.check_suites, self._caller, repo, sha, _connection),
             "statusCheckRollup": rollup,
         }
 
@@ -136,6 +143,10 @@ class Nodes:
         threads = [thread for thread in pr.threads if thread.comments[0].review in reviews]
         return self._issue(pr) | {
             "headRefOid": pr.head_sha,
+            "baseRefName": pr.base,
+            "isDraft": pr.draft,
+            "updatedAt": shapes.timestamp(pr.updated_at),
+            "labels": _connection(pr.labels, lambda name: {"name": name}),
             "closingIssuesReferences": _connection(self._issues_closed_by(pr), self._issue),
             "commits": _connection(pr.commits, lambda it: {"commit": self._commit(repo, it.sha)}),
             "reviews": _connection(reviews, partial(self._review, pr)),
