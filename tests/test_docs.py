@@ -15,7 +15,8 @@ DOCS = sorted((ROOT / "docs").glob("*.md"))
 # Pages name a source file from the root, or from inside controller/.
 PATH = re.compile(r"(?<![\w./@-])[\w-]+/[\w./*-]*")
 NOT_OURS = {
-    "shop/test_cart.py",  # In an example of a log.
+    "shop/cart.py",  # These two are in examples of a log.
+    "shop/test_cart.py",
     "controller/steps/size/step.py",  # The reader creates these three.
     "controller/reviewer/skills/NAME/SKILL.md",
     "tests/formats/v0.2",
