@@ -30,10 +30,7 @@ _SOURCE = (
     ".py", ".go", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".vue", ".svelte", ".java", ".kt",
     ".scala", ".rs", ".rb", ".php", ".c", ".h", ".cc", ".cpp", ".hpp", ".cs", ".swift", ".dart",
 )  # fmt: skip
-_PACKAGE_FILES = (
-    "__init__.py",
-    "__main__.py",
-)  # Only a new one could take over a run.
+_PACKAGE_FILES = ("__init__.py", "__main__.py")  # Only a new one could take over a run.
 _TOOLING = re.compile(
     r"""
       (^|/) (ci|scripts?|hack|buildsrc)/

@@ -29,7 +29,7 @@ _STALE = 2_000  # Lines. A step that went on for longer after an error survived 
 _INTRODUCES = re.compile(r":(?: \|-?)?$")
 
 
-class Evidence(IntEnum):
+class Clarity(IntEnum):
     """How well the lines explain a failure."""
 
     NOTHING = 0
@@ -40,7 +40,7 @@ class Evidence(IntEnum):
 
 @dataclass
 class Diagnosis:
-    evidence: Evidence
+    clarity: Clarity
     headline: str
     key_lines: list[int]  # Where the headline came from, and the first tests' messages.
     tests: dict[str, str]  # Each with its message, if one was found.
@@ -60,19 +60,19 @@ def diagnose(step: Transcript) -> Diagnosis:
             message = _completed(lines, keys[-1])
         name = name if len(name) <= 130 else f"…{name[-129:]}"
         headline = f"{name}: {message}" if message else f"{name} failed"
-        return Diagnosis(Evidence.LOCATED, headline, keys, tests)
-    evidence, at = _best_line(step)
+        return Diagnosis(Clarity.LOCATED, headline, keys, tests)
+    clarity, at = _best_line(step)
     if at is None:
-        return Diagnosis(evidence, "", [], {})
+        return Diagnosis(clarity, "", [], {})
     headline, location = _completed(lines, at), _location_of(lines, at)
-    if location and evidence is Evidence.LOCATED and location.path not in headline:
+    if location and clarity is Clarity.LOCATED and location.path not in headline:
         message = location.rest if lines[at].location else headline
         headline = f"{location.path}:{location.line}: {message}"
     elif diff := re.match(r"diff --git a/(.+?) b/", headline):
         headline = f"The step printed a diff of {diff[1]}"
     elif frame := _raised_at(lines, at):
         headline += f" ({frame})"
-    return Diagnosis(evidence, " ".join(map(relative, headline.split())), [at], {})
+    return Diagnosis(clarity, " ".join(map(relative, headline.split())), [at], {})
 
 
 def _raised_at(lines: Sequence[Line], at: int) -> str:
@@ -158,13 +158,13 @@ def _completed(lines: Sequence[Line], at: int) -> str:
     return " ".join(" ".join(parts).split())
 
 
-def _best_line(step: Transcript) -> tuple[Evidence, int | None]:
+def _best_line(step: Transcript) -> tuple[Clarity, int | None]:
     lines = step.lines
     errors = step.of_kind(Kind.ERROR)
     # What a program logs over and over, it usually survives.
     rare = [at for at in errors if lines[at].alike <= 10 or lines[at].location]
     if located := [at for at in rare if _is_diagnostic(lines, at)]:
-        return Evidence.LOCATED, located[0]
+        return Clarity.LOCATED, located[0]
     last = [
         at for at in errors if at >= len(lines) - _CLUSTER or lines[at].text.startswith(ANNOTATION)
     ]
@@ -176,20 +176,20 @@ def _best_line(step: Transcript) -> tuple[Evidence, int | None]:
         first = errors.pop()
         while errors and first - errors[-1] <= _CLUSTER:
             first = errors.pop()
-        return Evidence.ERROR, first
+        return Clarity.ERROR, first
     if advice:
-        return Evidence.ERROR, next((at for at in advice if at in end), advice[0])
+        return Clarity.ERROR, next((at for at in advice if at in end), advice[0])
     for at in reversed(end):  # `file:line: words`, from a linter that never says "error".
         place = lines[at].location
         starts_line = place and place.rest and lines[at].body.startswith(place.path)
         if starts_line and lines[at].kind in (Kind.FRAME, Kind.DETAIL):
-            return Evidence.ERROR, at
+            return Clarity.ERROR, at
     for kind in (Kind.DETAIL, Kind.SUMMARY, Kind.ALARM):
         if found := [at for at in end if lines[at].kind is kind and lines[at].alike <= 10]:
-            return Evidence.HINT, found[0]
+            return Clarity.HINT, found[0]
     said = [at for at in end if lines[at].kind not in (Kind.VERDICT, Kind.RELAY)]
     introduces = (at for at in said[:4] if lines[at].body.endswith(":"))
-    return Evidence.NOTHING, next(chain(introduces, said), None)
+    return Clarity.NOTHING, next(chain(introduces, said), None)
 
 
 def _up_to_first_time(lines: Sequence[Line], errors: list[int], last: list[int]) -> list[int]:
@@ -231,7 +231,7 @@ def places(step: Transcript, diagnosis: Diagnosis) -> list[tuple[str, int, str]]
     for name, mentions in _failed_tests(step).items():
         message, ats = _message_of(lines, mentions)
         reports += [(at, f"{name}: {message or 'failed'}") for at in (*ats[1:], *mentions[-3:])]
-    for at, message in reports if diagnosis.evidence >= Evidence.ERROR else ():
+    for at, message in reports if diagnosis.clarity >= Clarity.ERROR else ():
         near = [at, *_block(lines, range(at + 1, min(at + _LONGEST_REPORT, len(lines))))]
         if not diagnosis.tests or lines[at].body.startswith("--- FAIL"):
             near = [*near[:_CLUSTER], *_block(lines, range(at - 1, max(at - 12, -1), -1))]
@@ -249,7 +249,7 @@ def signature(step: Transcript, diagnosis: Diagnosis, headline: str) -> str:
         parts = [_VERSION.sub("", it) + _stable(why) for it, why in diagnosis.tests.items()]
         if len(diagnosis.tests) == MOST:
             parts += (_VERSION.sub("", lines[at].test) for at in step.of_kind(Kind.FAILED_TEST))
-    elif diagnosis.evidence is Evidence.LOCATED:
+    elif diagnosis.clarity is Clarity.LOCATED:
         located = (at for at in step.of_kind(Kind.ERROR) if _is_diagnostic(lines, at))
         parts = (
             _stable(f"{(_location_of(lines, at) or [''])[0]} {lines[at].body}") for at in located

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from controller.domain.frozen import Frozen
 from controller.domain.text import shorten
-from controller.steps.ci.log.diagnosis import Diagnosis, Evidence, diagnose, places, signature
+from controller.steps.ci.log.diagnosis import Clarity, Diagnosis, diagnose, places, signature
 from controller.steps.ci.log.infrastructure import Reason, infrastructure
 from controller.steps.ci.log.job import Job, Step, read_job
 from controller.steps.ci.log.lines import read_lines
@@ -71,10 +71,10 @@ def excerpt(chunks: Iterable[bytes], known_secrets: Iterable[str] = ()) -> Excer
     if not job.failed and (has_passed or not _looks_failed(main)):
         return _without_failure(job, main)
     others = [("Also failed", it) for it in failed if it is not main]
-    if job.failed and main.diagnosis.evidence < Evidence.ERROR:
+    if job.failed and main.diagnosis.clarity < Clarity.ERROR:
         # A step that only checks a result has its cause in a step that was allowed to pass.
         earlier = map(examine, job.failed[0].earlier)
-        others += [("Earlier step", it) for it in earlier if it.diagnosis.evidence > Evidence.HINT]
+        others += [("Earlier step", it) for it in earlier if it.diagnosis.clarity > Clarity.HINT]
     return _of_failure(main, _text(secrets.masked([job.name])[0], main, others))
 
 
@@ -84,8 +84,8 @@ def _likelihood(failed: _Examined) -> tuple[bool, bool, bool]:
     Of equals, the last is taken: the job went on after the others, so they may have been allowed.
     """
     step, diagnosis = failed
-    is_work = diagnosis.evidence is Evidence.LOCATED or not _TIDIES_UP.search(step.name)
-    return is_work, bool(diagnosis.tests), diagnosis.evidence >= Evidence.ERROR
+    is_work = diagnosis.clarity is Clarity.LOCATED or not _TIDIES_UP.search(step.name)
+    return is_work, bool(diagnosis.tests), diagnosis.clarity >= Clarity.ERROR
 
 
 def _looks_failed(last: _Examined) -> bool:
@@ -96,14 +96,14 @@ def _looks_failed(last: _Examined) -> bool:
         return True
     if any(it.kind is not Kind.ROUTINE and _SUCCEEDS.search(it.body) for it in end[-2:]):
         return False
-    return diagnosis.evidence > Evidence.HINT
+    return diagnosis.clarity > Clarity.HINT
 
 
 def _without_failure(job: Job, last: _Examined) -> Excerpt:
     is_empty = not (last.step.lines or last.step.name or job.name or job.is_finished)
     headline = EMPTY if is_empty else NO_FAILURE
     # In doubt, the reader may see what we did not.
-    is_sure = job.is_finished and not job.doubtful and last.diagnosis.evidence is Evidence.NOTHING
+    is_sure = job.is_finished and not job.doubtful and last.diagnosis.clarity is Clarity.NOTHING
     lines = "" if is_sure else select(last.step.lines, [], LIMIT - len(headline) - 1)
     return Excerpt(text=f"{headline}\n{lines}".strip(), headline=headline, shows_failure=False)
 
@@ -139,7 +139,7 @@ def _headline(main: _Examined, status: int | None) -> str:
     if stopped and not diagnosis.tests:  # Cancelled or timed out: what matters is where it was.
         said = [it.body for it in step.lines if it.kind is not Kind.VERDICT]
         return f"{stopped} Last output: {said[-1]}" if said else stopped
-    if diagnosis.evidence > Evidence.NOTHING:
+    if diagnosis.clarity > Clarity.NOTHING:
         return diagnosis.headline
     command = shorten(step.name.removeprefix("Run "), 100)
     ended = f"{f'`{command}`' if command else 'The job'} failed"
@@ -157,7 +157,7 @@ def _text(job_name: str, main: _Examined, others: list[tuple[str, _Examined]]) -
     rest = ""
     for done, (title, other) in enumerate(others):
         # Another step takes what the main one leaves, and a fair share if it has as much to say.
-        has_cause = other.diagnosis.evidence >= min(main.diagnosis.evidence, Evidence.ERROR)
+        has_cause = other.diagnosis.clarity >= min(main.diagnosis.clarity, Clarity.ERROR)
         share = max(room - len(first), room * 2 // 5 if has_cause else room // 6) - len(rest)
         rest += "\n\n" + _section(title, other, share // (len(others) - done) - 2)
     return job + (_section("Failed step", main, room - len(rest)) if rest else first) + rest

@@ -3,7 +3,7 @@
 import re
 from enum import StrEnum
 
-from controller.steps.ci.log.diagnosis import Diagnosis, Evidence
+from controller.steps.ci.log.diagnosis import Clarity, Diagnosis
 from controller.steps.ci.log.signals import Kind
 from controller.steps.ci.log.transcript import Transcript
 
@@ -44,7 +44,7 @@ def infrastructure(step: Transcript, diagnosis: Diagnosis) -> tuple[Reason, str]
         if _RUNNER_LOST.search(verdict):
             return Reason.RUNNER_LOST, verdict
     # Tests and compilers quote all sorts of messages, and their failure is the code's anyway.
-    if diagnosis.evidence is Evidence.LOCATED:
+    if diagnosis.clarity is Clarity.LOCATED:
         return None
     if any(it.endswith("exit code 137.") for it in verdicts):  # SIGKILL, which the kernel sends.
         for line in step.lines[-5:]:
