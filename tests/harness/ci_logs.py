@@ -19,8 +19,9 @@ def action(name, *output, inputs=("quiet: false",)):
     return [f"##[group]Run {name}", "with:", *(f"  {it}" for it in inputs), "##[endgroup]", *output]
 
 
-def log(*steps):
-    lines = ["Complete job name: test", *(line for it in steps for line in it), "Post job cleanup."]
+def log(*steps, job="test"):
+    opening = f"Complete job name: {job}" if job else "Prepare workflow directory"
+    lines = [opening, *(line for it in steps for line in it), "Post job cleanup."]
     text = "\n".join(lines).split("\n")
     return "".join(f"2026-01-01T00:00:00.0000000Z {line}\n" for line in text).encode()
 

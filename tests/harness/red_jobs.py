@@ -9,7 +9,7 @@ CHANGED_CART = CART.replace("line_20 = 20", "line_20 = twenty")
 
 
 def printing(script, *output, **fields):
-    return failed(log(step(script, *output)), **fields)
+    return failed(log(step(script, *output), job=None), **fields)
 
 
 def lint_error(path="shop/cart.py", line=20, message="F821 Undefined name `twenty`"):

@@ -30,6 +30,7 @@ def test_the_failing_step_is_explained_and_the_others_are_left_out():
         step("tar cf out.tar out", *(f"out/error_{n}.txt" for n in range(300)), status=0),
     )
     assert (found.step, found.command) == ("Run pytest -v", "pytest -v\necho done")
+    assert found.text.startswith("Job: test\nFailed step: Run pytest -v\n")
     assert found.exit_status == 1
     assert found.headline == "tests/test_cart.py::test_total: assert 3 == 4"
     assert found.failed_tests == ("tests/test_cart.py::test_total",)
