@@ -148,7 +148,8 @@ class Simulation:
                 self._check_nothing_twice(pr)
             self._check_replies()
             self._check_lessons()
-            assert all(run.conclusion for run in self.repo.runs), "a check was left running"
+            ours = (run for run in self.repo.runs if run.name.startswith("pullwarden/"))
+            assert all(run.conclusion for run in ours), "a check was left running"
             served = round(self.counts["model_replies"] * USD_A_REPLY, 6)
             assert self.warden.spent() >= served, "a reply was not charged"
         before = len(self.github.writes), len(self.warden.models.requests)
