@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -12,7 +13,7 @@ from controller.domain.errors import Busy, Permanent
 from controller.domain.pull_request import digest
 from controller.git.command import GitFailed, git
 from controller.git.fetch import DiskFull, Fetcher, NoCode, NotOnRemote, Remote
-from controller.git.folders import FolderCache, locked
+from controller.git.folders import FolderCache, locked, size_of
 from controller.git.repository import Repository
 
 _ALL_HISTORY = 2**31 - 1
@@ -95,11 +96,11 @@ class Mirror:
                 cache.make_room()
                 with suppress(DiskFull):
                     return fetcher.fetch(depth, *wanted)
-                is_alone = set(cache.make_all_room()) <= {path}
+                has_all_room = cache.make_all_room_for(path)
                 try:
                     return fetcher.fetch(depth, *wanted)
                 except DiskFull:
-                    if is_new and is_alone:
+                    if is_new and has_all_room:
                         why = "This repository does not fit on the disk of pullwarden's cache."
                         raise DoesNotFit(why, "Give CACHE_DIR a larger disk.") from None
                     raise
@@ -144,6 +145,8 @@ class SourceCache(FolderCache):
         for cache in (self, *self.neighbours):
             cache.keep_disk_spare()
 
-    def make_all_room(self) -> list[Path]:
-        """Returns the folders that stay, because they are in use."""
-        return [folder for cache in (self, *self.neighbours) for folder in cache.discard_idle()]
+    def make_all_room_for(self, clone: Path) -> bool:
+        """False if so much is in use that a later try could have much more room."""
+        in_use = (folder for cache in (self, *self.neighbours) for folder in cache.discard_idle())
+        held = sum(size_of(folder) for folder in in_use if folder != clone)
+        return held <= shutil.disk_usage(self.directory).free // 10

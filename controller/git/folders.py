@@ -59,7 +59,7 @@ class FolderCache:
     def _fit_size(self) -> None:
         total = 0
         for folder in self._newest_first():
-            size = _size(folder)
+            size = size_of(folder)
             if total + size <= self.max_bytes or not _discard(folder):
                 total += size
 
@@ -82,7 +82,7 @@ def _discard(folder: Path) -> bool:
     return False
 
 
-def _size(folder: Path) -> int:
+def size_of(folder: Path) -> int:
     total = 0
     for parent, _, names in os.walk(folder):
         for name in names:

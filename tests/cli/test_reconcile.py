@@ -1,8 +1,11 @@
 import json
+from contextlib import ExitStack
 
 import pytest
 
-from tests.harness.scripts import GOOD_BODY, GOOD_TITLE, proposing
+from controller.git.folders import locked
+from controller.store.queue import Queue
+from tests.harness.scripts import GOOD_BODY, GOOD_TITLE, proposing, reporting
 
 
 @pytest.mark.parametrize("name", ["Acme/API#1", "https://github.com/acme/api/pull/1/files#diff-1"])
@@ -60,3 +63,24 @@ def test_it_waits_for_a_worker_that_holds_the_key(cli, variables, warden, repo):
     assert warden.store.queue.claim("validate")
     assert cli("reconcile", "acme/api#1", env=variables()).exit_code == 1
     assert pr.check().conclusion == "failure"
+
+
+def test_it_outwaits_another_process_that_is_fetching(
+    cli, variables, repo, models, tmp_path, monkeypatch
+):
+    models.script = reporting()
+    pr = repo.open_pull(GOOD_TITLE, GOOD_BODY, {"a.txt": "a\n"}, labels=["pullwarden/review"])
+    (clones := tmp_path / "shared" / "repositories").mkdir(parents=True)
+    hand_back, waits = Queue.hand_back, []
+    with ExitStack() as other_process:
+        other_process.enter_context(locked(clones / f"{repo.id}.git", "writing"))
+
+        def hand_back_and_let_go(queue, lease, delay):
+            hand_back(queue, lease, delay)
+            waits.append(pr.check("pullwarden/review").conclusion)
+            other_process.close()
+
+        monkeypatch.setattr(Queue, "hand_back", hand_back_and_let_go)
+        env = variables(ENABLE_REVIEW=True, CACHE_DIR=clones.parent)
+        assert cli("reconcile", "acme/api#1", env=env).exit_code == 0
+    assert (waits, pr.check("pullwarden/review").conclusion) == ([None], "success")

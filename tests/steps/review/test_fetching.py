@@ -184,12 +184,15 @@ def fetch(number):
 fetch(0), fetch(1), fetch(2)
 with opened(2):
     fetch(3)
-fetch(3), fetch(4), fetch(0)
+fetch(3), fetch(5)
+with opened(5):
+    fetch(4)
+fetch(0)
 """
 
 
 def test_a_disk_that_is_smaller_than_the_cache_is_made_room_on(github, tmp_path):
-    kilobytes = (300, 300, 320, 800, 1_500)
+    kilobytes = (300, 300, 320, 800, 1_500, 1)
     noise = (random.Random(number).randbytes(size * 1_000) for number, size in enumerate(kilobytes))
     repos = [github.repo(f"acme/r{number}", {"data": it}) for number, it in enumerate(noise)]
     (disk := tmp_path / "disk").mkdir()
@@ -207,6 +210,7 @@ def test_a_disk_that_is_smaller_than_the_cache_is_made_room_on(github, tmp_path)
         "ok 1 2",  # It fitted, and the oldest went to keep a tenth of the disk free.
         "DiskFull 2",  # The one in use stays.
         "ok 3",
-        "DoesNotFit",
-        "ok 0",
+        "ok 3 5",
+        "DoesNotFit 5",  # The one in use is too small to matter.
+        "ok 0 5",
     ], done.stderr
