@@ -12,8 +12,10 @@ from urllib.parse import quote, urlsplit
 import requests
 
 from controller.domain.errors import InvalidConfiguration, Permanent, Transient
+from controller.github.connection import DEADLINE_SECONDS
 from controller.github.credentials import AppCredentials
 from controller.github.transport import API_VERSION, Transport, paged
+from controller.network.fetch import fetch
 
 _LEVELS = ("none", "read", "write", "admin")
 OWNER_PATTERN = r"\w[\w-]{0,99}"
@@ -189,16 +191,17 @@ def install_url(api_url: str, owner: str, slug: str) -> str:
 def redeem(api_url: str, code: str) -> CreatedApp:
     """Not sent through Transport, which needs a token and would put the secret code in errors."""
     try:
-        response = requests.post(
+        response = fetch(
+            "POST",
             f"{api_url}/app-manifests/{quote(code, safe='')}/conversions",
             headers={"X-GitHub-Api-Version": API_VERSION, "User-Agent": "pullwarden"},
-            timeout=30,
+            seconds=DEADLINE_SECONDS,
         )
     except requests.RequestException as error:
         raise Transient(f"no reply from GitHub ({type(error).__name__})") from None
-    if response.status_code != 201:
-        spent = response.status_code in (404, 422)
-        raise (Permanent if spent else Transient)(f"GitHub answered {response.status_code}")
+    if response.status != 201:
+        spent = response.status in (404, 422)
+        raise (Permanent if spent else Transient)(f"GitHub answered {response.status}")
     try:
         data = response.json()
         slug, owner = data.get("slug", ""), (data.get("owner") or {}).get("login", "")

@@ -1,7 +1,6 @@
 """Reads through caches: a base branch's files, merge settings, and a pull request's commits."""
 
 import base64
-import threading
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -15,6 +14,7 @@ from controller.domain.pull_request import Commit, MergeSettings, PullRequest
 from controller.domain.repository_files import BaseBranch, Entry, Tree
 from controller.github.pulls import Pulls
 from controller.github.session import Session
+from controller.network.turns import BoundedCondition
 
 FRESH_SECONDS = 300
 _EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # GitHub answers 404 for it.
@@ -33,7 +33,7 @@ class BaseBranches:
     """Trees and files are cached by hash, so a branch that moved usually costs one request."""
 
     def __init__(self, clock: Callable[[], float]) -> None:
-        self._condition = threading.Condition()
+        self._condition = BoundedCondition()
         self._epochs = Counter[int]()
         self._branches: TTLCache[object, BaseBranch] = TTLCache(20_000, FRESH_SECONDS, clock)
         self._folders: LRUCache[object, list[Entry]] = LRUCache(100_000, lambda it: len(it) + 1)
@@ -99,7 +99,7 @@ class Reading(NamedTuple):
 
 class Merging:
     def __init__(self, clock: Callable[[], float]) -> None:
-        self._condition = threading.Condition()
+        self._condition = BoundedCondition()
         self._settings: TLRUCache[object, Reading] = TLRUCache(20_000, _expiry, clock)
         self._last_read: LRUCache[str, MergeSettings | None] = LRUCache(20_000)
         self._commits: LRUCache[object, list[Commit]] = LRUCache(

@@ -8,7 +8,11 @@ from requests.adapters import HTTPAdapter
 from urllib3 import HTTPConnectionPool, HTTPHeaderDict
 from urllib3.util import make_headers
 
-_TIMEOUT_SECONDS = 15
+from controller.network.deadline import Deadline
+from controller.network.pools import bound_pool, read_body
+
+DEADLINE_SECONDS = 30  # From connecting to the reply's last byte.
+MAX_REPLY_BYTES = 32 * 2**20  # A page of 100 pull requests with the longest bodies is 26 MB.
 _HEADERS = {"Accept": "*/*", **make_headers(accept_encoding=True)}
 
 
@@ -39,6 +43,7 @@ class Connection:
         pool = adapter.get_connection_with_tls_context(root, verify, proxies)
         adapter.cert_verify(pool, root.url, verify, None)  # type: ignore[no-untyped-call]
         assert isinstance(pool, HTTPConnectionPool)
+        bound_pool(pool, MAX_REPLY_BYTES)
         self._pool = pool
         # Empty, unless a proxy has to be told the host.
         self._origin = adapter.request_url(root, proxies).removesuffix("/")
@@ -46,17 +51,18 @@ class Connection:
     def request(
         self, method: str, path: str, body: str | None, headers: dict[str, str], _stream: bool
     ) -> None:
-        response = self._pool.urlopen(
-            method,
-            self._origin + path,
-            body and body.encode(),
-            _HEADERS | headers,
-            retries=False,  # A write that is resent could land twice.
-            redirect=False,
-            assert_same_host=False,
-            timeout=_TIMEOUT_SECONDS,
-        )
-        self._reply = Reply(response.status, response.headers, response.data)
+        with Deadline(DEADLINE_SECONDS):
+            response = self._pool.urlopen(
+                method,
+                self._origin + path,
+                body and body.encode(),
+                _HEADERS | headers,
+                retries=False,  # A write that is resent could land twice.
+                redirect=False,
+                assert_same_host=False,
+                preload_content=False,
+            )
+        self._reply = Reply(response.status, response.headers, read_body(response, MAX_REPLY_BYTES))
 
     def getresponse(self) -> Reply:
         return self._reply

@@ -3,11 +3,10 @@
 import hmac
 import re
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any, Protocol
 
 import jwt
@@ -24,6 +23,7 @@ from controller.domain.errors import (
     Transient,
 )
 from controller.github.transport import Response, Transport
+from controller.network.turns import Turns
 
 log = structlog.get_logger()
 
@@ -69,7 +69,8 @@ class AppCredentials:
         self._installations: LRUCache[str, int] = LRUCache(maxsize=100_000)
         self._foreign: set[int] = set()
         self._tokens: dict[int, AccessToken] = {}
-        self._minting: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
+        self._minting = Turns()
+        self._login = ""
         self._lock = threading.Lock()
         self._signed_token()  # A bad key should stop the start, not the first event.
 
@@ -87,21 +88,23 @@ class AppCredentials:
         return self.installation_token(self._look_up(repository))
 
     def installation_token(self, installation: int) -> AccessToken:
-        with self._lock:
-            minting = self._minting[installation]
-        with minting:
-            if not self._is_live(installation):
-                path = f"/app/installations/{installation}/access_tokens"
-                try:
-                    minted = self.as_app("POST", path, installation=installation).data
-                except Forbidden as error:  # Suspended. Lifting that sets off a sweep.
-                    raise Gone(str(error)) from None
-                expiry = datetime.fromisoformat(minted["expires_at"]).timestamp()
-                granted = minted.get("permissions")
-                may_comment = granted is None or granted.get("pull_requests") == "write"
-                token = AccessToken(installation, minted["token"], expiry, may_comment)
-                self._tokens[installation] = token
-            return self._tokens[installation]
+        if token := self._live_token(installation):
+            return token
+        with self._minting.take(installation):
+            return self._live_token(installation) or self._mint(installation)
+
+    def _mint(self, installation: int) -> AccessToken:
+        path = f"/app/installations/{installation}/access_tokens"
+        try:
+            minted = self.as_app("POST", path, installation=installation).data
+        except Forbidden as error:  # Suspended. Lifting that sets off a sweep.
+            raise Gone(str(error)) from None
+        expiry = datetime.fromisoformat(minted["expires_at"]).timestamp()
+        granted = minted.get("permissions")
+        may_comment = granted is None or granted.get("pull_requests") == "write"
+        token = AccessToken(installation, minted["token"], expiry, may_comment)
+        self._tokens[installation] = token
+        return token
 
     def mint_read_only(self, installation: int, repository_id: int, readable: Iterable[str]) -> str:
         """A token for one repository, to lend out. The caller revokes it."""
@@ -125,11 +128,11 @@ class AppCredentials:
         return app.get("id") == self._app_id
 
     def writes_as(self, login: str) -> bool:
-        return login.endswith("[bot]") and login == self._login
-
-    @cached_property
-    def _login(self) -> str:
-        return f"{self.as_app('GET', '/app').data['slug']}[bot]"
+        if not login.endswith("[bot]"):
+            return False
+        # Not a cached_property, which in Python 3.11 holds a lock while it asks.
+        self._login = self._login or f"{self.as_app('GET', '/app').data['slug']}[bot]"
+        return login == self._login
 
     def as_app(self, method: str, path: str, **options: Any) -> Response:
         return self._transport.send(method, path, self._signed_token(), **options)
@@ -144,9 +147,9 @@ class AppCredentials:
             problem = "GITHUB_APP_PRIVATE_KEY is not the PEM private key that GitHub generated"
             raise InvalidConfiguration(problem) from None
 
-    def _is_live(self, installation: int) -> bool:
+    def _live_token(self, installation: int) -> AccessToken | None:
         token = self._tokens.get(installation)
-        return token is not None and token.expires_at - self._clock() > _RENEW_EARLY_SECONDS
+        return token if token and token.expires_at - self._clock() > _RENEW_EARLY_SECONDS else None
 
     def _look_up(self, repository: str) -> int:
         try:
@@ -165,6 +168,7 @@ class TokenCredentials:
     def __init__(self, transport: Transport, token: Callable[[], str], app_id: int | None) -> None:
         self._transport = transport
         self._token = token
+        self._login = ""
         self._app_id = app_id
 
     def token(self, repository: str, installation: int) -> AccessToken:
@@ -179,10 +183,10 @@ class TokenCredentials:
         return self.writes_as(f"{app.get('slug')}[bot]")
 
     def writes_as(self, login: str) -> bool:
+        self._login = self._login or self._ask_login()
         return login == self._login
 
-    @cached_property
-    def _login(self) -> str:
+    def _ask_login(self) -> str:
         """REST will not tell an installation token who it is; GraphQL will."""
         url, query = self._transport.graphql_url, {"query": "{ viewer { login } }"}
         try:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import requests
-from urllib3.exceptions import HTTPError
 
 from controller.domain.ci import LogProblem, NoLog
+from controller.network.fetch import stream
 
 MAX_LOG_BYTES = 256 * 2**20
 DEADLINE_SECONDS = 300  # For the whole log, with the time that its reader takes.
@@ -20,13 +20,15 @@ _CHUNK_BYTES = 2**16
 def download(url: str, clock: Callable[[], float]) -> Iterator[bytes]:
     deadline, size = clock() + DEADLINE_SECONDS, 0
     with (
-        suppress(requests.RequestException, HTTPError, ValueError),
-        requests.get(
+        suppress(requests.RequestException, ValueError),
+        stream(
+            "GET",
             url,
+            DEADLINE_SECONDS,
+            2 * MAX_LOG_BYTES,  # So that the count below is met first.
             headers={"User-Agent": "pullwarden"},
             auth=lambda request: request,  # The storage refuses any credential, even .netrc's.
             allow_redirects=False,
-            stream=True,
             timeout=_SILENCE_SECONDS,
         ) as response,
     ):
@@ -36,7 +38,6 @@ def download(url: str, clock: Callable[[], float]) -> Iterator[bytes]:
         if int(response.headers.get("Content-Length", 0)) > MAX_LOG_BYTES:
             raise NoLog(LogProblem.TOO_LARGE)
         while clock() < deadline:
-            # Unlike `read`, this returns what has come, so a trickle cannot outlast the deadline.
             chunk = response.raw.read1(_CHUNK_BYTES, decode_content=True)
             if not chunk:
                 return

@@ -7,12 +7,15 @@ from typing import Any
 from urllib.parse import quote
 
 import requests
-from cachetools import TTLCache, cachedmethod
+from cachetools import TTLCache
 
 from controller.domain.errors import Gone, Permanent, RateLimited, Transient
 from controller.github.credentials import AccessToken
 from controller.github.transport import API_VERSION
+from controller.network.fetch import fetch
+from controller.network.turns import Turns
 
+DEADLINE_SECONDS = 15
 _KEPT_SECONDS = 45 * 60  # The service states no expiry. GitHub's tokens last an hour.
 _SPELLING_SECONDS = 24 * 60 * 60
 
@@ -34,14 +37,15 @@ class OctoStsCredentials:
         self._oidc_token = oidc_token
         self._tokens: TTLCache[object, str] = TTLCache(100_000, _KEPT_SECONDS, clock)
         self._spellings: TTLCache[str, str] = TTLCache(10_000, _SPELLING_SECONDS, clock)
-        self._condition = threading.Condition()
+        self._lock = threading.Lock()
+        self._exchanging = Turns()
 
     def token(self, repository: str, installation: int) -> AccessToken:
         """`repository` may be an owner alone, for a token that lists its repositories."""
-        return AccessToken(installation_of(repository), self._exchange(repository), float("inf"))
+        return AccessToken(installation_of(repository), self._token_for(repository), float("inf"))
 
     def forget(self, repository: str, token: AccessToken) -> None:
-        with self._condition:
+        with self._lock:
             self._tokens.pop(repository, None)
 
     def is_ours(self, app: dict[str, Any]) -> bool:
@@ -50,15 +54,25 @@ class OctoStsCredentials:
     def writes_as(self, login: str) -> bool:
         return login.endswith("[bot]")
 
-    @cachedmethod(
-        lambda self: self._tokens,
-        key=lambda _self, scope: scope,
-        condition=lambda self: self._condition,
-    )
+    def _token_for(self, scope: str) -> str:
+        if token := self._kept(scope):
+            return token
+        with self._exchanging.take(scope):
+            if token := self._kept(scope):
+                return token
+            token = self._exchange(scope)
+            with self._lock:
+                self._tokens[scope] = token
+            return token
+
+    def _kept(self, scope: str) -> str | None:
+        with self._lock:
+            return self._tokens.get(scope)
+
     def _exchange(self, scope: str) -> str:
         """Our names are in lower case, and the service knows an owner only as GitHub spells it."""
         owner, slash, name = scope.partition("/")
-        with self._condition:
+        with self._lock:
             known = self._spellings.get(owner)
         try:
             return self._ask(f"{known or owner}{slash}{name}")
@@ -71,43 +85,44 @@ class OctoStsCredentials:
         """Asked with no token, since there is none yet. GitHub allows 60 such requests an hour."""
         spelt = owner
         try:
-            response = requests.get(
+            response = fetch(
+                "GET",
                 f"{self._github_url}/users/{quote(owner, safe='')}",
                 headers={"X-GitHub-Api-Version": API_VERSION, "User-Agent": "pullwarden"},
-                timeout=15,
+                seconds=DEADLINE_SECONDS,
                 allow_redirects=False,
             )
-            if response.status_code not in (401, 404):  # These hide the account from strangers.
-                response.raise_for_status()
+            if response.status not in (401, 404):  # These hide the account from strangers.
                 spelt = str(response.json()["login"])
-        except (requests.RequestException, KeyError, TypeError) as error:
+        except (requests.RequestException, ValueError, KeyError, TypeError) as error:
             # Not Transient: one absent repository would then stop its owner's whole sweep.
             raise Gone(
                 f"Octo STS answered 404 for {owner}, and GitHub did not say how that name is spelt"
                 f" ({type(error).__name__})"
             ) from None
-        with self._condition:
+        with self._lock:
             self._spellings[owner] = spelt
         return spelt
 
     def _ask(self, scope: str) -> str:
         try:
-            response = requests.get(
+            response = fetch(
+                "GET",
                 f"{self._url}/sts/exchange",
                 params={"scope": scope, "identity": self._identity},
                 headers={"Authorization": f"Bearer {self._oidc_token()}"},
-                timeout=15,
+                seconds=DEADLINE_SECONDS,
                 allow_redirects=False,
             )
-            if response.status_code == 200:
+            if response.status == 200:
                 return str(response.json()["token"])
-        except (requests.RequestException, KeyError, TypeError) as error:
+        except (requests.RequestException, ValueError, KeyError, TypeError) as error:
             raise Transient(f"no usable reply from Octo STS ({type(error).__name__})") from None
-        if response.status_code == 429:
+        if response.status == 429:
             raise RateLimited(60, installation_of(scope))
-        kind = {400: Permanent, 403: Permanent, 404: Gone}.get(response.status_code, Transient)
+        kind = {400: Permanent, 403: Permanent, 404: Gone}.get(response.status, Transient)
         policy = f".github/chainguard/{self._identity}.sts.yaml"
-        raise kind(f"Octo STS answered {response.status_code} for {scope}; check its {policy}")
+        raise kind(f"Octo STS answered {response.status} for {scope}; check its {policy}")
 
 
 def installation_of(scope: str) -> int:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import nats
 import structlog
+from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.js import JetStreamContext
 from nats.js.api import ConsumerConfig
@@ -18,6 +19,8 @@ from controller.store.poison import PoisonQueue
 
 log = structlog.get_logger()
 
+CONNECT_SECONDS = 10  # To connect and subscribe, and again to close.
+BATCH_SECONDS = 90  # To fetch, store and acknowledge. It outlasts a store that is timing out.
 _BATCH = 64
 _FETCH_SECONDS = 2
 _RETRY_SECONDS = 2
@@ -42,22 +45,26 @@ class JetStreamConsumer:
 
     async def _consume(self) -> None:
         # Reconnecting is left to `run`, which also reads a rotated URL and remakes the consumer.
-        client = await nats.connect(
-            self.url(),
-            name="pullwarden",
-            allow_reconnect=False,
-            max_reconnect_attempts=1,
-            error_cb=_note,
-        )
+        client = Client()
         try:
-            subscription = await client.jetstream().pull_subscribe(
-                "", self.name, self.stream, ConsumerConfig(ack_wait=30)
-            )
+            async with asyncio.timeout(CONNECT_SECONDS):
+                await client.connect(
+                    self.url(),
+                    name="pullwarden",
+                    allow_reconnect=False,
+                    max_reconnect_attempts=1,
+                    error_cb=_note,
+                )
+                subscription = await client.jetstream().pull_subscribe(
+                    "", self.name, self.stream, ConsumerConfig(ack_wait=30)
+                )
             log.info("consuming", stream=self.stream)
             while not _is_cancelled():
-                await asyncio.gather(*map(self._take, await _fetch(subscription)))
+                async with asyncio.timeout(BATCH_SECONDS):
+                    await asyncio.gather(*map(self._take, await _fetch(subscription)))
         finally:
-            await client.close()
+            async with asyncio.timeout(CONNECT_SECONDS):  # It first sends what is still unsent.
+                await client.close()
 
     async def _take(self, message: Msg) -> None:
         try:

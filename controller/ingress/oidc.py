@@ -7,10 +7,12 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 import jwt
-import requests
 
 from controller.domain.errors import Transient
+from controller.network.deadline import Deadline
+from controller.network.fetch import Reply, fetch
 
+DEADLINE_SECONDS = 5  # For the discovery document and the keys together.
 _ALGORITHMS = ["RS256", "ES256"]
 _KEYS_FRESH_SECONDS = 3_600
 _REFETCH_SECONDS = 10  # Anyone can name an unknown key, so that may not cost a request each time.
@@ -32,13 +34,21 @@ class IssuerKeys:
         self._lock = threading.Lock()
 
     def get(self, key_id: str | None) -> jwt.PyJWK | None:
-        with self._lock:
+        """While another thread fetches, a key that is known is used, and any other waits."""
+        known = self._keys.get(key_id)
+        if not self._lock.acquire(timeout=0 if known else DEADLINE_SECONDS):
+            if known:
+                return known
+            raise Transient(f"the keys of {self._issuer} are still being read")
+        try:
             age = self._clock() - self._tried_at
             if age > (_KEYS_FRESH_SECONDS if key_id in self._keys else _REFETCH_SECONDS):
                 self._refresh()
             if key_id not in self._keys and self._failure:
                 raise Transient(self._failure)  # A 503 makes the broker send the event again.
             return self._keys.get(key_id)
+        finally:
+            self._lock.release()
 
     def _refresh(self) -> None:
         self._tried_at, self._failure = self._clock(), None
@@ -51,7 +61,8 @@ class IssuerKeys:
         if self._file:
             return self._file.read_text(encoding="utf-8-sig")
         discovery = f"{self._issuer}/.well-known/openid-configuration"
-        return _get(self._url or _get(discovery).json()["jwks_uri"]).text
+        with Deadline(DEADLINE_SECONDS):
+            return _get(self._url or _get(discovery).json()["jwks_uri"]).body.decode("utf-8-sig")
 
 
 class OidcVerifier:
@@ -83,7 +94,8 @@ class OidcVerifier:
         return claims["sub"] in self._subjects or email in self._subjects
 
 
-def _get(url: str) -> requests.Response:
-    response = requests.get(url, timeout=5)
-    response.raise_for_status()
-    return response
+def _get(url: str) -> Reply:
+    reply = fetch("GET", url, DEADLINE_SECONDS)
+    if reply.status != 200:
+        raise ValueError(f"{url} answered {reply.status}")
+    return reply

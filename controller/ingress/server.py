@@ -16,6 +16,10 @@ from controller.ingress.intake import Intake
 log = structlog.get_logger()
 
 MAX_BODY_BYTES = 25 * 1024 * 1024  # GitHub sends nothing larger.
+BODY_SECONDS = 10  # By then GitHub has given up on its delivery.
+# Until a request's headers are complete, its connection counts as idle. A load balancer must be the
+# one to close an idle connection, and Google's keeps it for 600 seconds.
+IDLE_SECONDS = 620
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,10 @@ class Ingress:
         app = web.Application(
             client_max_size=MAX_BODY_BYTES,
             middlewares=[_answer_failures],
-            handler_args={"auto_decompress": False},  # Inflating is parsing.
+            handler_args={
+                "auto_decompress": False,  # Inflating is parsing.
+                "keepalive_timeout": IDLE_SECONDS,
+            },
         )
         app.router.add_get("/healthz", self._healthy)
         app.router.add_get("/readyz", self._ready)
@@ -92,7 +99,13 @@ async def _answer_failures(request: web.Request, handler: Handler) -> web.Stream
 async def _body(request: web.Request) -> bytes:
     if (request.content_length or 0) > MAX_BODY_BYTES:
         raise web.HTTPRequestEntityTooLarge(MAX_BODY_BYTES, request.content_length or 0)
-    return await request.read()
+    if request.content.is_eof():  # It has all arrived, as most have, and needs no timer.
+        return await request.read()
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            return await request.read()
+    except TimeoutError:
+        raise web.HTTPRequestTimeout(text="the body came too slowly\n") from None
 
 
 def _same(given: str, expected: str) -> bool:

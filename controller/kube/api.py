@@ -20,8 +20,11 @@ from urllib3.exceptions import HTTPError
 from controller.domain.errors import InvalidConfiguration, Transient
 from controller.kube.login import log_in
 from controller.kube.resource import GROUP, KIND, PLURAL, VERSION, Condition, PolicyObject, Status
+from controller.network.deadline import Deadline
+from controller.network.pools import bound_manager
 
 TIMEOUT_SECONDS = 10
+_MAX_REPLY_BYTES = 64 * 2**20
 _REMEDIES: dict[int | None, str] = {
     HTTPStatus.UNAUTHORIZED: "; the login was refused",
     HTTPStatus.FORBIDDEN: "; check the ServiceAccount's Role",
@@ -43,18 +46,22 @@ def for_kopf(configuration: Configuration) -> kopf.ConnectionInfo:
     )
 
 
+def _connect() -> ApiClient:
+    client = ApiClient(log_in())
+    bound_manager(client.rest_client.pool_manager, _MAX_REPLY_BYTES)
+    return client
+
+
 class PolicyApi:
     def __init__(self, namespace: str) -> None:
         if not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", namespace):
             raise InvalidConfiguration(f"POLICY_NAMESPACE: {namespace!r} is not a namespace's name")
         self._namespace = namespace
-        self._client = ApiClient(log_in())
+        self._client = _connect()
 
     def policies(self) -> list[PolicyObject]:
         with self._request(f"list {PLURAL}") as api:
-            listed: Any = api.list_namespaced_custom_object(
-                GROUP, VERSION, self._namespace, PLURAL, _request_timeout=TIMEOUT_SECONDS
-            )
+            listed: Any = api.list_namespaced_custom_object(GROUP, VERSION, self._namespace, PLURAL)
         return [PolicyObject.from_body(body) for body in listed["items"]]
 
     def replace_status(self, policy: PolicyObject, status: Status) -> bool:
@@ -71,7 +78,6 @@ class PolicyApi:
                     *(GROUP, VERSION, self._namespace, PLURAL, policy.name, patch),
                     field_manager="pullwarden",
                     _content_type="application/json-patch+json",
-                    _request_timeout=TIMEOUT_SECONDS,
                 )
             except ApiException as error:
                 if error.status in (HTTPStatus.CONFLICT, HTTPStatus.NOT_FOUND):
@@ -99,9 +105,7 @@ class PolicyApi:
         }
         body = CoreV1Event.model_validate(event)
         with self._request("create events"):
-            CoreV1Api(self._client).create_namespaced_event(
-                self._namespace, body, _request_timeout=TIMEOUT_SECONDS
-            )
+            CoreV1Api(self._client).create_namespaced_event(self._namespace, body)
 
     def close(self) -> None:
         self._client.close()  # type: ignore[no-untyped-call]
@@ -110,11 +114,12 @@ class PolicyApi:
     def _request(self, action: str) -> Iterator[CustomObjectsApi]:
         failure = f"cannot {action} in {self._namespace}"
         try:
-            yield CustomObjectsApi(self._client)
+            with Deadline(TIMEOUT_SECONDS):
+                yield CustomObjectsApi(self._client)
         except ApiException as error:
             if error.status == HTTPStatus.UNAUTHORIZED:
                 self.close()
-                self._client = ApiClient(log_in())  # The token may have been rotated.
+                self._client = _connect()  # The token may have been rotated.
             remedy = _REMEDIES.get(error.status, "")
             raise Transient(f"{failure}: {error.status} {error.reason}{remedy}") from None
         except HTTPError as error:

@@ -243,7 +243,8 @@ def _settings() -> kopf.OperatorSettings:
     settings.posting.enabled = False  # Every replica would post each Event.
     # The caller backs off, but kopf reopens a refused watch with no other pause than this one.
     settings.networking.error_backoffs = (1,)
-    settings.networking.connect_timeout = 10
+    settings.networking.connect_timeout = settings.networking.request_timeout = TIMEOUT_SECONDS
+    settings.watching.inactivity_timeout = 70  # The server sends a bookmark every minute.
     settings.watching.reconnect_backoff = 1
     settings.process.ultimate_exiting_timeout = None  # It would SIGKILL the whole process.
     return settings

@@ -18,7 +18,7 @@ from controller.domain.budget import Usage
 from controller.domain.model_name import ModelName
 from controller.llm.access import ModelAccess
 from controller.llm.failures import PromptCut
-from controller.llm.providers import build_model
+from controller.llm.providers import build_model, renew_login
 from controller.llm.request_guard import RequestGuard
 from controller.llm.tools import AgentTask, Reply, ToolCall, ToolResult
 
@@ -43,7 +43,7 @@ class Chat:
         self._model: Model | None = None
         self._runner = asyncio.Runner()
         self._guard = RequestGuard(model)
-        self._http = self._guard.async_client(seconds)
+        self._http = self._guard.client(seconds)
         schemas = [json.loads(tool.schema) for tool in task.tools]
         self._tools = [
             ToolDefinition(
@@ -76,6 +76,7 @@ class Chat:
     def send(self, max_output_tokens: int, seconds: float) -> Reply:
         self._guard.allow_another()
         try:
+            renew_login(self._name, self._access)
             response = self._runner.run(self._request(max_output_tokens, seconds))
         except Exception as error:  # noqa: BLE001 (the guard classifies each)
             log.warning("model request failed", model=str(self._name), error=str(error)[:1_000])

@@ -3,6 +3,7 @@
 Its loop is the provider's, so the cost of the whole run is reserved first.
 """
 
+import asyncio
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -154,10 +155,11 @@ def _create(
     from controller.llm.request_guard import RequestGuard
 
     guard, masked = RequestGuard(model), request.workspace.masked
-    try:
-        with guard.client(_MAX_SECONDS) as http:
+
+    async def ask() -> Any:
+        async with guard.client(_MAX_SECONDS) as http:
             client = gemini_client(model, access, http)
-            api: Any = client.interactions
+            api: Any = client.aio.interactions
             # The client's own retry options leave this API one retry at the least.
             api.sdk_configuration.retry_config = None
             # GOOGLE_GENAI_DEBUG would log the request's body, and the token in it.
@@ -167,6 +169,10 @@ def _create(
                 automatic_continuation=False,
                 timeout=_MAX_SECONDS,
             )
+            return await asyncio.wait_for(reply, _MAX_SECONDS)
+
+    try:
+        reply = asyncio.run(ask())
         return Interaction(
             id=reply.id or "",
             environment=reply.environment_id or "",

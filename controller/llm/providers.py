@@ -4,17 +4,22 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 import httpx2
+import requests
 from google.auth.credentials import Credentials
 from pydantic_ai.models import Model
 
 from controller.domain.model_name import ModelName, Provider
 from controller.llm.access import ModelAccess
 from controller.llm.request_guard import trusted_certificates
+from controller.network.deadline import Deadline
+from controller.network.fetch import bound_session
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
     from google import genai
     from openai import AsyncOpenAI
+
+LOGIN_SECONDS = 15
 
 
 def build_model(model: ModelName, access: ModelAccess, http: httpx2.AsyncClient) -> Model:
@@ -35,6 +40,15 @@ def vertex_credentials(access: ModelAccess) -> Credentials:
     return AccessToken(token=access.vertex_token())  # type: ignore[no-untyped-call]
 
 
+def renew_login(model: ModelName, access: ModelAccess) -> None:
+    """The SDKs would renew Google's token themselves, on a thread that no deadline can end."""
+    if model.on_vertex and not (credentials := vertex_credentials(access)).valid:
+        from google.auth.transport.requests import Request
+
+        with bound_session(requests.Session()) as session, Deadline(LOGIN_SECONDS):
+            credentials.refresh(Request(session))  # type: ignore[no-untyped-call]
+
+
 @cache
 def _default_credentials() -> Credentials:
     import google.auth
@@ -44,7 +58,7 @@ def _default_credentials() -> Credentials:
 
 
 def gemini_client(
-    model: ModelName, access: ModelAccess, http: httpx2.Client | httpx2.AsyncClient
+    model: ModelName, access: ModelAccess, http: httpx2.AsyncClient
 ) -> "genai.Client":
     from google import genai
 
@@ -54,8 +68,7 @@ def gemini_client(
         client_args={"verify": trusted},
         async_client_args={"verify": trusted, "ssl": trusted},
         base_url=access.vertex_url if model.on_vertex else access.base_urls.get(model.provider),
-        httpx_client=http if isinstance(http, httpx2.Client) else None,
-        httpx_async_client=http if isinstance(http, httpx2.AsyncClient) else None,
+        httpx_async_client=http,
         retry_options=genai.types.HttpRetryOptions(attempts=1),
     )
     if not model.on_vertex:

@@ -1,7 +1,9 @@
 """Holds an SDK to the one HTTP request that was reserved, and says what became of that request."""
 
 import ssl
-from functools import cache
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from functools import cache, partial
 from typing import TypeVar
 
 import httpx2
@@ -17,6 +19,7 @@ from controller.domain.markdown import code
 from controller.domain.model_name import ModelName
 from controller.llm import failures
 
+MAX_REPLY_BYTES = 32 * 2**20  # A managed agent's reply holds every step of its run.
 _CONNECT_SECONDS = 10
 _NO_CONNECTION = (
     httpx2.ConnectError,
@@ -37,24 +40,12 @@ class RequestGuard:
         self._was_used = False
         self._response: httpx2.Response | None = None
 
-    def client(self, seconds: float) -> httpx2.Client:
-        return httpx2.Client(
-            verify=trusted_certificates(),
-            timeout=httpx2.Timeout(seconds, connect=_CONNECT_SECONDS),
-            event_hooks={"request": [self._allow_one], "response": [self._note]},
-        )
-
-    def async_client(self, seconds: float) -> httpx2.AsyncClient:
-        async def allow_one(request: httpx2.Request) -> None:
-            self._allow_one(request)
-
-        async def note(response: httpx2.Response) -> None:
-            self._note(response)
-
+    def client(self, seconds: float) -> httpx2.AsyncClient:
+        """`seconds` bounds only a silence. The caller puts a deadline on the whole request."""
         return httpx2.AsyncClient(
             verify=trusted_certificates(),
             timeout=httpx2.Timeout(seconds, connect=_CONNECT_SECONDS),
-            event_hooks={"request": [allow_one], "response": [note]},
+            event_hooks={"request": [self._allow_one], "response": [self._note]},
         )
 
     def allow_another(self) -> None:
@@ -89,13 +80,26 @@ class RequestGuard:
             return failures.OutOfQuota(self._model, error.status_code, error.retry_after)
         return failures.for_status(self._model, error.status_code, error.retry_after, str(error))
 
-    def _allow_one(self, _request: httpx2.Request) -> None:
+    async def _allow_one(self, _request: httpx2.Request) -> None:
         if self._was_used:
             raise RuntimeError("the SDK tried to send a second, unreserved request")
         self._was_used = True
 
-    def _note(self, response: httpx2.Response) -> None:
+    async def _note(self, response: httpx2.Response) -> None:
         self._response = response
+        # httpx has no bound of its own, and reads every body, decompressed, through this method.
+        response.aiter_bytes = partial(_bounded, response.aiter_bytes)  # type: ignore[method-assign]
+
+
+async def _bounded(
+    read: Callable[..., AsyncGenerator[bytes, None]], chunk_size: int | None = None
+) -> AsyncGenerator[bytes, None]:
+    size = 0
+    async with aclosing(read(chunk_size)) as chunks:
+        async for chunk in chunks:
+            if (size := size + len(chunk)) > MAX_REPLY_BYTES:
+                raise httpx2.ReadError(f"the reply is larger than {MAX_REPLY_BYTES:,} bytes")
+            yield chunk
 
 
 @cache

@@ -9,9 +9,11 @@ from cloudevents.core.v1.event import CloudEvent
 
 from controller.domain.errors import Transient
 from controller.domain.work import Lease, NotifyKey, Result
+from controller.network.fetch import stream
 from controller.store.held import HeldItem
 from controller.store.store import Store
 
+DEADLINE_SECONDS = 10
 HELD_EVENT = "dev.pullwarden.review.held"
 BUDGET_EVENT = "dev.pullwarden.budget.warning"
 
@@ -59,10 +61,16 @@ def _event(kind: str, name: str, subject: str, data: Mapping[str, object]) -> Cl
 def _send(url: str, event: CloudEvent) -> None:
     message = to_binary_event(event)
     try:
-        response = requests.post(
-            url, message.body, headers=message.headers, timeout=10, allow_redirects=False
-        )
+        with stream(
+            "POST",
+            url,
+            DEADLINE_SECONDS,
+            data=message.body,
+            headers=message.headers,
+            allow_redirects=False,
+        ) as response:
+            status = response.status_code  # The body says nothing that we need.
     except requests.RequestException as error:  # Its message would hold the URL, a secret.
         raise Transient(f"no reply from NOTIFY_URL ({type(error).__name__})") from None
-    if response.status_code >= 300:
-        raise Transient(f"NOTIFY_URL answered {response.status_code}")
+    if status >= 300:
+        raise Transient(f"NOTIFY_URL answered {status}")

@@ -12,6 +12,7 @@ from controller.domain.errors import LeaseLost, Transient
 from controller.domain.fairness import AtLimit
 from controller.domain.work import Lease, Work
 from controller.reconcile.worker import Outcome, Worker
+from controller.telemetry import metrics
 
 log = structlog.get_logger()
 
@@ -25,6 +26,7 @@ class Runner:
         self._worker = worker
         self._queue = worker.clients.store.queue
         self._leases: dict[str, Lease] = {}
+        self._started: dict[str, tuple[str, float]] = {}  # By token: the step, and since when.
         self._closed = threading.Event()
         self.heartbeat = threading.Thread(target=self._renew, name="heartbeat", daemon=True)
         self.heartbeat.start()
@@ -47,16 +49,24 @@ class Runner:
                     time.sleep(rest_seconds)
                     expects_more = more_may_come()
                 self._leases[lease.token] = lease  # Within the turn, so the next claim sees it.
+            self._started[lease.token] = lease.work.key.step, self._worker.clients.clock()
             try:
                 outcome = self._worker.process(lease)
             except Exception:
                 del self._leases[lease.token]  # It lapses, and counts as a try.
                 raise
+            finally:
+                del self._started[lease.token]
             del self._leases[lease.token]
             yield outcome
 
     def running(self, step: str) -> list[Work]:
         return [it.work for it in self._leases.copy().values() if it.work.key.step == step]
+
+    def oldest_seconds(self, step: str) -> float:
+        """How long the step's oldest running key has run. It asks nothing of the store."""
+        times = [since for name, since in self._started.copy().values() if name == step]
+        return self._worker.clients.clock() - min(times) if times else 0
 
     def close(self) -> None:
         """Hands back the keys that are unfinished, so that they need not time out."""
@@ -94,6 +104,9 @@ class Pool:
         self._threads.append(threading.Thread(target=self._poll, name="poller", daemon=True))
 
     def start(self) -> None:
+        for step in self._turns:
+            oldest = partial(self._runner.oldest_seconds, step)
+            metrics.OLDEST_RUNNING.labels(step).set_function(oldest)
         for thread in self._threads:
             thread.start()
 

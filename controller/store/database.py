@@ -32,9 +32,11 @@ from sqlalchemy.dialects import postgresql, sqlite
 from tenacity import retry, retry_if_exception_message, stop_after_delay, wait_fixed
 
 from controller.domain.errors import InvalidConfiguration, Transient
+from controller.network.deadline import Deadline
 from controller.store.schema import notes
 
 _WAIT_SECONDS = 4  # Twice this is still inside the ten seconds that GitHub gives a webhook.
+_MIGRATION_SECONDS = 3_600  # It may rewrite a large table, or wait for a replica that does.
 _MIGRATION_LOCK = 0x70756C6C
 _MIGRATIONS = Path(__file__).with_name("migrations")  # Each file's name starts with its revision.
 _REVISION = table("alembic_version", column("version_num"))
@@ -103,7 +105,7 @@ class Database:
             return connection.scalar(query, values)
 
     def migrate(self) -> None:
-        with self.write() as connection:
+        with self.write() as connection, Deadline(_MIGRATION_SECONDS):
             if not self.is_sqlite:
                 connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             if not _is_up_to_date(connection):
@@ -204,7 +206,9 @@ def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
 
 
 def _postgresql(address: URL) -> Engine:
-    return create_engine(
+    from controller.store.postgresql import BoundedConnection  # SQLite's users never load psycopg.
+
+    engine = create_engine(
         address,
         # Behind PgBouncer, each transaction may get another session. So nothing may live in one:
         # no prepared statement, setting, start-up option or session lock.
@@ -214,3 +218,9 @@ def _postgresql(address: URL) -> Engine:
         pool_pre_ping=True,
         hide_parameters=True,
     )
+
+    @event.listens_for(engine, "do_connect")
+    def connect(_dialect: object, _record: object, arguments: Any, options: Any) -> Any:
+        return BoundedConnection.connect(*arguments, **options)
+
+    return engine

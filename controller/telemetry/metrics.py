@@ -3,6 +3,7 @@
 from prometheus_client import Counter, Gauge, Histogram
 
 RECONCILES = Counter("pullwarden_reconciles", "Reconciles, by how they ended", ["step", "ending"])
+OLDEST_RUNNING = Gauge("pullwarden_running_oldest_seconds", "The longest run under way", ["step"])
 CHECKS_WRITTEN = Counter("pullwarden_checks_written", "Check Run writes", ["check", "conclusion"])
 EVENT_TO_CHECK = Histogram(
     "pullwarden_event_to_check_seconds",

@@ -299,7 +299,7 @@ def test_the_pod_keeps_the_images_entrypoint_and_so_its_init(render):
 def test_every_alert_reads_this_release_and_has_a_remedy(render):
     rules = one(render(EVERYTHING), "PrometheusRule")["spec"]["groups"][0]["rules"]
     runbook = (ROOT / "docs" / "operations.md").read_text()
-    assert len(rules) == 7
+    assert len(rules) == 8
     for rule in rules:
         assert '{namespace="tools", job="pw-pullwarden-admin"}' in rule["expr"]
         assert rule["alert"] in runbook

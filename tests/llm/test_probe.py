@@ -1,11 +1,14 @@
 from dataclasses import replace
 
 import pytest
+from google.oauth2.credentials import Credentials
 
 from controller.domain.model_name import ModelName, Provider
 from controller.llm import failures
 from controller.llm.access import ModelAccess
 from controller.llm.probe import probe
+from tests.harness.slow import SHORT, serving
+from tests.standins.loopback import DRIPPING_BODY, Response
 
 DIRECT = ["gemini:gemini-3.8-flash", "anthropic:claude-sonnet-5-5", "openai:gpt-4.1"]
 VERTEX = ["gemini-3.8-flash", "claude-sonnet-5-5"]
@@ -56,3 +59,26 @@ def test_a_base_url_without_its_version_is_named(models, access):
     access = replace(access, base_urls={Provider.OPENAI: models.url})
     with pytest.raises(failures.Misconfigured, match="OPENAI_BASE_URL"):
         probe(ModelName.parse("openai:gpt-4.1"), access)
+
+
+@pytest.mark.timeout(30)  # The whole reply would take a minute.
+@pytest.mark.parametrize("model", [*map(ModelName.parse, [DIRECT[2], VERTEX[0]])], ids=str)
+def test_a_probe_of_a_provider_that_drips_ends(access, model, monkeypatch):
+    monkeypatch.setattr("controller.llm.probe._SECONDS", SHORT)
+    with serving(Response(200, "x" * 3_000, pace=DRIPPING_BODY)) as url:
+        slow = replace(access, vertex_url=url, base_urls={Provider.OPENAI: url})
+        with pytest.raises(failures.ModelFailure, match=r"timed out|could not be reached"):
+            probe(model, slow)
+
+
+def test_googles_token_is_renewed_under_a_deadline(models, access, monkeypatch):
+    def probe_after_login(pace):
+        with serving(Response(200, {"access_token": models.token}, pace=pace)) as url:
+            login = Credentials(None, "refresh", None, url, "client", "secret")
+            monkeypatch.setattr("controller.llm.providers._default_credentials", lambda: login)
+            probe(ModelName.parse(VERTEX[0]), replace(access, vertex_token=None))
+
+    probe_after_login(None)
+    monkeypatch.setattr("controller.llm.providers.LOGIN_SECONDS", SHORT)
+    with pytest.raises(failures.Unreachable):
+        probe_after_login(DRIPPING_BODY)

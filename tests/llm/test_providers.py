@@ -5,7 +5,8 @@ import json
 import pytest
 
 from tests.harness.scripts import GOOD_BODY, GOOD_TITLE, proposing
-from tests.standins.models import Call, Drop, Garbage, Hang, Refuse, Say
+from tests.standins.loopback import DRIPPING_BODY
+from tests.standins.models import Call, Drop, Garbage, Hang, Refuse, Say, Slow
 
 GEMINI, CLAUDE = "gemini-3.8-flash", "claude-sonnet-5-5"
 APIS = {
@@ -117,6 +118,23 @@ def test_a_model_that_hangs_is_timed_out(warden, models, pr):
     warden.settle()
     assert (len(models.requests), pr.edits) == (1, [])
     assert "timed out" in pr.check().summary
+
+
+@pytest.mark.parametrize("model", [GEMINI, CLAUDE, "openai:gpt-4.1"])
+def test_a_reply_that_drips_is_timed_out_and_stays_charged(warden, models, pr, model):
+    warden.restart(AGENT_MODEL=model, MODEL_TIMEOUT_SECONDS=1)
+    models.script = lambda turn: Slow(proposing()(turn), DRIPPING_BODY)
+    warden.settle()
+    assert (len(models.requests), pr.edits) == (1, [])
+    assert "timed out" in pr.check().summary and warden.spent() > 0
+
+
+def test_so_does_one_that_is_too_large(warden, models, pr, monkeypatch):
+    monkeypatch.setattr("controller.llm.request_guard.MAX_REPLY_BYTES", 100)
+    models.script = proposing()
+    warden.settle()
+    assert (len(models.requests), pr.edits) == (1, [])
+    assert "reply was broken" in pr.check().summary and warden.spent() > 0
 
 
 def test_fallbacks_are_tried_in_order_within_one_attempt(warden, models, pr):

@@ -13,21 +13,23 @@ MODEL = ModelName.parse("claude-sonnet-5-5")
 @pytest.mark.parametrize(
     ("status", "verdict"), [(200, failures.ReplyLost), (400, failures.Misconfigured)]
 )
-def test_a_second_request_is_stopped_and_the_first_is_judged(status, verdict):
+async def test_a_second_request_is_stopped_and_the_first_is_judged(status, verdict):
     guard, heard = RequestGuard(MODEL), []
     server = LoopbackServer(lambda request: heard.append(request) or Response(status, {}))
     server.start()
-    with guard.client(30) as http, pytest.raises(RuntimeError, match="unreserved") as stopped:
-        for _ in range(2):
-            http.post(server.origin)
+    async with guard.client(30) as http:
+        with pytest.raises(RuntimeError, match="unreserved") as stopped:
+            for _ in range(2):
+                await http.post(server.origin)
     server.stop()
     assert (len(heard), type(guard.failure(stopped.value))) == (1, verdict)
 
 
-def test_an_address_with_no_scheme_costs_nothing():
+async def test_an_address_with_no_scheme_costs_nothing():
     guard = RequestGuard(MODEL)
-    with guard.client(30) as http, pytest.raises(httpx2.UnsupportedProtocol) as refused:
-        http.post("127.0.0.1/v1")
+    async with guard.client(30) as http:
+        with pytest.raises(httpx2.UnsupportedProtocol) as refused:
+            await http.post("127.0.0.1/v1")
     assert type(guard.failure(refused.value)) is failures.Misconfigured
 
 

@@ -25,6 +25,14 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: {{ "Work for {{ $labels.step }} has waited {{ $value | humanizeDuration }}." }}
+        - alert: PullwardenWorkStuck
+          expr: >-
+            max by (namespace, job, step) (pullwarden_running_oldest_seconds{ {{- $ours -}} , step=~"validate|notify"}) > 300
+            or max by (namespace, job, step) (pullwarden_running_oldest_seconds{ {{- $ours -}} }) > 3600
+          for: 1m
+          labels: {severity: warning}
+          annotations:
+            summary: {{ "A worker for {{ $labels.step }} has been on one key for {{ $value | humanizeDuration }}." }}
         - alert: PullwardenDeadLetters
           expr: max by (namespace, job) (pullwarden_dead_letters{ {{- $ours -}} }) > 0
           for: 5m

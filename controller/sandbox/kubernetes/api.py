@@ -1,7 +1,9 @@
-"""The sandbox's requests to the API server, each with a timeout. Objects are plain JSON."""
+"""The sandbox's requests to the API server, each with a deadline. Objects are plain JSON."""
 
 import json
+import socket
 import ssl
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -29,9 +31,12 @@ from websocket import (
     WebSocketTimeoutException,
 )
 
+from controller.network.deadline import Deadline, seconds_until
+from controller.network.pools import bound_manager
 from controller.sandbox.run import MAX_PRINTED_BYTES, Ending, Output
 
 TIMEOUT_SECONDS = 10
+_MAX_REPLY_BYTES = 16 * 2**20
 
 Object = dict[str, Any]
 
@@ -69,7 +74,7 @@ class Api:
         self, log_in: Callable[[], Configuration], namespace: str, timeout: float = TIMEOUT_SECONDS
     ) -> None:
         self._log_in, self._namespace, self._timeout = log_in, namespace, timeout
-        self._client = ApiClient(log_in())
+        self._client = self._connect()
 
     def create_job(self, job: Object) -> None:
         self._call("create jobs", "POST", "jobs", body=job)
@@ -97,7 +102,7 @@ class Api:
         query += [("stdout", "true"), ("stderr", "true")]
         query += [] if given is None else [("stdin", "true")]
         deadline = time.monotonic() + seconds
-        with self._stream(f"pods/{pod}/exec", query) as stream:
+        with self._stream(f"pods/{pod}/exec", query) as stream, _cut_off(stream, deadline):
             try:
                 if given is not None:
                     # A program that ends early closes the stream, after it has said why.
@@ -107,7 +112,14 @@ class Api:
             except (TimeoutError, WebSocketTimeoutException):
                 raise TimeoutError from None
             except (OSError, WebSocketException):
+                if time.monotonic() >= deadline:
+                    raise TimeoutError from None
                 return None
+
+    def _connect(self) -> ApiClient:
+        client = ApiClient(self._log_in())
+        bound_manager(client.rest_client.pool_manager, _MAX_REPLY_BYTES)
+        return client
 
     def _call(
         self,
@@ -119,9 +131,8 @@ class Api:
     ) -> Any:
         url, headers = self._address(path, (query or {}).items())
         try:
-            response = self._client.call_api(
-                method, url, headers, body, _request_timeout=self._timeout
-            )
+            with Deadline(self._timeout):
+                response = self._client.call_api(method, url, headers, body)
             content = response.read()  # type: ignore[no-untyped-call]
         except (HTTPError, ApiException) as error:
             raise _unreachable(action, error) from None
@@ -138,15 +149,16 @@ class Api:
         url = url.replace("http", "ws", 1)
         stream = WebSocket(sslopt=_tls(configuration))
         try:
-            stream.connect(
-                url,
-                header=headers,
-                subprotocols=[V5_CHANNEL_PROTOCOL],  # The first that can close standard input.
-                timeout=self._timeout,
-                suppress_origin=True,
-                redirect_limit=0,
-                **websocket_proxycare({}, configuration, url, headers),  # type: ignore[no-untyped-call]
-            )
+            with _cut_off(stream, time.monotonic() + self._timeout):
+                stream.connect(
+                    url,
+                    header=headers,
+                    subprotocols=[V5_CHANNEL_PROTOCOL],  # The first that can close standard input.
+                    timeout=self._timeout,
+                    suppress_origin=True,
+                    redirect_limit=0,
+                    **websocket_proxycare({}, configuration, url, headers),  # type: ignore[no-untyped-call]
+                )
         except WebSocketBadStatusException as error:
             raise self._refusal(action, error.status_code, error.resp_body or b"") from None
         except (OSError, WebSocketException) as error:
@@ -175,7 +187,7 @@ class Api:
         if "exceeded quota" in detail:
             return Stopped(FULL_QUOTA, detail)
         if status == HTTPStatus.UNAUTHORIZED:
-            self._client = ApiClient(self._log_in())  # The token may have been rotated.
+            self._client = self._connect()  # The token may have been rotated.
         remedy = _REMEDIES.get(status, "Check the cluster's health, and that it is 1.30 or later.")
         problem = f"Kubernetes refused to {action} in {self._namespace} (HTTP {status}). {remedy}"
         return Stopped(problem, detail)
@@ -197,10 +209,26 @@ def _tls(configuration: Configuration) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value} | {"cert_reqs": checks}
 
 
+@contextmanager
+def _cut_off(stream: WebSocket, deadline: float) -> Iterator[None]:
+    """The library reads a header or a frame in many waits, and gives each the whole timeout."""
+
+    def cut() -> None:
+        with suppress(OSError):
+            if sock := stream.sock:
+                socket.socket.shutdown(sock, socket.SHUT_RDWR)  # Under TLS, which is in use.
+
+    timer = threading.Timer(deadline - time.monotonic(), cut)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
 def _until(stream: WebSocket, deadline: float) -> WebSocket:
-    if (left := deadline - time.monotonic()) <= 0:
-        raise TimeoutError
-    stream.settimeout(left)
+    stream.settimeout(seconds_until(deadline))
     return stream
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack
-from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from controller.domain.diff import numbered, paged
+from controller.domain.lazy import lazy_property
 from controller.domain.pull_request import Discussion
 from controller.git.cache import SourceCache
 from controller.git.fetch import Remote
@@ -28,7 +28,7 @@ class Checkout(ExitStack):
         self._sources = sources
         self.head = ctx.pull.head_sha
 
-    @cached_property
+    @lazy_property
     def inputs(self) -> ReviewInput:
         pull, policy = self._ctx.pull, self._ctx.policy.review
         remote = Remote(pull.clone_url, self._ctx.github.git_token)
@@ -42,17 +42,17 @@ class Checkout(ExitStack):
     def repository(self) -> Repository:
         return self.inputs.reader.repository
 
-    @cached_property
+    @lazy_property
     def source(self) -> Source:
         return Source(self.repository, evidence.secrets_of(self.inputs))
 
-    @cached_property
+    @lazy_property
     def diff(self) -> str:
         """Its start, masked, as a model reads it."""
         pages = paged(self.source.masked(numbered(self.inputs.change.files)), _MAX_DIFF)
         return pages[0] if pages else ""
 
-    @cached_property
+    @lazy_property
     def archive(self) -> Path:
         """Raises TreeTooLarge."""
         folder = self.enter_context(TemporaryDirectory(prefix="pullwarden-mend-"))

@@ -1,9 +1,9 @@
 """Gathers the evidence on a failure: other attempts, the base branch, and the change itself."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 from controller.domain.ci import Job, Source, State
+from controller.domain.lazy import lazy_property
 from controller.domain.pull_request import ChangedFile
 from controller.steps.ci.change import Change
 from controller.steps.ci.failures import Read
@@ -65,11 +65,11 @@ class Gatherer:
     def _result(self, outcome: OnBase, job: Job) -> BaseResult:
         return BaseResult(outcome=outcome, job=self._reader.link(job), sha=job.sha)
 
-    @cached_property
+    @lazy_property
     def _change(self) -> Change:
         return Change(self._ctx.github.pulls.changed_files(self._ctx.pull.number, MAX_FILES))
 
-    @cached_property
+    @lazy_property
     def _new_on_base(self) -> Sequence[ChangedFile]:
         pull = self._ctx.pull
         return self._ctx.github.pulls.files_changed_since(pull.head_sha, pull.base_sha)

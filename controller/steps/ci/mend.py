@@ -6,9 +6,9 @@ Every stage is saved as it ends, so a try goes on from where a crash or a pause 
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate
 
+from controller.domain.lazy import lazy_property
 from controller.domain.proof import Doubt
 from controller.domain.text import shorten
 from controller.git.repository import TreeTooLarge
@@ -60,7 +60,7 @@ class Mending:
     checkout: Checkout
     failure: Failure
 
-    @cached_property
+    @lazy_property
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(self.ctx, lambda live: live.head_sha != self.ctx.pull.head_sha)
 
@@ -116,7 +116,7 @@ class Mending:
         """The job's command, on a fresh tree that has exactly this patch."""
         return self._run(self.mend.command, applied(edits, self._originals(edits)))
 
-    @cached_property
+    @lazy_property
     def _rules(self) -> PatchRules:
         secrets = self.checkout.source.secrets
         return PatchRules(self.mend.command, self.failure.excerpt.failed_tests, secrets)

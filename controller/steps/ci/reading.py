@@ -1,9 +1,9 @@
 """Reads what failed jobs say: each once, masked, and within one commit's allowance."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 from controller.domain.ci import Job, LogProblem, NoLog, Source
+from controller.domain.lazy import lazy_property
 from controller.domain.pull_request import CiResult, digest
 from controller.domain.text import shorten, visible
 from controller.steps.ci.log.excerpt import LIMIT, Excerpt, Place, excerpt
@@ -110,7 +110,7 @@ class Reader:
     def _masked(self, text: str) -> str:
         return "\n".join(Secrets(self._secrets).masked(text.replace("\0", "").splitlines()))
 
-    @cached_property
+    @lazy_property
     def _secrets(self) -> Sequence[str]:
         return (*self._ctx.clients.secrets(), self._ctx.github.git_token)
 

@@ -8,9 +8,9 @@ pull request and its copy of the file say what has become of it.
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 from controller.domain.errors import Forbidden, Transient, Unprocessable
+from controller.domain.lazy import lazy_property
 from controller.domain.lessons import LESSONS_FILE, MAX_BYTES, Lesson, decode, parse, with_added
 from controller.domain.pull_request import LESSONS_BRANCH, PullRequest
 from controller.domain.validation import Validator
@@ -147,11 +147,11 @@ class LessonsPull:
         ctx = self.ctx
         ctx.clients.store.lessons.move(ctx.lease, ctx.pull.repository_id, proposals, to)
 
-    @cached_property
+    @lazy_property
     def _default_branch(self) -> str:
         return self.ctx.github.default_branch()
 
-    @cached_property
+    @lazy_property
     def _title(self) -> str:
         """By the default branch's rules, which need not be those of the pull request at hand."""
         own = self.ctx.github.branch_afresh(self._default_branch).policy_file

@@ -16,7 +16,8 @@ from controller.reviewer.result import Snapshot
 from controller.reviewer.retrieval.retriever import Retriever
 from controller.store import schema
 from tests.harness.scripts import BASE, FAULTY, MENDED, finding, lesson_in, reporting
-from tests.standins.models import Drop, Garbage, Refuse, Say
+from tests.standins.loopback import DRIPPING_BODY
+from tests.standins.models import Drop, Garbage, Refuse, Say, Slow
 from tests.standins.models.interactions import AGENT
 
 from .conftest import CHECK, LABEL
@@ -314,3 +315,10 @@ def test_it_is_told_of_lessons_and_can_name_one(warden, repo, pr, models):
     [turn] = agent_runs(models)
     assert ('"lesson"' in turn.system, "A lesson never excuses" in turn.system) == (True, True)
     assert ("Lesson: A cart is never empty." in pr.check(CHECK).summary, pr.reviews) == (True, [])
+
+
+def test_a_reply_that_drips_is_given_up_and_stays_charged(warden, pr, models, monkeypatch):
+    monkeypatch.setattr("controller.llm.managed._MAX_SECONDS", 1)
+    models.script = lambda turn: Slow(answering()(turn), DRIPPING_BODY)
+    warden.settle()
+    assert "timed out" in pr.check(CHECK).summary and warden.spent() > 0
