@@ -181,6 +181,7 @@ def _outcome(warden, pr):
         "text": (pr.title, pr.body, len(pr.edits)),
         "checks": sorted((run.name, run.conclusion, run.title) for run in pr.repo.runs),
         "annotations": sum(len(run.annotations) for run in pr.repo.runs),
+        "causes": sum("A model's reading" in (run.summary or "") for run in pr.repo.runs),
         "reviews": (len(pr.reviews), [comment.body for comment in pr.review_comments]),
         "comments": [comment.body for comment in pr.comments],
         "resolved": [thread.resolved for thread in pr.threads],

@@ -1,8 +1,9 @@
-"""A mend's two writes, its suggestions and its commit, are each made once."""
+"""A cause is bought once. A mend's two writes, its suggestions and its commit, are made once."""
 
+from controller.steps.ci.record import CiRecord
 from tests.harness.scripts import GOOD_BODY
 from tests.standins.github import failed
-from tests.steps.ci.mending import WORDS, WORDS_LOG, configure, runs
+from tests.steps.ci.mending import TEST_LOG, WORDS, WORDS_LOG, configure, runs, scripted
 
 from .crashes import check_every_point
 
@@ -38,3 +39,25 @@ def test_a_crash_beside_either_write_repeats_neither(tripwire, models, tmp_path)
     for scenario, write in ((suggesting, REVIEW), (applying, PUSH)):
         folder = tmp_path / scenario.__name__
         check_every_point(scenario, tripwire, models, folder, part=around(write))
+
+
+def explaining(warden, repo):
+    configure(warden)
+    warden.models.script = scripted()
+    pr = repo.open_pull("fix: x", GOOD_BODY, {"a.py": "bad\n"})
+    repo.workflow_run(pr, {"test": failed(TEST_LOG)})
+    warden.settle()
+    pr.comment("@pullwarden ci")
+    return pr
+
+
+def has_saved_cause(warden, pull, pr):
+    return any(it.quotes for it in warden.store.records.load(pull, "ci", CiRecord).remedies.causes)
+
+
+def test_a_crash_beside_a_causes_purchase_loses_nothing(tripwire, models, tmp_path):
+    def points(effects):
+        [at] = (n for n, effect in enumerate(effects) if effect.startswith("model"))
+        return range(at, at + 5)
+
+    check_every_point(explaining, tripwire, models, tmp_path, has_saved_cause, part=points)
