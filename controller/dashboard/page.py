@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from yarl import URL
 
+from controller.dashboard.access import Viewer
 from controller.domain.budget import SECONDS_PER_DAY, day_of, in_dollars
 from controller.domain.markdown import printable
 from controller.domain.text import counted
@@ -72,7 +73,7 @@ class PageRequest:
     url: URL
     parts: Mapping[str, str]  # Of the path, as its route names them.
     form: Mapping[str, str]
-    user: str  # Empty before sign-in.
+    viewer: Viewer
 
     @property
     def store(self) -> Store:

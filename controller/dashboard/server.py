@@ -1,4 +1,4 @@
-"""The dashboard's routes. Sign-in, cross-site checks, failures and headers are settled here."""
+"""Serves the routes. Sign-in, cross-site checks, failures and headers are settled here."""
 
 import asyncio
 import secrets
@@ -13,28 +13,23 @@ from aiohttp.typedefs import Handler
 from yarl import URL
 
 from controller.dashboard import sessions
+from controller.dashboard.access import Audience, Viewer
 from controller.dashboard.page import (
     HttpError,
     Page,
     PageRequest,
     Redirect,
-    View,
     bad_input,
-    not_found,
     render,
 )
-from controller.dashboard.pages import lessons, operations, reports
+from controller.dashboard.routes import ROUTES, SIGN_IN, Route
 from controller.dashboard.sessions import SESSION_COOKIE, SIGN_IN_COOKIE
 from controller.domain.errors import InvalidConfiguration, Transient
-from controller.domain.work import REPOSITORY_PATTERN
 from controller.reconcile.observe import Clients
 
 log = structlog.get_logger()
 
 _ASSETS = {"base.css": "text/css", "parts.css": "text/css", "icon.svg": "image/svg+xml"}
-_SIGN_IN = "/sign-in"
-_HELD_ITEM = r"/held/{id:[\w-]+}"
-_PULL = f"/pulls/{{repository:{REPOSITORY_PATTERN}}}/{{number:[0-9]{{1,9}}}}"
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self';"
@@ -53,30 +48,10 @@ def mount(app: web.Application, clients: Clients, token: Callable[[], str]) -> N
     """Adds the dashboard to the admin port, and leaves that port's other routes alone."""
     for name, content_type in _ASSETS.items():
         app.router.add_get(f"/static/{name}", _asset(name, content_type))
-    for route, path, view in (
-        (web.get, _SIGN_IN, sessions.sign_in_page),
-        (web.post, _SIGN_IN, sessions.sign_in),
-        (web.post, "/sign-out", sessions.sign_out),
-        (web.get, "/", operations.overview),
-        (web.get, "/held", operations.list_held),
-        (web.get, _HELD_ITEM, operations.show_held),
-        (web.post, _HELD_ITEM, operations.decide_held),
-        (web.get, "/pulls", reports.find),
-        (web.get, _PULL, reports.timeline),
-        (web.get, "/transcripts/{digest:[0-9a-f]+}", reports.transcript),
-        (web.get, "/spend", reports.spend),
-        (web.get, "/acceptance", reports.acceptance),
-        (web.get, "/lessons", lessons.list_lessons),
-        (web.get, "/dead-letters", operations.list_dead_letters),
-        (web.post, "/dead-letters", operations.retry_dead_letters),
-        (web.get, "/{anything:.*}", _no_such_page),
-    ):
-        endpoint = Endpoint(clients, token, view, public=path == _SIGN_IN)
-        app.add_routes([route(path, endpoint.handle)])
-
-
-def _no_such_page(_request: PageRequest) -> Page:
-    raise not_found("There is no page at this address.")
+    for route in ROUTES:
+        app.add_routes(
+            [web.route(route.method, route.path, Endpoint(clients, token, route).handle)]
+        )
 
 
 def _asset(name: str, content_type: str) -> Handler:
@@ -92,8 +67,7 @@ def _asset(name: str, content_type: str) -> Handler:
 class Endpoint:
     clients: Clients
     token: Callable[[], str]
-    view: View
-    public: bool
+    route: Route
 
     async def handle(self, request: web.Request) -> web.Response:
         name = ""
@@ -115,13 +89,14 @@ class Endpoint:
 
     async def _answer(self, request: web.Request, name: str) -> Page | Redirect:
         is_post = request.method == "POST"
-        if not name and not self.public:
+        if not name and self.route.audience is not Audience.ANYONE:
             back = {} if is_post or request.path_qs == "/" else {"next": request.raw_path}
-            return Redirect(str(URL(_SIGN_IN).with_query(back)))
+            return Redirect(str(URL(SIGN_IN).with_query(back)))
         form = await _own_form(request, name) if is_post else {}
         url, parts = request.rel_url, request.match_info
-        asked = PageRequest(self.clients, self.token, url, parts, form, name)
-        return await asyncio.to_thread(self.view, asked)
+        viewer = Viewer.operator(name) if name else Viewer()
+        asked = PageRequest(self.clients, self.token, url, parts, form, viewer)
+        return await asyncio.to_thread(self.route.view, asked)
 
     def _rendered(self, request: web.Request, page: Page, name: str) -> web.Response:
         known = _form_cookie(request, name)

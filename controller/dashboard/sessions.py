@@ -24,7 +24,7 @@ SESSION_SECONDS = 12 * 3_600
 
 
 def sign_in_page(request: PageRequest) -> Page | Redirect:
-    return Redirect(_destination(request)) if request.user else _sign_in_form()
+    return Redirect(_destination(request)) if request.viewer.name else _sign_in_form()
 
 
 def sign_in(request: PageRequest) -> Page | Redirect:

@@ -1,28 +1,18 @@
-"""What has happened: spend beside its caps, what became of findings, and a pull request's story."""
+"""What models have cost, beside the caps."""
 
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from http import HTTPStatus
 from itertools import count
-from urllib.parse import quote
 
-from controller.dashboard.page import Page, PageRequest, Redirect, moment, not_found
-from controller.domain.audit import Kind
+from controller.dashboard.page import Page, PageRequest, moment
 from controller.domain.budget import SECONDS_PER_DAY, micros
-from controller.domain.work import REPOSITORY_PATTERN
-from controller.steps.review.history import OUTCOMES
-from controller.store.audit import story_of
-from controller.store.tallies import ACCEPTANCE, SPEND_BY_MODEL, SPEND_BY_REPOSITORY
+from controller.store.tallies import SPEND_BY_MODEL, SPEND_BY_REPOSITORY
 
 _PERIODS = ("7", "30", "90")
 _REPOSITORIES_PER_PAGE = 10
 _LEAST_TOP = 20_000  # Two cents, so that the middle line is a whole one.
 _CAP_IN_VIEW = 5  # A cap further above the highest day would flatten every column.
-_PULL = re.compile(rf"(?:.*/)??({REPOSITORY_PATTERN})(?:#|/pull/)([0-9]{{1,9}})(?:[/?#].*)?")
-_RECENT_SHOWN = 25
-_ENTRIES_PER_PAGE = 100
 
 
 @dataclass(frozen=True)
@@ -33,7 +23,7 @@ class Spender:
     cap: int
 
 
-def spend(request: PageRequest) -> Page:
+def show(request: PageRequest) -> Page:
     period = request.choice("days", _PERIODS) or "30"
     repository = request.text("repository").casefold()
     today, tallies = request.today(), request.store.tallies
@@ -116,64 +106,3 @@ def day_chart(amounts: Mapping[int, int], days: range, cap: int | None) -> DayCh
 def _round_above(amount: int) -> int:
     tops = (_LEAST_TOP * step * 10**power for power in count() for step in (1, 2, 3, 5))
     return int(next(top for top in tops if top >= amount))
-
-
-@dataclass(frozen=True)
-class Group:
-    name: str
-    outcomes: Counter[str]
-
-    @property
-    def accepted(self) -> float | None:
-        """A finding that no one has answered counts neither way."""
-        judged = self.outcomes.total() - self.outcomes["open"]
-        return (self.outcomes["fixed"] + self.outcomes["liked"]) / judged if judged else None
-
-
-def acceptance(request: PageRequest) -> Page:
-    tallied: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
-    for key, amount in sorted(request.store.tallies.by_key(ACCEPTANCE).items()):
-        kind, *name, outcome = key.split(" ")
-        tallied[kind][" ".join(name)][outcome] = amount
-    values = {
-        "outcomes": OUTCOMES,
-        "skills": [Group(name, counts) for name, counts in tallied["skill"].items()],
-        "bands": [
-            Group(f"{float(low) * 100:.0f}–{float(low) + 0.1:.0%}", counts)
-            for low, counts in reversed(tallied["band"].items())
-        ],
-    }
-    return Page("acceptance.html", values)
-
-
-def find(request: PageRequest) -> Page | Redirect:
-    wanted = request.text("pull")
-    if found := _PULL.fullmatch(wanted.casefold()):
-        return Redirect(f"/pulls/{quote(found[1])}/{int(found[2])}")
-    values = {"wanted": wanted, "recent": request.figures.recent_activity(_RECENT_SHOWN)}
-    return Page("pulls.html", values, HTTPStatus.BAD_REQUEST if wanted else HTTPStatus.OK)
-
-
-def timeline(request: PageRequest) -> Page:
-    clients, kind = request.clients, request.choice("kind", Kind)
-    repository, number = request.parts["repository"].casefold(), int(request.parts["number"])
-    if (story := story_of(clients.store.audit, repository, number)) is None:
-        raise not_found(f"The audit trail has nothing on {repository}#{number}.")
-    rows = [row for row in story.timeline if not kind or row.kind == kind]
-    paging = request.paging(len(rows), _ENTRIES_PER_PAGE)
-    values = {
-        "story": story,
-        "rows": rows[paging.window],
-        "paging": paging,
-        "kind": kind,
-        "kinds": [("", "Everything"), *((it, it.replace("-", " ").capitalize()) for it in Kind)],
-        "cap": micros(clients.policies().resolve(repository).policy.budget.per_pull_request_usd),
-    }
-    return Page("timeline.html", values)
-
-
-def transcript(request: PageRequest) -> Page:
-    digest = request.parts["digest"]
-    if (content := request.store.audit.transcript(digest)) is None:
-        raise not_found("No transcript has this digest. They expire after TRANSCRIPT_DAYS.")
-    return Page("transcript.html", {"digest": digest, "content": content})

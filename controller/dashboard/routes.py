@@ -1,0 +1,52 @@
+"""Every page and form of the dashboard, with who may reach it."""
+
+from typing import NamedTuple
+
+from controller.dashboard import sessions
+from controller.dashboard.access import Audience
+from controller.dashboard.page import Page, PageRequest, View, not_found
+from controller.dashboard.pages import (
+    acceptance,
+    dead_letters,
+    held,
+    lessons,
+    overview,
+    pulls,
+    spend,
+)
+from controller.domain.work import REPOSITORY_PATTERN
+
+SIGN_IN = "/sign-in"
+_HELD_ITEM = r"/held/{id:[\w-]+}"
+_PULL = f"/pulls/{{repository:{REPOSITORY_PATTERN}}}/{{number:[0-9]{{1,9}}}}"
+
+
+class Route(NamedTuple):
+    method: str
+    path: str
+    view: View
+    audience: Audience = Audience.OPERATORS
+
+
+def _no_such_page(_request: PageRequest) -> Page:
+    raise not_found("There is no page at this address.")
+
+
+ROUTES = (
+    Route("GET", SIGN_IN, sessions.sign_in_page, Audience.ANYONE),
+    Route("POST", SIGN_IN, sessions.sign_in, Audience.ANYONE),
+    Route("POST", "/sign-out", sessions.sign_out, Audience.SIGNED_IN),
+    Route("GET", "/", overview.show),
+    Route("GET", "/held", held.list_items),
+    Route("GET", _HELD_ITEM, held.show),
+    Route("POST", _HELD_ITEM, held.decide),
+    Route("GET", "/pulls", pulls.find),
+    Route("GET", _PULL, pulls.timeline),
+    Route("GET", "/transcripts/{digest:[0-9a-f]+}", pulls.transcript),
+    Route("GET", "/spend", spend.show),
+    Route("GET", "/acceptance", acceptance.show),
+    Route("GET", "/lessons", lessons.list_lessons),
+    Route("GET", "/dead-letters", dead_letters.list_letters),
+    Route("POST", "/dead-letters", dead_letters.retry),
+    Route("GET", "/{anything:.*}", _no_such_page, Audience.SIGNED_IN),
+)
