@@ -24,6 +24,7 @@ from .mending import (
     configure,
     conversations,
     first_settings,
+    is_cause,
     is_mend,
     log_of,
     red,
@@ -269,3 +270,11 @@ def test_where_both_steps_have_a_patch_one_commit_is_made(warden, repo, models, 
     assert "the last commit is pullwarden's own" in fails_again(warden, pr)
     assert "ours already" in say(pr, "apply")
     assert len(pr.commits) == 2
+
+
+def test_observing_runs_and_buys_nothing(warden, repo, models, runs):
+    configure(warden, {"words": WORDS}, review="mode: observe")
+    models.script = scripted()
+    pr = red(warden, repo, BAD, WORDS_LOG, "words", labels=[LABEL])
+    assert (pr.check(CI), runs, conversations(models, is_cause)) == (None, [], 0)
+    assert warden.github.log_storage.requests
