@@ -1,7 +1,6 @@
-import subprocess
-
 import pytest
 
+from controller import processes
 from controller.reviewer import change
 from tests.harness.scripts import BASE, FAULTY, finding, reporting
 from tests.reviewer.analysis.test_workflows import INJECTED
@@ -158,9 +157,9 @@ def test_the_merge_base_is_found_behind_a_long_history(warden, repo, pr, models)
 
 
 def test_the_token_is_neither_in_argv_nor_on_disk(warden, pr, tmp_path, monkeypatch):
-    commands, run = [], subprocess.run
+    commands, run = [], processes.run
     monkeypatch.setattr(
-        subprocess, "run", lambda argv, **kw: commands.append(argv) or run(argv, **kw)
+        processes, "run", lambda argv, **kw: commands.append(argv) or run(argv, **kw)
     )
     warden.settle()
     on_disk = b"".join(it.read_bytes() for it in (tmp_path / "cache").rglob("*") if it.is_file())
