@@ -7,7 +7,7 @@ from typing import Any
 import structlog
 
 from controller.domain.audit import Entry, Kind
-from controller.domain.errors import Permanent, RateLimited, Transient
+from controller.domain.errors import Busy, Permanent, RateLimited, Transient
 from controller.domain.last_seen import LastSeen
 from controller.domain.pull_request import PullRequest
 from controller.domain.stop import Cancelled, CancelReason, Stopped
@@ -53,7 +53,8 @@ class Checkpoint:
             return
         try:
             reason = self._why_unwanted(seen)
-        except (Transient, Permanent, RateLimited) as error:  # A doubt must not waste what is paid.
+        except (Busy, Transient, Permanent, RateLimited) as error:
+            # Stopping on a doubt could waste what has been paid.
             log.warning("could not tell whether the work is still wanted", error=str(error))
             if isinstance(error, RateLimited):
                 self._may_ask_at = ctx.clients.clock() + error.seconds

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -48,13 +48,13 @@ class Panel(Engine):
 
         def agent(skill: Skill) -> _SkillAgent:
             to_verify = [it for it in session.to_verify() if verifier(it) is skill]
-            return _SkillAgent(session, for_skills, prefix, skill, to_verify, deadline)
+            own = session.with_lessons(prompt.shorter.get(skill.name, prompt))
+            own = session.proofs.explained_in(own) if session.proofs else own
+            return _SkillAgent(session, own, prefix_of(own.text), skill, to_verify, deadline)
 
-        deadline, for_skills = session.deadline(), session.with_lessons(prompt)
+        deadline, prefix_of = session.deadline(), cache(SharedPrefix)
         if session.proofs:
             session.proofs.runs.deadline = deadline
-            for_skills = session.proofs.explained_in(for_skills)
-        prefix = SharedPrefix(for_skills.text)
         agents = [agent(skill) for skill in session.unfinished(skills)]
         gaps = in_parallel(_SkillAgent.run, agents, session.meter)
         second_pass(session, prompt, deadline)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from controller.domain.budget import LocalMeter, Meter, micros
 from controller.domain.finding import still_open
@@ -20,7 +21,7 @@ from controller.reviewer.collector import MAX_FINDINGS, Collector
 from controller.reviewer.engine import Engine, Ineligible, RemoteRepository, Session
 from controller.reviewer.managed import ManagedAgent
 from controller.reviewer.panel import Panel
-from controller.reviewer.prompt import RelatedCode, related_code, shared_prompt
+from controller.reviewer.prompt import RelatedCode, SharedPrompt, related_code, shared_prompt
 from controller.reviewer.proofs import gate, runs, unjudged
 from controller.reviewer.proofs.prover import Prover
 from controller.reviewer.proofs.recheck import settle_earlier
@@ -126,13 +127,13 @@ def run(
     if collector.overflowed:
         gap = f"It found more than its limit of {MAX_FINDINGS}, and kept the weightiest."
         remarks.gaps.append(gap)
-        collector.update(lambda review: review.changed(finished_skills=()))
+        collector.update(lambda review: review.changed(finished_skills=(), already_read={}))
 
     findings = tuple(ci.marked_if_shown(it, inputs, source) for it in collector.review.findings)
     coverage = _coverage(inputs, analysis, remarks, ineligible)
     ended = collector.review.changed(stage=Stage.SAVED, findings=findings, coverage=coverage)
     # Only another try has a use for the saved results, and a whole review gets none.
-    ended = ended.changed(proofs={}) if coverage.complete else ended
+    ended = ended.changed(proofs={}, already_read={}) if coverage.complete else ended
     return Outcome(gate.applied(ended, inputs.policy), tuple(remarks.failures))
 
 
@@ -286,9 +287,15 @@ def _run_engine(
         )
         remarks.notes.insert(0, f"Guidelines that the reviewer was not shown: {named}{more}.")
     remarks.notes[:0] = lessons.notes(session.collector.lessons, inputs, source)
-    prompt = shared_prompt(
-        inputs, source, analysis, kind, related, guides, in_sandbox=engine.uses_sandbox
-    )
+
+    @cache
+    def without(paths: frozenset[str]) -> SharedPrompt:
+        parts = inputs, source, analysis, kind, related, guides
+        return shared_prompt(*parts, in_sandbox=engine.uses_sandbox, already_read=paths)
+
+    scope, read = frozenset(it.path for it in inputs.scope), session.collector.review.already_read
+    shorter = {name: without(scope & {*it}) for name, it in read.items() if scope - {*it}}
+    prompt = replace(without(frozenset()), shorter=shorter)
     selection = category.select_skills(inputs, kind)
     mends_skills = any(skill.is_skill_file(file.old_path) for file in inputs.change.files)
     for problem in selection.problems:

@@ -1,7 +1,7 @@
 """The part of the prompt that every skill shares. It comes first, so providers can cache it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from controller.domain.diff import numbered, paged
@@ -60,6 +60,8 @@ class SharedPrompt:
     instructions: str
     text: str
     pages: Sequence[str]  # One page means that the diff is in `text`.
+    # For the skills that have read some of the files already.
+    shorter: Mapping[str, "SharedPrompt"] = field(default_factory=dict)
 
 
 def shared_prompt(
@@ -71,8 +73,9 @@ def shared_prompt(
     guidelines: Guidelines,
     *,
     in_sandbox: bool = False,
+    already_read: Collection[str] = (),
 ) -> SharedPrompt:
-    diff = source.masked(numbered(inputs.scope))
+    diff = source.masked(numbered([it for it in inputs.scope if it.path not in already_read]))
     pages = [diff] if len(diff) <= _INLINE_DIFF else paged(diff, _PAGE)
     change, discussion = inputs.change, inputs.discussion
 
@@ -83,6 +86,7 @@ def shared_prompt(
     paths = [file.heading for file in change.files if len(pages) > 1 or inputs.follow_up]
     heading = "Changed paths" if paths else "Changed paths that the diff leaves out"
     paths += [f"{it.path} (not shown: {it.reason})" for it in (*change.excluded, *change.uncovered)]
+    paths += [f"{it} (not shown: reviewed already, and unchanged)" for it in sorted(already_read)]
     before_diff = {
         "Linked issues": [said(issue, 3_000) for issue in discussion.issues],
         heading: paths,

@@ -104,7 +104,10 @@ class Review(Frozen, frozen=True):
     stage: Stage = Stage.RUNNING
     tries: int = 0
     posted: int = 0  # Findings in the diff that an earlier try of this review posted.
+    is_refundable: bool = False  # It counts against `maxAutomatic`, unless a push replaces it.
     finished_skills: tuple[str, ...] = ()
+    # By skill: the files that it read for a review that this one replaced, and need not again.
+    already_read: dict[str, tuple[str, ...]] = {}
     findings: tuple[Finding, ...] = ()  # Not yet published.
     fixed: dict[str, str] = {}  # The evidence, by the id of an earlier finding.
     challenged: tuple[str, ...] = ()  # Findings that the second pass has ruled on.

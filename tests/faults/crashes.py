@@ -54,6 +54,25 @@ def follow_up(warden, repo):
     return pr
 
 
+def cancelled_by(change, tripwire):
+    """A review whose pull request changes during its first model call."""
+
+    def scenario(warden, repo):
+        pr, script = _reviewed(warden, repo), warden.models.script
+
+        def interrupting(turn):
+            warden.models.script = script
+            change(pr)
+            with tripwire.sparing():
+                warden.validate_elsewhere()
+            return script(turn)
+
+        warden.models.script = interrupting
+        return pr
+
+    return scenario
+
+
 def holding(warden, repo):
     return _reviewed(warden, repo, severity="critical", category="security")
 

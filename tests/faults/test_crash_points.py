@@ -4,6 +4,7 @@ from .crashes import (
     SCENARIOS,
     answer,
     apply_with_test,
+    cancelled_by,
     check_every_point,
     free_reply,
     lesson,
@@ -34,6 +35,19 @@ def test_a_comment_gets_one_reply_wherever_a_crash_falls(scenario, tripwire, mod
 def test_red_ci_is_explained_once_wherever_a_crash_falls(tripwire, models, tmp_path):
     effects = check_every_point(red_ci, tripwire, models, tmp_path)
     assert sum(it.endswith("/check-runs") for it in effects) == 1
+
+
+def around_the_cancellation(effects):
+    """From the last call that is bought until the old commit's check has ended."""
+    asked = effects.index("model call")
+    ended = next(n for n, it in enumerate(effects) if n > asked and "/check-runs/" in it)
+    return range(asked + 1, ended + 4)
+
+
+def test_so_does_a_crash_as_a_review_is_cancelled(tripwire, models, tmp_path):
+    scenario = cancelled_by(lambda pr: pr.push({"b.txt": "new\n"}), tripwire)
+    effects = check_every_point(scenario, tripwire, models, tmp_path, part=around_the_cancellation)
+    assert effects.count("model call") == 3  # One for the old commit, and two for the new.
 
 
 def around_proofs(effects):

@@ -54,6 +54,15 @@ class Tripwire:
         finally:
             self._is_counting = False
 
+    @contextmanager
+    def sparing(self):
+        """For what another replica does in the meantime."""
+        was_counting, self._is_counting = self._is_counting, False
+        try:
+            yield
+        finally:
+            self._is_counting = was_counting
+
     def _effect(self, name):
         if self._is_counting:
             # It keeps raising, so no `finally` block can tidy up as a killed process could not.

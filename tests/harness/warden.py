@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from contextlib import closing
 from dataclasses import replace
 
 from sqlalchemy import event, func, select
@@ -109,6 +110,13 @@ class Warden:
                 return outcomes
             outcomes.append(outcome)
         raise AssertionError("the controller never came to rest")
+
+    def validate_elsewhere(self):
+        """In a replica that shares only the database, as while a model is thinking here."""
+        parts = self.github, self.models, self.clock, self.directory
+        with closing(Warden(*parts, **self.variables)) as other:
+            other.settle("validate")
+            self.delivered += other.delivered
 
     def sweep(self):
         self.store.queue.enqueue([Work(SweepKey())])

@@ -1,6 +1,5 @@
 """Paid work stops once no one would read it. Another replica validates while the model thinks."""
 
-from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -20,7 +19,6 @@ from tests.harness.scripts import (
     reporting,
     wrong_area,
 )
-from tests.harness.warden import Warden
 from tests.standins.models import Call
 
 from .ci.mending import (
@@ -45,6 +43,11 @@ FAULT = finding(path="a.txt", line=1, quote="bad")
 READ = Call("read_file", path="shapes.py")
 
 
+def meanwhile(warden, change, pr):
+    change(pr)
+    warden.validate_elsewhere()
+
+
 def close(pr):
     pr.close()
 
@@ -54,21 +57,7 @@ def push(pr):
 
 
 @pytest.fixture
-def meanwhile(warden):
-    """Does that to a pull request, and has a replica that shares only the database validate it."""
-
-    def act(change, pr):
-        change(pr)
-        parts = warden.github, warden.models, warden.clock, warden.directory
-        with closing(Warden(*parts, **warden.variables)) as other:
-            other.settle("validate")
-            warden.delivered += other.delivered
-
-    return act
-
-
-@pytest.fixture
-def interrupted(models, meanwhile):
+def interrupted(warden, models):
     """The next conversation would take 82 calls, and the change comes during the fourth."""
 
     def arrange(pr, change, then, first=READ, calls=82, at=4):
@@ -78,7 +67,7 @@ def interrupted(models, meanwhile):
             if turn.number != len(models.requests) - before or turn.number == calls:
                 return then(turn)
             if turn.number == at:
-                meanwhile(change, pr)
+                meanwhile(warden, change, pr)
             return first if turn.number == 1 else READ
 
         models.script = script
@@ -158,15 +147,13 @@ def test_a_review_outlasts_what_leaves_its_patch_alone(
     assert (asked[2] - asked[0], asked[8] - asked[3]) == (0, reads)
 
 
-def test_a_review_goes_on_while_github_cannot_say_what_changed(
-    warden, github, repo, models, meanwhile
-):
+def test_a_review_goes_on_while_github_cannot_say_what_changed(warden, github, repo, models):
     configure(warden)
     pr = repo.open_pull("fix: x", GOOD_BODY, BAD, labels=[REVIEW])
 
     def script(turn):
         if turn.number == 4:
-            meanwhile(close, pr)
+            meanwhile(warden, close, pr)
             github.fail("GET", f"/pulls/{pr.number}$", 404)
         return READ
 
@@ -175,11 +162,11 @@ def test_a_review_goes_on_while_github_cannot_say_what_changed(
     assert (len(models.requests), pr.check(REVIEW).conclusion) == (5, "cancelled")
 
 
-def test_a_cancelled_review_starts_no_run_in_the_sandbox(warden, repo, models, meanwhile, runs):
+def test_a_cancelled_review_starts_no_run_in_the_sandbox(warden, repo, models, runs):
     configure(warden, sandbox="test: 'sh {path}'")
     repo.commit({"area.sh": RIGHT_AREA})
     pr = repo.open_pull("fix: x", GOOD_BODY, {"area.sh": WRONG_AREA}, labels=[REVIEW])
-    models.script = lambda turn: meanwhile(close, pr) or wrong_area()
+    models.script = lambda turn: meanwhile(warden, close, pr) or wrong_area()
     warden.settle()
     assert (len(models.requests), runs, pr.check(REVIEW).conclusion) == (1, [], "cancelled")
 
@@ -223,7 +210,7 @@ def test_a_cause_stops_and_is_not_counted(warden, repo, models, interrupted, cha
 
 
 @pytest.mark.parametrize(("change", "tried"), [(close, 1), (push, 0)])
-def test_a_mend_stops_before_its_next_run(warden, repo, models, meanwhile, runs, change, tried):
+def test_a_mend_stops_before_its_next_run(warden, repo, models, runs, change, tried):
     configure(warden, {"test": UNITTEST}, review="trigger: command")
     pr = red(warden, repo)
     pr.comment("@pullwarden ci", by="walt")
@@ -233,7 +220,7 @@ def test_a_mend_stops_before_its_next_run(warden, repo, models, meanwhile, runs,
             return scripted()(turn)
         if turn.number < 4:
             return READ
-        meanwhile(change, pr)
+        meanwhile(warden, change, pr)
         return Call("try_patch", edits=[FIX], summary="Multiply.")
 
     models.script = script

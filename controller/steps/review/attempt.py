@@ -116,9 +116,10 @@ class ReviewAttempt(PaidWork[ReviewRecord]):
 
     def charged(self, record: ReviewRecord) -> ReviewRecord:
         review = record.latest
-        record = record.changed(automatic=record.automatic + self._is_automatic(review))
+        if self._is_automatic(review):
+            record = record.changed(automatic=record.automatic + 1).with_review(is_refundable=True)
         if self._shows_progress(record):  # Noted first, so no crash can leave either unaccounted.
-            record = record.changed(running_on=self.subject, eyes=UNCONFIRMED)
+            record = record.in_progress(self.ctx.observed.last_seen).changed(eyes=UNCONFIRMED)
         return record.with_review(stage=Stage.RUNNING, tries=review.tries + 1)
 
     def call(self, record: ReviewRecord, attempt: Attempt[ReviewRecord]) -> Outcome[ReviewRecord]:
@@ -159,8 +160,10 @@ class ReviewAttempt(PaidWork[ReviewRecord]):
         return holds.with_cost_cap_unlisted(record) if outcome.paid else record
 
     def stopped(self, before: ReviewRecord, outcome: Outcome[ReviewRecord]) -> ReviewRecord:
-        record = outcome.record.changed(automatic=before.automatic)
-        return record.with_review(stage=Stage.RUNNING, tries=before.latest.tries)
+        record, earlier = outcome.record.changed(automatic=before.automatic), before.latest
+        return record.with_review(
+            stage=Stage.RUNNING, tries=earlier.tries, is_refundable=earlier.is_refundable
+        )
 
     def _backends(self, record: ReviewRecord, models: Models) -> pipeline.Backends:
         return pipeline.Backends(

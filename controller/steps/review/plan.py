@@ -9,7 +9,7 @@ from controller.domain.hold import Hold
 from controller.domain.pull_request import Discussion, PullRequest
 from controller.git.cache import Mirror, SourceCache
 from controller.git.fetch import Remote
-from controller.reviewer import lessons
+from controller.reviewer import lessons, reuse
 from controller.reviewer.change import Change, Reader, ReviewInput
 from controller.reviewer.result import Review, Snapshot, Stage
 from controller.reviewer.source import Source, locate, relocated, why_withdrawn
@@ -125,7 +125,7 @@ class Planner:
 
     def _new_review(self, record: ReviewRecord, *, in_full: bool) -> Review:
         since = None if in_full else self._if_reachable(record.baseline)
-        return Review(
+        review = Review(
             patch=self.change.patch,
             at=self.at,
             base_ref=self.ctx.pull.base_ref,
@@ -135,6 +135,11 @@ class Planner:
             since=since,
             excused=tuple(self._still_excused(record.latest)) if since and record.review else (),
         )
+        last = record.review
+        is_replaced = last and last.patch != review.patch and reuse.may_reuse(review, last)
+        if last and is_replaced and self._if_reachable(last.at):
+            return reuse.reusing(review, last, self.reader, self.change, self.ctx.policy.review)
+        return review
 
     def _lessons(self) -> str:
         return lessons.for_files(self.reader, self.change.files).digest

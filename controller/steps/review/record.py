@@ -66,6 +66,8 @@ class ReviewRecord(Record, frozen=True):
     labelled_head: str = ""
     asked_head: str = ""  # The last commit of a fork on which a maintainer gave a command.
     running_on: str = ""  # The commit whose check may be in progress.
+    pushed_at: float = 0  # When that commit was pushed. 0 for the first.
+    quiet_at: float = 0  # After a rapid push, when its review may start.
     eyes: int = 0  # Our reaction, while it is on the pull request; or UNCONFIRMED.
     tidied: tuple[str, ...] = ()  # Closed findings whose threads have been seen to.
     tidy_failures: int = 0  # In a row, of the writes for those two.
@@ -111,6 +113,15 @@ class ReviewRecord(Record, frozen=True):
     def unposted_findings(self) -> tuple[Finding, ...]:
         """Held, or dismissed while held. Reviews must not raise them again, nor GitHub see them."""
         return tuple(finding for hold in self.holds for finding in hold.remembered)
+
+    def in_progress(self, seen: LastSeen) -> Self:
+        return self.changed(running_on=seen.head, pushed_at=seen.moved_at)
+
+    def making_way(self) -> Self:
+        """For a review of another patch. One that no one got to read is not counted."""
+        if self.review and self.review.is_refundable:
+            return self.changed(automatic=self.automatic - 1).with_review(is_refundable=False)
+        return self
 
     def closing(self, notes: dict[str, str], state: FindingState) -> Self:
         findings = (
@@ -164,7 +175,9 @@ class ReviewRecord(Record, frozen=True):
         ]
         resolved = [hold for hold in self.holds if hold.resolution][-_RESOLVED_HOLDS_KEPT:]
         return self.changed(
-            review=review.changed(stage=Stage.PUBLISHED, findings=(), posted=posted),
+            review=review.changed(
+                stage=Stage.PUBLISHED, findings=(), posted=posted, is_refundable=False
+            ),
             findings=(*closed, *(it for it in findings if it.state is FindingState.OPEN)),
             holds=(*resolved, *(hold for hold in self.holds if not hold.resolution)),
             published=self.published + 1,

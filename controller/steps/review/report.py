@@ -31,6 +31,7 @@ class ReviewReport(Report, frozen=True):
     max_automatic: int
     running: bool = False
     awaits_code: str = ""  # Why a running review does not have the code yet.
+    awaits_quiet: bool = False
     held: bool = False
     may_apply: bool = False
     may_add_tests: bool = False
@@ -91,7 +92,8 @@ class ReviewReport(Report, frozen=True):
         settled = record.changed(
             running_on="", eyes=0, tidy_failures=0, blocker=None, answered=(), holds=()
         )
-        return self.changed(record=settled.changed(review=review, findings=kept, fetch_problem=""))
+        settled = settled.changed(pushed_at=0, quiet_at=0, fetch_problem="")
+        return self.changed(record=settled.changed(review=review, findings=kept))
 
 
 ReviewMarker = Marker[ReviewReport]
@@ -151,6 +153,8 @@ def _outline(review: Review, limit: int) -> Review:
         withheld=(),
         challenged=(),
         finished_skills=(),
+        already_read={},
+        is_refundable=False,  # The marker of a job that was killed does not say what it spent.
         proofs={},
         coverage=coverage.changed(
             excluded=coverage.excluded[:listed],

@@ -36,6 +36,7 @@ from controller.steps.review import (
     holds,
     obstacles,
     publish,
+    quiet,
     report,
     requests,
     text,
@@ -105,6 +106,8 @@ class ReviewStep(Step[ReviewRecord]):
                 return _finish(ctx, record, status, wait)
         except MovedOn:
             return Result(again_in=0, keeps_intents=True)
+        except quiet.StillPushing as pushing:
+            return Result(again_in=pushing.seconds_left, keeps_intents=True)
         except LockBusy:  # Another pull request on this commit is being reviewed.
             return Result(again_in=_SHARED_COMMIT_WAIT_SECONDS, keeps_intents=True)
 
@@ -170,11 +173,14 @@ class ReviewStep(Step[ReviewRecord]):
                 if record.has_new_request:
                     ctx.refuse_all(requests.REVIEWS, NoReview.NOTHING_NEW)
                 return record.changed(request=None), None
-            attempt = ReviewAttempt(
-                planner, planner.subject(record, review), self._retriever, status
-            )
+            if record.review and record.review.patch != review.patch:
+                record = record.making_way()
+            inputs = planner.subject(record, review)
+            attempt = ReviewAttempt(planner, inputs, self._retriever, status)
             if attempt.is_capped(record, review):
                 return attempt.rechecked_only(record, review), Wait.CAPPED
+            if inputs.scope and review.stage is Stage.RUNNING:
+                quiet.require_quiet(ctx, record, status)
             record = paid_attempt(attempt, attempt.starting(record, review))
         return publish.gated_and_posted(ctx, record, self.check.name), None
 
@@ -203,7 +209,8 @@ class ReviewStep(Step[ReviewRecord]):
             if status.is_running:
                 why = text.why_cancelled(ctx.pull, sha)
                 status.conclude(Conclusion.CANCELLED, "Not reviewed", why)
-            ctx.save(feedback.tidied(ctx, ctx.record).changed(running_on=""))
+            record = feedback.tidied(ctx, ctx.record).changed(running_on="")
+            ctx.save(quiet.overtaken(ctx, record) if sha != ctx.pull.head_sha else record)
 
 
 def carry_over_spend(ctx: ReviewContext, last: ReviewReport) -> None:

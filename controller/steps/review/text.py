@@ -14,6 +14,7 @@ from controller.domain.text import counted
 from controller.reconcile.apply import APPLY
 from controller.reconcile.step import Blocker
 from controller.reviewer import proof_wording, wording
+from controller.steps.review.quiet import QUIET_SECONDS
 from controller.steps.review.record import Wait
 from controller.steps.review.report import ReviewReport
 from controller.steps.review.requests import APPLY_WITH_TESTS, FULL_REVIEW, REVIEW
@@ -115,7 +116,7 @@ def _headline(report: ReviewReport) -> str:
     if report.awaits_code:
         return "Waiting for the code…"
     if report.running:
-        return "Reviewing…"
+        return "Waiting for the pushes to pause…" if report.awaits_quiet else "Reviewing…"
     if report.held:
         return "Awaiting a maintainer"
     if report.review is None:
@@ -137,6 +138,8 @@ def _headline(report: ReviewReport) -> str:
 def _body(report: ReviewReport) -> str:
     if report.awaits_code:
         return f"{report.awaits_code} The review goes on by itself once the code is fetched."
+    if report.awaits_quiet:
+        return f"The review starts when there has been no push for {QUIET_SECONDS} seconds."
     if report.running:
         return "Findings, if there are any, will arrive as one review."
     if report.held and report.stateless:
