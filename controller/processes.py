@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 Command = Sequence[str | Path]
 
@@ -33,16 +33,18 @@ def run(
     cwd: Path | None = None,
     given: bytes = b"",
     watch: Callable[[bytes], object] | None = None,
+    to: IO[bytes] | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     """Raises `TimedOut` after `seconds`, and `OSError` if the program cannot be started.
 
     `watch` is shown the error output so far a few times a second, and can end the program by
     raising. It does not go with `given`, which Python cannot resume writing after a timeout.
+    Output that may be too large to hold goes `to` a file.
     """
     assert not (given and watch)
     deadline = time.monotonic() + seconds
     stdin = subprocess.PIPE if given else subprocess.DEVNULL
-    pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    pipes = {"stdin": stdin, "stdout": to or subprocess.PIPE, "stderr": subprocess.PIPE}
     with Process(command, env=env, cwd=cwd, **pipes) as process:
         while (left := deadline - time.monotonic()) > 0:
             try:

@@ -47,7 +47,7 @@ class Hunk:
     def touched(self) -> frozenset[int]:
         """The head's lines that were added, or that stand beside something only removed."""
         gaps = {line.new for line in self.lines if line.sign == "-"} - self.added
-        return self.added | gaps | {gap - 1 for gap in gaps}
+        return self.added | gaps | {gap - 1 for gap in gaps} if gaps else self.added
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,11 @@ class FileDiff:
 
     @cached_property
     def added(self) -> frozenset[int]:
-        return frozenset().union(*(hunk.added for hunk in self.hunks))
+        return _union([hunk.added for hunk in self.hunks])
 
     @cached_property
     def touched(self) -> frozenset[int]:
-        return frozenset().union(*(hunk.touched for hunk in self.hunks))
+        return _union([hunk.touched for hunk in self.hunks])
 
     @cached_property
     def deleted(self) -> dict[int, Line]:
@@ -77,7 +77,11 @@ class FileDiff:
     def size(self) -> int:
         return sum(len(line.text) + 2 for hunk in self.hunks for line in hunk.lines)
 
-    @cached_property
+    @property
+    def line_count(self) -> int:
+        return sum(len(hunk.lines) for hunk in self.hunks)
+
+    @property
     def edits(self) -> str:
         """Its added and removed lines, each behind its sign."""
         lines = (line for hunk in self.hunks for line in hunk.lines if line.sign != " ")
@@ -111,6 +115,11 @@ class FileDiff:
             if number in hunk.span
         )
         return min(changed, key=lambda it: (max(start_line - it, it - line, 0), it), default=None)
+
+
+def _union(sets: list[frozenset[int]]) -> frozenset[int]:
+    """A new file is one long hunk, whose set is not worth a copy."""
+    return sets[0] if len(sets) == 1 else frozenset().union(*sets)
 
 
 def parse_hunks(patch: str) -> tuple[Hunk, ...]:

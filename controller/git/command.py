@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import IO
 
 from controller import processes
 from controller.domain.errors import InvalidConfiguration, Transient
@@ -29,6 +30,12 @@ _SETTINGS = {
     "core.fsmonitor": "false",
     "gc.auto": "0",
     "maintenance.auto": "false",
+    # Git's defaults suit a machine on which it runs alone.
+    "core.deltaBaseCacheLimit": "16m",
+    "core.packedGitWindowSize": "8m",
+    "core.packedGitLimit": "32m",
+    "core.bigFileThreshold": "20m",
+    "pack.threads": "1",
 }
 
 
@@ -51,6 +58,7 @@ def git(
     may_find_nothing: bool = False,
     timeout: float = 60,
     watch: Callable[[bytes], object] | None = None,
+    to: IO[bytes] | None = None,
 ) -> bytes:
     """`settings` travel in the environment, so a token in them is neither in argv nor on disk.
 
@@ -63,7 +71,9 @@ def git(
         variables["GIT_CONFIG_COUNT"] = str(index + 1)
     try:
         command: processes.Command = ["git", "-C", directory, *arguments]
-        done = processes.run(command, seconds=timeout, env=variables, given=given, watch=watch)
+        done = processes.run(
+            command, seconds=timeout, env=variables, given=given, watch=watch, to=to
+        )
     except FileNotFoundError:
         raise InvalidConfiguration("reviews need the git program on PATH") from None
     except processes.TimedOut:

@@ -2,22 +2,26 @@
 
 import io
 import os
+import sys
 import tarfile
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from cachetools import LRUCache, cachedmethod
 
-from controller.domain.diff import Hunk, parse_hunks
+from controller.domain.errors import Permanent
 from controller.git.command import git
 
 MAX_BLOB_BYTES = 20_000_000
 MAX_TREE_BYTES = 500_000_000
-_BATCH_BYTES = 8_000_000
+MAX_LISTING_BYTES = 60_000_000  # About 500,000 files.
+_BATCH_BYTES = 2_000_000
+_KEPT_PATHS = 200_000
+_COMPARED_BYTES = 100_000_000  # Of added and deleted files, which git reads to find edited moves.
 _KEPT_BYTES = 4_000_000
 LINK_MODE, SUBMODULE_MODE = "120000", "160000"
 
@@ -50,7 +54,10 @@ class TreeTooLarge(Exception):
 class Repository:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._trees: LRUCache[object, dict[str, Blob]] = LRUCache(6)
+        # Six small trees, or three large ones: a review goes between its base, merge base and head.
+        self._trees: LRUCache[object, dict[str, Blob]] = LRUCache(
+            _KEPT_PATHS, lambda it: min(max(len(it), _KEPT_PATHS // 6), _KEPT_PATHS // 3)
+        )
         self._blobs: LRUCache[str, bytes] = LRUCache(_KEPT_BYTES, lambda it: len(it) + 200)
         self._condition = threading.Condition()
 
@@ -72,12 +79,26 @@ class Repository:
     @cachedmethod(lambda self: self._trees, condition=lambda self: self._condition)
     def tree(self, commit: str) -> dict[str, Blob]:
         """Every file, by path. Looking paths up here means that none is ever passed to git."""
+        with tempfile.TemporaryFile() as listing:
+
+            def check_size(*_: object) -> None:
+                if os.fstat(listing.fileno()).st_size > MAX_LISTING_BYTES:
+                    raise Permanent(f"Commit {commit[:7]} has too many files to be read.")
+
+            git(self.path, "ls-tree", "-r", "-l", "-z", commit, to=listing, watch=check_size)
+            check_size()
+            listing.seek(0)
+            rows = _fields(listing.read())
         files = {}
-        for row in _fields(git(self.path, "ls-tree", "-r", "-l", "-z", commit)):
+        for row in rows:
             details, _, path = row.partition("\t")
             mode, _, blob, size = details.split()
-            files[path] = Blob(mode, blob, int(size) if size.isdigit() else 0)
+            files[path] = Blob(sys.intern(mode), blob, int(size) if size.isdigit() else 0)
         return files
+
+    def size(self, commit: str, path: str) -> int:
+        blob = self.tree(commit).get(path)
+        return blob.size if blob else 0
 
     def read(self, commit: str, path: str, limit: int = MAX_BLOB_BYTES) -> bytes | None:
         """A link gives its target's name, and is never followed."""
@@ -109,21 +130,36 @@ class Repository:
         if sum(blob.size for blob in files.values()) > MAX_TREE_BYTES:
             raise TreeTooLarge(f"The tree is larger than {MAX_TREE_BYTES // 1_000_000} MB.")
         with tarfile.open(to, "w", format=tarfile.GNU_FORMAT) as archive:
-            for batch in _batches(files):
-                contents = self.contents(blob.id for blob in batch.values())
-                for path, blob in batch.items():
-                    member, content = tarfile.TarInfo(path), contents[blob.id]
-                    if blob.mode == LINK_MODE:
-                        member.type, member.linkname = tarfile.SYMTYPE, os.fsdecode(content)
-                    else:
-                        member.mode, member.size = int(blob.mode, 8) & 0o755, len(content)
-                    archive.addfile(member, io.BytesIO(content))
+            for path, blob, content in self._streams(files):
+                member = tarfile.TarInfo(path)
+                if blob.mode == LINK_MODE:
+                    target = content.read(_BATCH_BYTES)
+                    member.type, member.linkname = tarfile.SYMTYPE, os.fsdecode(target)
+                else:
+                    member.mode, member.size = int(blob.mode, 8) & 0o755, blob.size
+                archive.addfile(member, content)
+
+    def _streams(self, files: Mapping[str, Blob]) -> Iterator[tuple[str, Blob, IO[bytes]]]:
+        """Small files are read many at a time, and a large one goes by way of the disk."""
+        for batch in batches(files):
+            contents = self.contents(it.id for it in batch.values() if it.size <= _BATCH_BYTES)
+            for path, blob in batch.items():
+                if blob.id in contents:
+                    yield path, blob, io.BytesIO(contents[blob.id])
+                    continue
+                with tempfile.TemporaryFile() as content:
+                    git(self.path, "cat-file", "blob", blob.id, to=content)
+                    content.seek(0)
+                    yield path, blob, content
 
     def entries(self, base: str, head: str) -> list[Entry]:
-        listed = git(
-            self.path, "diff-tree", "-r", "-z", "-M", "-l3000", "--name-status", base, head
-        )
-        fields, old, new = iter(_fields(listed)), self.tree(base), self.tree(head)
+        old, new = self.tree(base), self.tree(head)
+        sizes = [it.size for path, it in old.items() if path not in new]
+        sizes += [it.size for path, it in new.items() if path not in old]
+        can_compare = sum(sizes) <= _COMPARED_BYTES and max(sizes, default=0) <= MAX_BLOB_BYTES
+        moves = "-M" if can_compare else "-M100%"
+        options = ("-r", "-z", moves, "-l3000", "--name-status")
+        fields = iter(_fields(git(self.path, "diff-tree", *options, base, head)))
         entries = []
         for status in fields:
             old_path = next(fields)
@@ -131,11 +167,10 @@ class Repository:
             entries.append(Entry(old_path, path, old.get(old_path), new.get(path)))
         return entries
 
-    def hunks(self, old_blob: str, new_blob: str) -> tuple[Hunk, ...]:
+    def patch(self, old_blob: str, new_blob: str) -> bytes:
         """With git's defaults, which are GitHub's, so that its hunks and ours agree."""
         options = ("--text", "--unified=3", "--no-ext-diff", "--no-textconv", "--no-color")
-        patch = git(self.path, "diff", *options, old_blob, new_blob)
-        return parse_hunks(patch.decode(errors="replace"))
+        return git(self.path, "diff", *options, old_blob, new_blob)
 
     def generated(self, commit: str, paths: Iterable[str]) -> set[str]:
         """The paths that the commit's `.gitattributes` files mark `linguist-generated`."""
@@ -150,16 +185,14 @@ class Repository:
         marked = zip(fields[::3], fields[2::3], strict=True)
         return {path for path, value in marked if value in ("set", "true")}
 
-    def search(self, commit: str, text: str, per_file: int) -> list[Match]:
-        """Lines that hold the literal text."""
-        options = ("-F", "-I", "-n", "-z", "-o", f"--max-count={per_file}", "-f", "-")
+    def holding(self, commit: str, text: str) -> list[str]:
+        """The text files that hold the literal text. Git loads each file whole, one at a time."""
+        options = ("-F", "-I", "-l", "-z", "--threads=1", "--max-count=1", "-f", "-")
         found = git(self.path, "grep", *options, commit, given=text.encode(), may_find_nothing=True)
-        rows = (row.split("\0") for row in found.decode(errors="replace").split("\n"))
-        matches = (Match(row[0].partition(":")[2], int(row[1])) for row in rows if len(row) == 3)
-        return list(dict.fromkeys(matches))
+        return [row.partition(":")[2] for row in _fields(found)]
 
 
-def _batches(files: Mapping[str, Blob]) -> Iterator[dict[str, Blob]]:
+def batches(files: Mapping[str, Blob]) -> Iterator[dict[str, Blob]]:
     batch, size = dict[str, Blob](), 0
     for path, blob in files.items():
         if batch and size + blob.size > _BATCH_BYTES:
@@ -167,7 +200,8 @@ def _batches(files: Mapping[str, Blob]) -> Iterator[dict[str, Blob]]:
             batch, size = {}, 0
         batch[path] = blob
         size += blob.size
-    yield batch
+    if batch:
+        yield batch
 
 
 def is_binary(content: bytes) -> bool:

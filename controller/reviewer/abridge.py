@@ -1,24 +1,30 @@
 """Leaves machine-made text out of what a model reads. Every line keeps its number."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 import re2
 
-from controller.domain.diff import Hunk, Line, split_lines
+from controller.domain.diff import Hunk, Line
+from controller.reviewer.lines import each_line
 from controller.reviewer.notebook import cell_sources
 
 _LONG = 500  # Characters. Anything shorter costs little to show.
 _WRAPPED_LINES = 60  # More than a key or a certificate has: those are worth seeing.
+_MOST_TAGS = 200_000  # On one line. Each may become a piece of text of its own.
 _SCRIPTS = (".js", ".mjs", ".cjs")
 
 # Only a whole word, since half of a token would no longer be recognised and masked.
 _BASE64 = re.compile(rf"(?<![\w+/.-])[A-Za-z0-9+/]{{{_LONG},}}+={{0,2}}+(?![\w.-])")
-_BASE64_LINE = re.compile(r"""\s*+b?["']?[A-Za-z0-9+/]{60,}+={0,2}["']?[\s,+\\]*+""")
+# These two start at the end of the line before, which is quick to find.
+_LONG_LINE = re.compile(rf"\n(.{{{_LONG},}}+)")
+_BASE64_LINE = re.compile(
+    r"""\n([^\S\n]*+b?["']?[A-Za-z0-9+/]{60,}+={0,2}["']?(?:[^\S\n]|[,+\\])*+)(?=\n|\Z)"""
+)
 _SCRIPT_URL = re.compile(r"(?i)data:[\w/+-]{0,30}(script|html|wasm)[\w;=-]{0,40};base64,\Z")
 _PATH_DATA = re.compile(rf"(?<=\bd=[\"'])[\d ,.eMmLlHhVvCcSsQqTtAaZz+-]{{{_LONG},}}+(?=[\"'])")
 # Drawing tags whose values are too plain to be code, in SVG or in a string of the host language.
@@ -78,11 +84,12 @@ def abridged(path: str, content: bytes) -> Abridged:
         return Abridged(lines, Omission.NOTEBOOK)
     if name.endswith(".svg") and _is_only_a_drawing(text):
         return Abridged(other_lines=Omission.SVG)
-    rows = dict(enumerate(split_lines(text), start=1))
-    long = ((number, _without_blobs(line)) for number, line in rows.items() if len(line) >= _LONG)
-    lines = {number: it for number, it in long if it.omissions} | dict(_wrapped_base64(rows))
+    long = ((number, _without_blobs(line)) for number, line in _matching(_LONG_LINE, text))
+    lines = {number: it for number, it in long if it.omissions}
+    lines.update(_wrapped_base64(text))
     if name.endswith((*_SCRIPTS, ".css")):
-        rest = [lines[number].text or "" if number in lines else it for number, it in rows.items()]
+        rows = enumerate(each_line(text), start=1)
+        rest = (lines[number].text or "" if number in lines else it for number, it in rows)
         if _is_minified(name, rest):
             is_script = name.endswith(_SCRIPTS)
             return Abridged(other_lines=Omission.SCRIPT if is_script else Omission.STYLES)
@@ -114,13 +121,17 @@ def _is_only_a_drawing(text: str) -> bool:
     return is_svg and not _ACTIVE.search(text)
 
 
-def _is_minified(name: str, lines: Sequence[str]) -> bool:
+def _is_minified(name: str, lines: Iterable[str]) -> bool:
     """A name alone is not believed."""
-    size = sum(map(len, lines))
-    long = [line for line in lines if len(line) >= _LONG]
+    size = spaces = dense = 0
+    has_long = False
+    for line in lines:
+        size, spaces = size + len(line), spaces + line.count(" ")
+        if len(line) >= _LONG:
+            has_long, dense = True, dense + len(line) * _is_dense(line)
     if re.search(r"[.-]min\.\w+$", name):
-        return bool(long) or sum(line.count(" ") for line in lines) < size / 20
-    return sum(map(len, filter(_is_dense, long))) > size / 2
+        return has_long or spaces < size / 20
+    return dense > size / 2
 
 
 def _is_dense(line: str) -> bool:
@@ -145,19 +156,31 @@ def _without_blobs(line: str) -> Shown:
         return tags if is_shown else left_out(tags, Omission.SVG)
 
     if len(line) >= _LONG:
-        line = _DRAWING.sub(lambda found: drawing(found[0]), line)
+        if line.count("<") <= _MOST_TAGS:
+            line = _DRAWING.sub(lambda found: drawing(found[0]), line)
         line = _PATH_DATA.sub(lambda found: left_out(found[0], Omission.SVG), line)
         line = _BASE64.sub(base64, line)
     return Shown(line, tuple(omissions))
 
 
-def _wrapped_base64(rows: dict[int, str]) -> Iterator[tuple[int, Shown]]:
-    for is_base64, run in groupby(rows, key=lambda it: bool(_BASE64_LINE.fullmatch(rows[it]))):
-        first, *rest = numbers = list(run)
-        if is_base64 and len(numbers) >= _WRAPPED_LINES and _is_mixed(rows[first] + rows[rest[0]]):
-            notice = f"[{Omission.BASE64} left out, {len(numbers):,} lines]"
-            yield first, Shown(notice, (Omission.BASE64,))
-            yield from ((number, Shown(None, (Omission.BASE64,))) for number in rest)
+def _matching(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, str]]:
+    """The lines that match, with their numbers. No other line becomes an object."""
+    text, number, counted = f"\n{text}", 0, 0
+    for found in pattern.finditer(text):
+        number += text.count("\n", counted, found.start(1))
+        counted = found.start(1)
+        yield number, found[1]
+
+
+def _wrapped_base64(text: str) -> Iterator[tuple[int, Shown]]:
+    hidden = Shown(None, (Omission.BASE64,))
+    # Within a run of lines, a line's number and its place among the matches rise together.
+    for _, run in groupby(enumerate(_matching(_BASE64_LINE, text)), lambda it: it[1][0] - it[0]):
+        start = [row for _, row in islice(run, 2)]
+        first, count = start[0][0], len(start) + sum(1 for _ in run)
+        if count >= _WRAPPED_LINES and _is_mixed(start[0][1] + start[1][1]):
+            yield first, Shown(f"[{Omission.BASE64} left out, {count:,} lines]", hidden.omissions)
+            yield from ((number, hidden) for number in range(first + 1, first + count))
 
 
 def _is_mixed(text: str) -> bool:

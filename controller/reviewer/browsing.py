@@ -1,9 +1,8 @@
 """The read-only tools. Each says so when its answer is partial."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -13,7 +12,7 @@ from controller.domain.text import shorten
 from controller.git.repository import LINK_MODE, SUBMODULE_MODE
 from controller.llm.tools import Refusal, Tool
 from controller.reviewer.change import Change
-from controller.reviewer.search import FileMatches, search
+from controller.reviewer.search import MAX_CONTEXT, FileMatches, search
 from controller.reviewer.source import Source
 
 _MAX_CHARACTERS = 16_000
@@ -38,7 +37,9 @@ class ListFiles(_AtCommit):
 class SearchCode(_AtCommit):
     text: str = Field(min_length=2, max_length=200, description="What to find within a line.")
     regex: bool = Field(default=False, description="Whether `text` is an RE2 expression.")
-    context_lines: int = Field(default=0, ge=0, le=10, description="Before and after each match.")
+    context_lines: int = Field(
+        default=0, ge=0, le=MAX_CONTEXT, description="Before and after each match."
+    )
     folder: str = ""
 
 
@@ -61,8 +62,8 @@ class Browser:
             if any(path.startswith(_prefix(asked.path)) for path in paths):
                 raise Refusal("That is a folder, not a file. Use `list_files`.")
             raise Refusal("There is no such text file. It may be binary, or too large to read.")
-        wanted = lines[asked.start_line - 1 : asked.start_line - 1 + asked.line_count]
-        rows = _fitting([f"{n:>5} {_clip(it)}" for n, it in enumerate(wanted, asked.start_line)])
+        wanted = range(asked.start_line, min(asked.start_line + asked.line_count, len(lines) + 1))
+        rows = _fitting(f"{n:>5} {_clip(lines[n - 1])}" for n in wanted)
         end = asked.start_line + len(rows) - 1
         if len(rows) == len(lines):
             return fenced("\n".join(rows))
@@ -108,15 +109,15 @@ class Browser:
 
 def _match_rows(file: FileMatches, context: int) -> Iterator[str]:
     if not context:
-        yield from (f"{file.path}:{n}: {_clip(file.lines[n - 1].strip())}" for n in file.numbers)
+        yield from (f"{file.path}:{n}: {_clip(file.lines[n].strip())}" for n in file.numbers)
         return
     near = {n for number in file.numbers for n in range(number - context, number + context + 1)}
     yield f"=== {file.path}"
-    numbers = sorted(n for n in near if 1 <= n <= len(file.lines))
+    numbers = sorted(n for n in near if n in file.lines)
     for n in numbers:
         if n > numbers[0] and n - 1 not in near:
             yield "..."
-        yield f"{n:>5}{':' if n in file.numbers else ' '} {_clip(file.lines[n - 1])}"
+        yield f"{n:>5}{':' if n in file.numbers else ' '} {_clip(file.lines[n])}"
 
 
 def _no_match(asked: SearchCode) -> str:
@@ -135,6 +136,10 @@ def _clip(line: str) -> str:
     return line if len(line) <= _MAX_LINE else f"{shorten(line, _MAX_LINE)} (partial line)"
 
 
-def _fitting(rows: Sequence[str]) -> Sequence[str]:
-    sizes = accumulate(len(row) + 1 for row in rows)
-    return rows[: sum(size <= _MAX_CHARACTERS for size in sizes)]
+def _fitting(rows: Iterable[str]) -> list[str]:
+    fitting, size = [], 0
+    for row in rows:
+        if (size := size + len(row) + 1) > _MAX_CHARACTERS:
+            break
+        fitting.append(row)
+    return fitting

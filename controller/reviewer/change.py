@@ -1,49 +1,27 @@
 """Reads a change out of git: what is reviewed, what is left out, and what is new since a review."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Literal
 
-from controller.domain.diff import FileDiff, Hunk, whole_file
+from controller.domain.diff import FileDiff, Hunk
 from controller.domain.finding import Finding
 from controller.domain.paths import is_code, is_prose, is_workflow, machine_made, matcher
 from controller.domain.policy import ReviewPolicy, SandboxPolicy
 from controller.domain.pull_request import Discussion, digest
 from controller.git.repository import (
-    LINK_MODE,
-    MAX_BLOB_BYTES,
-    SUBMODULE_MODE,
-    Blob,
     Entry,
     Repository,
-    is_binary,
 )
-from controller.reviewer.abridge import Abridged, Omission, abridged, abridged_hunks
+from controller.reviewer.diff_builder import (
+    Abridgement,
+    DiffBuilder,
+    fingerprint,
+    shown_hunks,
+    total_size,
+)
+from controller.reviewer.pools import by_size
 from controller.reviewer.result import Skipped, Snapshot
-
-MAX_FILES = 1_000
-MAX_PATCH_BYTES = 2_000_000
-MAX_TOTAL_BYTES = 8_000_000
-MAX_ABRIDGED_BYTES = 100_000_000
-_BATCH_BYTES = 8_000_000
-_BATCH_FILES = 200
-
-
-@dataclass(frozen=True)
-class Abridgement:
-    """A file whose changed lines hold machine-made text, which no model is shown."""
-
-    diff: FileDiff  # Every line that GitHub shows, without its text.
-    omissions: tuple[Omission, ...]
-    is_partial: bool  # Whether the rest of the file is reviewed.
-    adds_script: bool
-    fingerprint: str  # So that a secret added there is still a new patch.
-
-    @property
-    def skipped(self) -> Skipped:
-        rest = "; the rest is reviewed" if self.is_partial else ""
-        return Skipped(path=self.diff.path, reason=", ".join(self.omissions) + rest)
 
 
 @dataclass(frozen=True)
@@ -83,7 +61,7 @@ class Change:
     def patch(self) -> str:
         """The same for the same edits in the same context, wherever a rebase puts them."""
         unread = (it.fingerprint for it in self.abridged)
-        return digest(self.uncovered_blobs, *map(_fingerprint, self.files), *unread)
+        return digest(self.uncovered_blobs, *map(fingerprint, self.files), *unread)
 
 
 @dataclass(frozen=True)
@@ -108,9 +86,8 @@ class Reader:
                 wanted.append(entry)
         wanted.sort(key=lambda entry: (is_prose(entry.path), entry.new is None, entry.path))
 
-        builder = _DiffBuilder(self.repository)
-        for batch in _batches(wanted):
-            builder.consider(batch)
+        builder = DiffBuilder(self.repository)
+        builder.consider(wanted)
         return Change(
             at.merge_base,
             at.head,
@@ -136,11 +113,9 @@ class Reader:
         before = self.change(earlier)
         old_files, new_files = self.repository.tree(before.head), self.repository.tree(now.head)
 
-        def between(path: str) -> Sequence[Hunk]:
-            blobs = old_files[path].id, new_files[path].id
-            contents = self.repository.contents(blobs)
-            old, new = (abridged(path, contents[blob]) for blob in blobs)
-            return abridged_hunks(self.repository.hunks(*blobs), old, new)[0]
+        def between(path: str) -> Sequence[Hunk] | None:
+            entry = Entry(path, path, old_files[path], new_files[path])
+            return by_size(total_size(entry), partial(shown_hunks, self.repository, entry))
 
         fresh = (
             _since(it, before.by_path.get(it.path), partial(between, it.path)) for it in now.files
@@ -151,7 +126,7 @@ class Reader:
         }
         gone -= {skipped.path for skipped in (*now.excluded, *now.uncovered)}
         entries = (Entry(it, it, old_files.get(it), new_files.get(it)) for it in sorted(gone))
-        withdrawn = _DiffBuilder(self.repository)
+        withdrawn = DiffBuilder(self.repository)
         withdrawn.consider([entry for entry in entries if entry.old != entry.new and now.files])
         return (*filter(None, fresh), *withdrawn.files)
 
@@ -173,174 +148,20 @@ class ReviewInput:
         return self.since is not None
 
 
-class _DiffBuilder:
-    """Takes files in order until a limit is met, and lists each that it does not take."""
-
-    def __init__(self, repository: Repository) -> None:
-        self._repository = repository
-        self._bytes = 0
-        self._abridged_bytes = 0
-        self.files: list[FileDiff] = []
-        self.abridged: list[Abridgement] = []
-        self.excluded: list[Skipped] = []
-        self.uncovered: list[Skipped] = []
-        self.uncovered_blobs: list[str] = []
-
-    def consider(self, entries: list[Entry]) -> None:
-        has_room = len(self.files) < MAX_FILES
-        blobs = (blob.id for entry in entries for blob in _readable(entry) if has_room)
-        contents = self._repository.contents(blobs)
-        for entry in entries:
-            if reason := self._add(entry, contents):
-                self.uncovered.append(Skipped(path=entry.path, reason=reason))
-                self.uncovered_blobs += [entry.path, entry.new.id if entry.new else ""]
-
-    def _add(self, entry: Entry, contents: dict[str, bytes]) -> str | None:
-        if len(self.files) >= MAX_FILES:
-            return f"past the limit of {MAX_FILES:,} files"
-        if entry.old != entry.new and _size(entry) and not _readable(entry):
-            return f"larger than {MAX_BLOB_BYTES // 1_000_000} MB"
-        if _readable(entry) and is_binary(contents[_readable(entry)[-1].id]):
-            was_text = not is_binary(contents[_readable(entry)[0].id])
-            if was_text or (entry.new and is_code(entry.path)):
-                return "it should be text, but has a NUL byte"
-            self.excluded.append(Skipped(path=entry.path, reason="binary"))
-            return None
-        file, abridgement = _abridge(self._diff(entry, contents), entry, contents)
-        if abridgement:
-            # They are still scanned for secrets, which takes time and memory.
-            self._abridged_bytes += _size(entry)
-            if self._abridged_bytes > MAX_ABRIDGED_BYTES or len(self.abridged) >= MAX_FILES:
-                return "past the limit on files with machine-made text"
-            self.abridged.append(abridgement)
-            if not abridgement.is_partial:
-                self.excluded.append(abridgement.skipped)
-                return None
-        size = sum(len(line.text.encode()) + 2 for hunk in file.hunks for line in hunk.lines)
-        if size > MAX_PATCH_BYTES:
-            return f"its patch is over {MAX_PATCH_BYTES // 1_000_000} MB"
-        if self._bytes + size > MAX_TOTAL_BYTES:
-            return f"past the limit of {MAX_TOTAL_BYTES // 1_000_000} MB in all"
-        self._bytes += size
-        self.files.append(file)
-        return None
-
-    def _diff(self, entry: Entry, contents: dict[str, bytes]) -> FileDiff:
-        blobs = _readable(entry)
-        hunks: tuple[Hunk, ...] = ()
-        if len(blobs) == 2:
-            hunks = self._repository.hunks(blobs[0].id, blobs[1].id)
-        elif blobs:
-            text = contents[blobs[0].id].decode(errors="replace")
-            hunks = whole_file(text, "+" if blobs[0] == entry.new else "-")
-        if entry.old is None and entry.old_path != entry.path:
-            # We read it as new, but GitHub draws it as a move, without these lines.
-            note = "; ".join(filter(None, (f"moved from {entry.old_path}", _note(entry))))
-            return FileDiff(entry.path, entry.path, "added", hunks, note, commentable=False)
-        kinds = {blob.mode[:2] for blob in (entry.old, entry.new) if blob}
-        # GitHub draws a change of kind its own way, and cannot be told a name that isn't UTF-8.
-        commentable = len(kinds) == 1 and "\\x" not in entry.path
-        return FileDiff(
-            entry.path,
-            entry.old_path,
-            _status(entry),
-            hunks,
-            _note(entry),
-            commentable,
-            _is_submodule(entry),
-        )
-
-
-def _abridge(
-    file: FileDiff, entry: Entry, contents: dict[str, bytes]
-) -> tuple[FileDiff, Abridgement | None]:
-    """The diff as a model is shown it, and what that leaves out."""
-    old, new = (
-        abridged(path, contents[blob.id]) if blob and blob in _readable(entry) else Abridged()
-        for path, blob in ((entry.old_path, entry.old), (entry.path, entry.new))
-    )
-    if not (old or new):
-        return file, None
-    hunks, omitted = abridged_hunks(file.hunks, old, new)
-    if new.other_lines and not new.lines:  # What it replaces is of no use without it.
-        hunks, omitted = (), {new.other_lines} if file.hunks else set()
-    if not omitted:
-        return replace(file, hunks=hunks), None
-    # Taking a check out of a script changes what runs, as adding a line does.
-    unread = (new.shown(number, "").omissions for number in file.touched if entry.new)
-    abridgement = Abridgement(
-        diff=file.without_text(),
-        omissions=tuple(sorted(omitted)),
-        is_partial=bool(hunks),
-        adds_script=any(it.may_run and it in omitted for line in unread for it in line),
-        fingerprint=_fingerprint(file),
-    )
-    note = "; ".join(filter(None, (file.note, f"without {', '.join(abridgement.omissions)}")))
-    return replace(file, hunks=hunks, note=note), abridgement
-
-
 def _starts_to_run(entry: Entry) -> bool:
     return any(test(entry.path) and not test(entry.old_path) for test in (is_code, is_workflow))
 
 
-def _readable(entry: Entry) -> list[Blob]:
-    """The blobs whose text the entry's diff needs, old before new."""
-    blobs = [blob for blob in (entry.old, entry.new) if blob and blob.mode != SUBMODULE_MODE]
-    too_large = any(blob.size > MAX_BLOB_BYTES for blob in blobs)
-    return [] if too_large or entry.old == entry.new else blobs
-
-
-def _size(entry: Entry) -> int:
-    return sum(blob.size for blob in (entry.old, entry.new) if blob)
-
-
-def _batches(entries: list[Entry]) -> Iterator[list[Entry]]:
-    """Groups small enough to hold in memory."""
-    batch: list[Entry] = []
-    size = 0
-    for entry in entries:
-        batch.append(entry)
-        size += _size(entry)
-        if size > _BATCH_BYTES or len(batch) == _BATCH_FILES:
-            yield batch
-            batch, size = [], 0
-    yield batch
-
-
-def _status(entry: Entry) -> Literal["added", "modified", "deleted", "renamed"]:
-    if entry.old is None or entry.new is None:
-        return "deleted" if entry.old else "added"
-    return "modified" if entry.path == entry.old_path else "renamed"
-
-
-def _is_submodule(entry: Entry) -> bool:
-    return any(blob.mode == SUBMODULE_MODE for blob in (entry.old, entry.new) if blob)
-
-
-def _note(entry: Entry) -> str:
-    old, new = entry.old, entry.new
-    if _is_submodule(entry):
-        return f"submodule {old.id[:12] if old else 'none'} to {new.id[:12] if new else 'none'}"
-    if new and new.mode == LINK_MODE:
-        return "a symbolic link, whose text is its target"
-    return f"mode {old.mode} to {new.mode}" if old and new and old.mode != new.mode else ""
-
-
-def _fingerprint(file: FileDiff) -> str:
-    hunks = ("\n".join(line.sign + line.text for line in hunk.lines) for hunk in file.hunks)
-    return digest(file.heading, *hunks)
-
-
 def _since(
-    now: FileDiff, before: FileDiff | None, between: Callable[[], Sequence[Hunk]]
+    now: FileDiff, before: FileDiff | None, between: Callable[[], Sequence[Hunk] | None]
 ) -> FileDiff | None:
     """What the author did to one file between two reviews, less what a rebase brought in.
 
-    `between` gives the hunks from the old head's file to the new head's.
+    `between` gives the hunks from the old head's file to the new head's, or None if too many.
     """
     if before is None:
         return now
-    if _fingerprint(before) == _fingerprint(now):
+    if fingerprint(before) == fingerprint(now):
         return None
     if not (now.hunks and before.hunks) or "deleted" in (now.status, before.status):
         return now
@@ -349,7 +170,9 @@ def _since(
         undone = any(line.sign == "-" and line.old in before.added for line in hunk.lines)
         return undone or not hunk.touched.isdisjoint(now.touched)
 
-    hunks = tuple(filter(is_authors, between()))
+    if (pushed := between()) is None:
+        return now
+    hunks = tuple(filter(is_authors, pushed))
     # A new base branch, or a rebase onto an older commit, brings in lines that no push wrote.
     if _edits(now.hunks) - _edits(before.hunks) - _edits(hunks):
         return now

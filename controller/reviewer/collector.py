@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated
 
 from pydantic import BaseModel, Field
@@ -231,7 +231,7 @@ class Collector:
         function = self._source.function_at(inputs.change.head, report.path, end)
         return on_the_right(finding.changed(function=function), inputs.change, place).identified()
 
-    def _place(self, report: Report) -> tuple[list[str], range, FileDiff | None]:
+    def _place(self, report: Report) -> tuple[Sequence[str], range, FileDiff | None]:
         """The text that is quoted, where in it, and the diff if that text is the base's."""
         change, source = self._inputs.change, self._source
         try:
@@ -242,7 +242,7 @@ class Collector:
         return source.lines(*where) or [], place, file
 
     def _find(
-        self, report: Report, read: Callable[[str, str], list[str] | None]
+        self, report: Report, read: Callable[[str, str], Sequence[str] | None]
     ) -> tuple[range, FileDiff | None]:
         change, quote = self._inputs.change, report.quote.strip("\n")
         start, end = report.start_line or report.line, report.line

@@ -11,12 +11,12 @@ from cachetools import LRUCache
 from controller.domain.defuse import defuse
 from controller.domain.diff import FileDiff
 from controller.domain.finding import Finding, FindingState, squeezed
-from controller.git.repository import LINK_MODE, Repository
+from controller.git.repository import LINK_MODE, MAX_BLOB_BYTES, Repository
 from controller.llm.tools import Refusal
 from controller.reviewer.analysis import secret_scan
 from controller.reviewer.analysis.analyse import ANALYSERS, Analysis, Diagnostic, Impact, analyse
 from controller.reviewer.analysis.analyser import Analyser
-from controller.reviewer.analysis.workspace import ChangedSource
+from controller.reviewer.analysis.workspace import ChangedSource, UnreadSource
 from controller.reviewer.change import ReviewInput
 from controller.reviewer.collector import Collector, Report
 from controller.reviewer.source import Source
@@ -24,8 +24,13 @@ from controller.reviewer.source import Source
 _CONFIDENCE = 0.9
 
 
+def _weight(analysis: Analysis) -> int:
+    """About its bytes, and never more than the whole cache."""
+    return min(60_000 + sum(len(it) + 100 for it in analysis.secrets), 4_000_000)
+
+
 # A review that waits out a provider's quota comes back to the same change many times.
-_RECENT: LRUCache[object, Analysis] = LRUCache(64)
+_RECENT: LRUCache[object, Analysis] = LRUCache(4_000_000, _weight)
 _LOCK = threading.Lock()
 
 
@@ -60,22 +65,28 @@ def _analyse(inputs: ReviewInput, analysers: Sequence[Analyser] = ANALYSERS) -> 
 
 
 def secrets_in(repository: Repository, commit: str, paths: Iterable[str]) -> frozenset[str]:
-    texts = ((path, repository.read(commit, path)) for path in paths)
-    files = [ChangedSource(path, None, text, frozenset()) for path, text in texts if text]
+    def read(path: str) -> ChangedSource:
+        return ChangedSource(path, None, repository.read(commit, path) or b"", frozenset())
+
+    sizes = ((path, repository.size(commit, path)) for path in paths)
+    files = [UnreadSource(path, size, partial(read, path)) for path, size in sizes if size]
     return analyse(files, lambda _: None, analysers=[secret_scan.ANALYSER]).secrets
 
 
 def _sources(
     repository: Repository, files: Sequence[FileDiff], base: str, head: str
-) -> list[ChangedSource]:
+) -> list[UnreadSource]:
+    def read(file: FileDiff) -> ChangedSource:
+        before, after = repository.read(base, file.old_path), repository.read(head, file.path)
+        return ChangedSource(file.path, before, after or b"", file.added)
+
+    def size(file: FileDiff) -> int:
+        before = repository.size(base, file.old_path)  # One that is too large is not read.
+        return max(repository.size(head, file.path), before if before <= MAX_BLOB_BYTES else 0)
+
     present = repository.tree(head)
     return [
-        ChangedSource(
-            file.path,
-            repository.read(base, file.old_path),
-            repository.read(head, file.path) or b"",
-            file.added,
-        )
+        UnreadSource(file.path, size(file), partial(read, file))
         for file in files
         if file.hunks and file.path in present and present[file.path].mode != LINK_MODE
     ]

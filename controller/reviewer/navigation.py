@@ -152,7 +152,7 @@ def _meant(resolver: Resolver, asked: Lookup) -> tuple[list[usage.Target], list[
     )
     symbols = [
         Symbol(path, it)
-        for path, outline in resolver.corpus.outlines(paths[: usage.MAX_FILES]).items()
+        for path, outline in resolver.corpus.outlines(paths[: usage.MAX_FILES])
         for it in outline.named(name)
         if it.kind != "import" and it.level != "local"
     ]

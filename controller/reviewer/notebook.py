@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from controller.domain.markdown import printable
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}:\n]')
+_MOST_VALUES = 1_000_000  # Parsing takes up to 100 bytes for each.
 _CELLS = (("cells",), ("worksheets", "cells"))  # In nbformat 4, and in 3.
 _SOURCES = {(*cells, key) for cells in _CELLS for key in ("source", "input")}
 _CELL_TYPES = {(*cells, "cell_type") for cells in _CELLS}
@@ -15,6 +16,8 @@ _CELL_TYPES = {(*cells, "cell_type") for cells in _CELLS}
 
 def cell_sources(text: str) -> dict[int, str] | None:
     """The text of each line that holds source or a cell's type. None if it is no notebook."""
+    if sum(map(text.count, ",[{")) > _MOST_VALUES:
+        return None
     try:
         document = json.loads(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError):

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from controller.domain.diff import numbered, paged
 from controller.domain.finding import CATEGORIES, FindingState
 from controller.domain.text import shorten, without_comments
 from controller.llm.tools import render
@@ -75,8 +74,8 @@ def shared_prompt(
     in_sandbox: bool = False,
     already_read: Collection[str] = (),
 ) -> SharedPrompt:
-    diff = source.masked(numbered([it for it in inputs.scope if it.path not in already_read]))
-    pages = [diff] if len(diff) <= _INLINE_DIFF else paged(diff, _PAGE)
+    unread = [it for it in inputs.scope if it.path not in already_read]
+    pages = source.pages(unread, _PAGE, whole_up_to=_INLINE_DIFF)
     change, discussion = inputs.change, inputs.discussion
 
     def said(text: str, limit: int) -> str:

@@ -1,23 +1,27 @@
 """Searches a commit's text as the model may see it, in time that is linear in that text."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import re2
 
-from controller.domain.diff import split_lines
 from controller.domain.text import counted
-from controller.git.repository import MAX_BLOB_BYTES, SUBMODULE_MODE, Blob, is_binary
+from controller.git.repository import MAX_BLOB_BYTES, SUBMODULE_MODE, Blob, batches, is_binary
 from controller.llm.tools import Refusal
+from controller.reviewer.lines import each_line
+from controller.reviewer.pools import by_size
 from controller.reviewer.source import Source
 
+MAX_CONTEXT = 10  # Lines on each side of a match.
+_KEPT_OF_A_LINE = 2_000
 _MAX_MATCHES = 60
 _MAX_MATCHES_PER_FILE = 10
 _MAX_SECONDS = 20
-_BATCH_BYTES = 4_000_000
+_MAX_BYTES_FOR_GIT = 2_000_000  # Git loads every file of the commit whole, and many may search.
 # At worst RE2 takes the product of these two, and the time limit is only checked between files.
 _MAX_PROGRAM_SIZE = 3_000
 _MAX_BYTES_FOR_REGEX = 2_000_000
@@ -26,7 +30,7 @@ _MAX_BYTES_FOR_REGEX = 2_000_000
 @dataclass(frozen=True)
 class FileMatches:
     path: str
-    lines: Sequence[str]
+    lines: Mapping[int, str]  # By number, the start of those near a match.
     numbers: Sequence[int]
 
 
@@ -54,25 +58,34 @@ def search(
     if len(files) < len(inside):
         too_large = counted(len(inside) - len(files), "file")
         found.limits.append(f"it left out {too_large} of over {largest // 1_000_000} MB")
-    if not is_regex:
+    if not is_regex and all(blob.size <= _MAX_BYTES_FOR_GIT for blob in tree.values()):
         # Git is quicker but sees secrets, so it only picks files, and no answer shows which.
-        holding = (match.path for match in source.repository.search(commit, text, 1))
+        holding = source.repository.holding(commit, text)
         files = {path: files[path] for path in holding if path in files}
 
-    for path, masked in _texts(source, files):
-        if clock() > deadline:
-            found.limits.append("it ran out of time")
+    def search_batch(batch: dict[str, Blob]) -> bool:
+        """Returns whether to go on."""
+        nonlocal room
+        for path, masked in _texts(source, batch, None if is_regex else text.encode()):
+            most = min(room, _MAX_MATCHES_PER_FILE)
+            if clock() > deadline:
+                found.limits.append("it ran out of time")
+                return False
+            numbers = list(islice(_matching_lines(pattern, masked.encode()), most + 1))
+            if numbers and not room:
+                found.limits.append(f"it stopped at {_MAX_MATCHES} matches")
+                return False
+            if numbers:
+                found.files.append(FileMatches(path, _near(masked, numbers), numbers[:most]))
+                room -= len(numbers[:most])
+            if len(numbers) > most:
+                found.limits.append(f"{path} has more matches")
+        return True
+
+    readable = {path: blob for path, blob in files.items() if blob.mode != SUBMODULE_MODE}
+    for batch in batches(readable):
+        if not by_size(max(it.size for it in batch.values()), partial(search_batch, batch)):
             break
-        most = min(room, _MAX_MATCHES_PER_FILE)
-        numbers = list(islice(_matching_lines(pattern, masked.encode()), most + 1))
-        if numbers and not room:
-            found.limits.append(f"it stopped at {_MAX_MATCHES} matches")
-            break
-        if numbers:
-            found.files.append(FileMatches(path, split_lines(masked), numbers[:most]))
-            room -= len(numbers[:most])
-        if len(numbers) > most:
-            found.limits.append(f"{path} has more matches")
     return found
 
 
@@ -91,19 +104,24 @@ def _compiled(text: str, *, is_regex: bool) -> Any:
     return pattern
 
 
-def _texts(source: Source, files: dict[str, Blob]) -> Iterator[tuple[str, str]]:
-    """Each text file, masked. They are read in batches, so that memory stays bounded."""
-    waiting = [it for it in reversed(files.items()) if it[1].mode != SUBMODULE_MODE]
-    while waiting:
-        batch, size = [], 0
-        while waiting and size < _BATCH_BYTES:
-            batch.append(waiting.pop())
-            size += batch[-1][1].size
-        contents = source.repository.contents(blob.id for _, blob in batch)
-        for path, blob in batch:
-            if not is_binary(content := contents[blob.id]):
-                text = content.decode("utf-8-sig", errors="replace")
-                yield path, source.masked(text).replace("\r\n", "\n")
+def _texts(
+    source: Source, files: dict[str, Blob], literal: bytes | None
+) -> Iterator[tuple[str, str]]:
+    """Each file's text, masked. It is empty if the file is binary, or lacks the literal."""
+    contents = source.repository.contents(blob.id for blob in files.values())
+    for path, blob in files.items():
+        content = contents[blob.id]
+        if is_binary(content) or (literal and literal not in content):
+            yield path, ""
+        else:
+            text = content.decode("utf-8-sig", errors="replace")
+            yield path, source.masked(text).replace("\r\n", "\n")
+
+
+def _near(text: str, numbers: Sequence[int]) -> dict[int, str]:
+    wanted = {n for it in numbers for n in range(it - MAX_CONTEXT, it + MAX_CONTEXT + 1)}
+    lines = enumerate(islice(each_line(text), max(wanted)), start=1)
+    return {number: line[:_KEPT_OF_A_LINE] for number, line in lines if number in wanted}
 
 
 def _matching_lines(pattern: Any, text: bytes) -> Iterator[int]:

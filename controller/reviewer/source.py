@@ -1,20 +1,32 @@
 """A repository's text as a model may see it, and where a quoted finding stands in that text."""
 
+import io
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from cachetools import LRUCache, cachedmethod
 
-from controller.domain.diff import FileDiff, split_lines
+from controller.domain.diff import FileDiff, numbered, paged
 from controller.domain.finding import Finding, FindingState, squeezed
 from controller.domain.secrets import mask
 from controller.git.repository import Repository, is_binary
 from controller.reviewer.abridge import abridged
 from controller.reviewer.change import Change
+from controller.reviewer.lines import StoredLines, lines_of
+from controller.reviewer.pools import LARGE_BYTES, by_size
 from controller.reviewer.retrieval.parser_process import outline_of
 
 _NEARBY = 10  # Lines by which a model's numbers may be off.
+_KEPT_BYTES = 8_000_000
+
+
+def _weight(lines: Sequence[str] | None) -> int:
+    """About the memory that they take. A few stored files fill the cache, to bound the disk too."""
+    if isinstance(lines, StoredLines):
+        return max(_KEPT_BYTES // 8, lines.bytes_stored // 8)
+    return 200 + sum(len(line) + 60 for line in lines or ())
 
 
 @dataclass
@@ -23,8 +35,8 @@ class Source:
 
     repository: Repository
     secrets: frozenset[str] = frozenset()
-    _files: LRUCache[object, list[str] | None] = field(
-        default_factory=lambda: LRUCache(1_000_000, lambda lines: len(lines or ()) + 1), init=False
+    _files: LRUCache[object, Sequence[str] | None] = field(
+        default_factory=lambda: LRUCache(_KEPT_BYTES, _weight), init=False
     )
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
 
@@ -32,39 +44,64 @@ class Source:
         return mask(text, self.secrets)
 
     @cachedmethod(lambda self: self._files, lock=lambda self: self._lock)
-    def lines(self, commit: str, path: str) -> list[str] | None:
+    def lines(self, commit: str, path: str) -> Sequence[str] | None:
         """None for what is absent, binary or too large."""
-        content = self.repository.read(commit, path)
-        if content is None or is_binary(content):
-            return None
-        return split_lines(self.masked(content.decode(errors="replace")))
+        return by_size(self.repository.size(commit, path), partial(self._lines, commit, path))
 
-    def shown(self, commit: str, path: str) -> list[str] | None:
+    def shown(self, commit: str, path: str) -> Sequence[str] | None:
         """The same lines as a diff shows them, where a notebook's are not JSON."""
-        lines = self.lines(commit, path)
-        if lines and (view := abridged(path, self.repository.read(commit, path) or b"")):
-            texts = (view.shown(number, it).text or "" for number, it in enumerate(lines, start=1))
-            return self.masked("\n".join(texts)).split("\n")
-        return lines
+        return by_size(self.repository.size(commit, path), partial(self._shown, commit, path))
+
+    def pages(self, files: Sequence[FileDiff], size: int, whole_up_to: int = 0) -> list[str]:
+        """A diff as a model reads it."""
+
+        def write() -> list[str]:
+            diff = self.masked(numbered(files))
+            return [diff] if len(diff) <= whole_up_to else paged(diff, size)
+
+        return by_size(sum(file.size for file in files), write)
 
     def as_stored(self, commit: str, path: str, quote: str) -> str:
         """The file's own text, for whole lines that were quoted as a diff shows them."""
         lines, shown = self.lines(commit, path) or [], self.shown(commit, path) or []
-        place = locate(shown, quote.strip("\n"), 1) if quote.strip() and shown != lines else None
+        differs = any(one != other for one, other in zip(shown, lines, strict=False))
+        place = locate(shown, quote.strip("\n"), 1) if quote.strip() and differs else None
         return "\n".join(lines[place[0] - 1 : place[-1]]) if place else quote
 
     def function_at(self, commit: str, path: str, line: int) -> str:
         """The name of the innermost one, or "" where there is none or no parser."""
-        definitions = outline_of(path, self.repository.read(commit, path) or b"").definitions
+        content = self.repository.read(commit, path, LARGE_BYTES) or b""
+        definitions = outline_of(path, content).definitions
         around = [it for it in definitions if it.kind == "function" and it.start <= line <= it.end]
         return max(around, key=lambda it: it.start).name if around else ""
+
+    def _lines(self, commit: str, path: str) -> Sequence[str] | None:
+        content = self.repository.read(commit, path)
+        if content is None or is_binary(content):
+            return None
+        return lines_of(self.masked(content.decode(errors="replace")))
+
+    def _shown(self, commit: str, path: str) -> Sequence[str] | None:
+        lines = self.lines(commit, path)
+        if lines and (view := abridged(path, self.repository.read(commit, path) or b"")):
+            text = io.BytesIO()
+            for number, line in enumerate(lines, start=1):
+                text.write(f"{view.shown(number, line).text or ''}\n".encode(errors="replace"))
+            return lines_of(self.masked(text.getvalue().decode()))
+        return lines
 
 
 def is_quoted(lines: Sequence[str], start_line: int, line: int, quote: str) -> bool:
     """Models are loose with white space, so that alone is forgiven."""
     wanted = squeezed(quote)
-    in_range = 1 <= start_line <= line <= len(lines)
-    return in_range and bool(wanted) and wanted in squeezed("\n".join(lines[start_line - 1 : line]))
+    if not (wanted and 1 <= start_line <= line <= len(lines)):
+        return False
+    text = ""  # Only as much is kept as could be the start of the quote.
+    for code in filter(None, (squeezed(lines[it]) for it in range(start_line - 1, line))):
+        text = f"{text[-len(wanted) :]} {code}"
+        if wanted in text:
+            return True
+    return False
 
 
 def unique_nearby(lines: Sequence[str], start_line: int, line: int, quote: str) -> range | None:
@@ -93,14 +130,11 @@ def deleted_part(file: FileDiff, lines: range) -> range | None:
     return range(numbers[0], numbers[-1] + 1) if numbers else None
 
 
-def _places(lines: Sequence[str], quote: str) -> list[range]:
+def _places(lines: Sequence[str], quote: str) -> Iterator[range]:
     wanted = [squeezed(line) for line in quote.split("\n")]
-    have = [squeezed(line) for line in lines]
-    return [
-        range(index + 1, index + 1 + len(wanted))
-        for index, line in enumerate(have)
-        if line == wanted[0] and have[index : index + len(wanted)] == wanted
-    ]
+    for index, line in enumerate(map(squeezed, lines)):
+        if line == wanted[0] and list(map(squeezed, lines[index : index + len(wanted)])) == wanted:
+            yield range(index + 1, index + 1 + len(wanted))
 
 
 def relocated(findings: Iterable[Finding], source: Source, change: Change) -> tuple[Finding, ...]:

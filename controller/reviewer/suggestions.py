@@ -17,6 +17,7 @@ from controller.domain.proof import Proof
 from controller.git.repository import Repository
 from controller.reviewer.analysis.analyse import Impact, analyse
 from controller.reviewer.analysis.workspace import ChangedSource
+from controller.reviewer.pools import LARGE_BYTES
 from controller.reviewer.retrieval import parser_process
 
 _FILE_MODES = ("100644", "100755")
@@ -68,6 +69,8 @@ class Patch:
 
     def _try(self, finding: Finding) -> str | None:
         path, blob = finding.path, self.repository.tree(self.head).get(finding.path)
+        if self.repository.size(self.head, path) > LARGE_BYTES:
+            return "its file is too large to check"
         content = self.repository.read(self.head, path)
         if blob is None or blob.mode not in _FILE_MODES or content is None:
             return "it is not in an ordinary file"

@@ -156,7 +156,7 @@ def test_an_old_git_is_named_by_the_first_failure(old_git):
     with local.empty_repository() as repository:
         commit = local.commit(repository, None, {"a.txt": local.store(repository, b"a")})
         with pytest.raises(InvalidConfiguration, match=r"git 2\.38 or later, and this is 2\.34"):
-            repository.search(commit, "a", 1)
+            repository.holding(commit, "a")
         with pytest.raises(GitFailed):
             git(repository.path, "cat-file", "-p", "absent")
 

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import structlog
 
-from . import ci_logs, policies, sandbox, scaling, serving
+from . import ci_logs, peak, policies, sandbox, scaling, serving
 
 MEASURES = [
     *(serving.acknowledgements, serving.latency, scaling.requests),
     *(serving.memory, scaling.growth, serving.start_up, policies.resolution, sandbox.sandbox),
     ci_logs.ci_logs,
+    peak.peak,
 ]
 
 structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("critical"))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from typing import NamedTuple
 
-from controller.domain.diff import split_lines
+from controller.domain.diff import parse_hunks, split_lines
 from controller.git.command import GitFailed, git
 from controller.git.repository import Match, Repository
 from tools.context_benchmark.cases import Case, Need
@@ -83,7 +83,7 @@ def _changed_functions(edit: _Edit) -> Iterator[tuple[str, str]]:
 
 def _rewritten_calls(repository: Repository, edit: _Edit, name: str) -> Iterator[Match]:
     if any(calls(edit.path, line, name) for line in edit.old):
-        for hunk in repository.hunks(*edit.blobs):
+        for hunk in parse_hunks(repository.patch(*edit.blobs).decode(errors="replace")):
             for line in hunk.lines:
                 if line.sign == "-" and calls(edit.path, line.text, name):
                     yield Match(edit.path, line.old)

@@ -1,17 +1,20 @@
 """Runs every analyser that has a file to read, keeps what the change caused, and ranks it."""
 
+import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from controller.domain.finding import Severity, squeezed
 from controller.domain.secrets import mask
-from controller.domain.text import shorten, visible
+from controller.domain.text import counted, shorten, visible
+from controller.reviewer import pools
 from controller.reviewer.analysis import pylint, ruff, secret_scan, zizmor
 from controller.reviewer.analysis.analyser import (
     SYNTAX_ERROR,
@@ -21,11 +24,23 @@ from controller.reviewer.analysis.analyser import (
     Report,
     is_fixture,
 )
-from controller.reviewer.analysis.workspace import AnalyserFailed, ChangedSource, Workspace
+from controller.reviewer.analysis.workspace import (
+    AnalyserFailed,
+    ChangedSource,
+    UnreadSource,
+    Workspace,
+)
 
 ANALYSERS = (ruff.ANALYSER, pylint.ANALYSER, secret_scan.ANALYSER, zizmor.ANALYSER)
 MAX_DIAGNOSTICS = 50
-SECONDS_EACH = 60
+SECONDS_EACH = 60  # For one batch of files, from when its program starts.
+SECONDS_IN_ALL = 600  # For all of one analyser's batches, less the time that they wait.
+WAIT_SECONDS = 900  # In all, too.
+_BATCH_FILES = 200
+_KEPT_DIAGNOSTICS = 2_000  # Of each analyser. More than are shown, since analysers may agree.
+
+_Source = ChangedSource | UnreadSource
+_Fault = tuple[str, int, str]  # A path, a line and a rule.
 
 
 @dataclass(frozen=True)
@@ -66,34 +81,112 @@ class Analysis:
         )
 
 
+@dataclass
+class _Tally:
+    """What is kept of one analyser's batches. It holds no file."""
+
+    diagnostics: list[tuple[_Fault, Diagnostic]] = field(default_factory=list)
+    omitted: int = 0
+    problems: list[Problem] = field(default_factory=list)
+    secrets: set[str] = field(default_factory=set)
+    finished_any: bool = False
+    seconds: float = 0
+
+    @property
+    def has_failed(self) -> bool:
+        return any(it.impact is Impact.FAILED for it in self.problems)
+
+    def add(self, analyser: str, report: Report) -> None:
+        found = _triage(
+            (
+                (seen.blob.source.path, seen.line, seen.fault or seen.rule),
+                _diagnostic(analyser, seen),
+            )
+            for seen in _caused(report.observations)
+        )
+        ranked = _triage([*self.diagnostics, *found])
+        self.diagnostics = ranked[:_KEPT_DIAGNOSTICS]
+        self.omitted += len(ranked) - len(self.diagnostics)
+        said = {it for it in self.problems if it.impact is Impact.DEGRADED}
+        self.problems += (it for it in _problems(analyser, report) if it not in said)
+        self.secrets |= report.secrets
+        self.finished_any |= report.finished
+
+
 def analyse(
-    files: Sequence[ChangedSource],
+    files: Sequence[_Source],
     read_base: ReadBase,
     *,
     analysers: Sequence[Analyser] = ANALYSERS,
     seconds: float = SECONDS_EACH,
 ) -> Analysis:
-    """Blocks until all have ended. What `read_base` raises is left to the caller."""
-    with ThreadPoolExecutor() as pool:
+    """Blocks until all have ended. What `read_base` raises is left to the caller.
+
+    Raises `Transient` if other reviews keep the shared pool busy for too long.
+    """
+    with ThreadPoolExecutor() as waiters:
         running = {
-            analyser.name: pool.submit(_run, analyser, its_files, read_base, seconds)
+            analyser.name: waiters.submit(_in_batches, analyser, its_files, read_base, seconds)
             for analyser in analysers
             if (its_files := [file for file in files if analyser.reads(file.path)])
         }
-    reports = {name: future.result() for name, future in running.items()}
-    secrets = frozenset(secret for report in reports.values() for secret in report.secrets)
-    diagnostics = _triage({name: report.observations for name, report in reports.items()})
+    tallies = {name: future.result() for name, future in running.items()}
+    secrets = frozenset(secret for it in tallies.values() for secret in it.secrets)
+    diagnostics = _triage(found for it in tallies.values() for found in it.diagnostics)
     return Analysis(
         diagnostics=tuple(
             # Masked first: half of a secret would no longer be recognised.
             replace(diagnostic, message=shorten(visible(mask(diagnostic.message, secrets)), 300))
-            for diagnostic in diagnostics[:MAX_DIAGNOSTICS]
+            for _, diagnostic in diagnostics[:MAX_DIAGNOSTICS]
         ),
-        omitted=len(diagnostics[MAX_DIAGNOSTICS:]),
-        ran=tuple(name for name, report in reports.items() if report.finished),
-        problems=tuple(it for name, report in reports.items() for it in _problems(name, report)),
+        omitted=len(diagnostics[MAX_DIAGNOSTICS:]) + sum(it.omitted for it in tallies.values()),
+        ran=tuple(name for name, it in tallies.items() if it.finished_any and not it.has_failed),
+        problems=tuple(problem for it in tallies.values() for problem in it.problems),
         secrets=secrets,
     )
+
+
+def _in_batches(
+    analyser: Analyser, files: Sequence[_Source], read_base: ReadBase, seconds: float
+) -> _Tally:
+    """Each batch joins the back of the queue, so a large change does not hold up a small one."""
+    name, tally, began = analyser.name, _Tally(), time.monotonic()
+
+    def run(batch: Sequence[_Source]) -> None:
+        started = time.monotonic()
+        tally.add(name, _run(analyser, [it.read() for it in batch], read_base, seconds))
+        tally.seconds += time.monotonic() - started
+
+    readable = [it for it in files if it.size <= analyser.largest_file]
+    if too_large := len(files) - len(readable):
+        size = f"{analyser.largest_file // 1_000:,} KB"
+        message = f"{name} did not read {counted(too_large, 'file')} of over {size}."
+        tally.problems.append(Problem(name, Impact.SKIPPED, message))
+    for batch in _batches(readable, analyser.batch_bytes):
+        if tally.seconds > SECONDS_IN_ALL:
+            message = f"{name} did not finish in {SECONDS_IN_ALL} s."
+            tally.problems.append(Problem(name, Impact.FAILED, message))
+        elif len(tally.secrets) > secret_scan.MAX_SECRETS:
+            message = f"{name} stopped at {secret_scan.MAX_SECRETS:,} credentials."
+            tally.problems.append(Problem(name, Impact.FAILED, message))
+        else:
+            waited = time.monotonic() - began - tally.seconds
+            pools.ANALYSERS.run(partial(run, batch), WAIT_SECONDS - waited)
+        if tally.has_failed:
+            break
+    return tally
+
+
+def _batches(files: Sequence[_Source], most_bytes: int) -> Iterator[list[_Source]]:
+    batch, size = list[_Source](), 0
+    for file in files:
+        if batch and (size + file.size > most_bytes or len(batch) == _BATCH_FILES):
+            yield batch
+            batch, size = [], 0
+        batch.append(file)
+        size += file.size
+    if batch:
+        yield batch
 
 
 def _run(
@@ -117,15 +210,12 @@ def _problems(analyser: str, report: Report) -> Iterator[Problem]:
     yield from (Problem(analyser, Impact.SKIPPED, message) for message in report.skips)
 
 
-def _triage(by_analyser: Mapping[str, Sequence[Observation]]) -> list[Diagnostic]:
+def _triage(found: Iterable[tuple[_Fault, Diagnostic]]) -> list[tuple[_Fault, Diagnostic]]:
     """Likely defects first, and one diagnostic for each fault on a line."""
-    faults: dict[tuple[str, int, str], Diagnostic] = {}
-    for analyser, observations in by_analyser.items():
-        for seen in _caused(observations):
-            new = _diagnostic(analyser, seen)
-            key = new.path, new.line, seen.fault or seen.rule
-            faults[key] = _merged(faults[key], new) if key in faults else new
-    return sorted(faults.values(), key=_priority)
+    faults: dict[_Fault, Diagnostic] = {}
+    for key, new in found:
+        faults[key] = _merged(faults[key], new) if key in faults else new
+    return sorted(faults.items(), key=lambda it: _priority(it[1]))
 
 
 def _caused(observations: Sequence[Observation]) -> Iterator[Observation]:

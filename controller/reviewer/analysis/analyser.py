@@ -68,6 +68,9 @@ class Analyser:
     name: str
     reads: Callable[[str], bool]
     run: Callable[[Sequence[ChangedSource], Workspace, ReadBase], Report]
+    # A linter takes a hundred times a file's size in memory.
+    largest_file: int = 500_000
+    batch_bytes: int = 500_000
 
 
 def is_fixture(path: str) -> bool:

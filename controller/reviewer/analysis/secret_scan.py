@@ -7,10 +7,11 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import PurePosixPath
 
 from controller.domain.secrets import well_known_credentials
+from controller.git.repository import MAX_BLOB_BYTES
 from controller.reviewer.analysis.analyser import (
     LEAKED,
     PUBLIC_KEY,
@@ -32,6 +33,7 @@ from controller.reviewer.analysis.workspace import (
 )
 
 _NAME = "detect-secrets"
+MAX_SECRETS = 10_000
 _GUESSES = ("Secret Keyword", "Basic Auth Credentials")
 _PRIVATE_KEY = "private key"
 _PUBLIC = "public key"
@@ -70,8 +72,10 @@ class _Match:
 def _run(files: Sequence[ChangedSource], workspace: Workspace, _: ReadBase) -> Report:
     blobs = [blob for file in files for blob in workspace.add_both_sides(file, _name(file.path))]
     # These need no subprocess, so they are found even if it fails.
-    matches = [match for blob in blobs for match in _well_known(blob)]
+    matches = list(islice((it for blob in blobs for it in _well_known(blob)), MAX_SECRETS + 1))
     warnings = []
+    if len(matches) > MAX_SECRETS:
+        warnings.append(f"{_NAME} stopped at {MAX_SECRETS:,} credentials.")
     try:
         matches += _detected(blobs, workspace)
     except AnalyserFailed as failure:
@@ -101,7 +105,7 @@ def _well_known(blob: Blob) -> Iterator[_Match]:
 
 def _detected(blobs: Sequence[Blob], workspace: Workspace) -> Iterator[_Match]:
     process = workspace.run_script("run_detect_secrets.py", _NAME, [blob.name for blob in blobs])
-    for name, line, kind, value in json.loads(output_of(process)):
+    for name, line, kind, value in map(json.loads, output_of(process).splitlines()):
         blob = workspace.blob(name)
         yield _Match(blob, blob.git_line(line), kind, value)
 
@@ -203,4 +207,4 @@ def _kind(character: str) -> tuple[bool, bool]:
     return character.isalpha(), character.isdigit()
 
 
-ANALYSER = Analyser(_NAME, lambda _: True, _run)
+ANALYSER = Analyser(_NAME, lambda _: True, _run, MAX_BLOB_BYTES, batch_bytes=4_000_000)

@@ -4,21 +4,29 @@ Every file is stored under a name of our own. No path from a PR reaches the disk
 line, so none can leave the folder, shadow a module, or be taken for settings or for an option.
 """
 
+import os
 import re
 import subprocess
 import sys
-from collections.abc import Sequence
+import tempfile
+from array import array
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
 
-_LINE_END = re.compile(r"\r\n|\r|\n")
+from controller import processes
+from controller.reviewer.lines import lines_of
+
+MAX_OUTPUT_BYTES = 16_000_000
+_LONE_CR = re.compile(r"\r(?!\n)")
 # With one of these, a PR would switch off its own analysis.
 _SILENCER = re.compile(
     r"""\#\s*(?: (?:ruff|flake8)\s*:\s*noqa(?!\s*:)
                | pylint\s*:\s*(?:skip-file|disable-all|disable\s*=\s*all\b)
-               | zizmor:\s*ignore )""",
+               | zizmor:\s*ignore )""".replace(r"\s", r"[^\S\n]"),
     re.VERBOSE | re.IGNORECASE,
 )
 
@@ -34,6 +42,22 @@ class ChangedSource:
     after: bytes
     changed_lines: frozenset[int]  # The lines of `after` that the change adds. Only LF ends a line.
 
+    @property
+    def size(self) -> int:
+        return max(len(self.before or b""), len(self.after))
+
+    def read(self) -> "ChangedSource":
+        return self
+
+
+@dataclass(frozen=True)
+class UnreadSource:
+    """A file that stays in git until an analyser is ready for it."""
+
+    path: str
+    size: int  # Of its larger side.
+    read: Callable[[], ChangedSource]
+
 
 @dataclass(frozen=True, eq=False)
 class Blob:
@@ -43,19 +67,22 @@ class Blob:
     text: str
 
     @cached_property
-    def lines(self) -> list[str]:
-        return self.text.split("\n")
+    def lines(self) -> Sequence[str]:
+        return lines_of(f"{self.text}\n")
 
     def git_line(self, reported: int) -> int:
         """Python and YAML end a line at a lone CR too, and may blame the line after the last."""
         last = len(self.lines) - self.text.endswith("\n")
-        return min(self._git_lines[max(0, min(reported, len(self._git_lines)) - 1)], last)
+        return min(max(1, reported - bisect_left(self._ended_by_cr, reported)), last)
 
     @cached_property
-    def _git_lines(self) -> list[int]:
-        numbers = [1]
-        for end in _LINE_END.findall(self.text):
-            numbers.append(numbers[-1] + (end != "\r"))
+    def _ended_by_cr(self) -> Sequence[int]:
+        """The numbers of those lines, as the analysers count them."""
+        numbers, number, counted = array("I"), 0, 0
+        for found in _LONE_CR.finditer(self.text):
+            number += self.text.count("\n", counted, found.start()) + 1
+            counted = found.start()
+            numbers.append(number)
         return numbers
 
 
@@ -69,7 +96,7 @@ class Workspace:
         """Store one side of a file, in a folder of its own. `filename` must be ours."""
         text = decoded(source.before or b"") if before else _without_new_silencers(source)
         blob = Blob(source, before, f"blob-{len(self._blobs)}/{filename}", text)
-        self.write(blob.name, _LINE_END.sub("\n", text))
+        self.write(blob.name, text.replace("\r\n", "\n").replace("\r", "\n"))
         self._blobs[blob.name] = blob
         return blob
 
@@ -105,22 +132,30 @@ class Workspace:
     def _run(
         self, command: Sequence[str], environment: dict[str, str]
     ) -> subprocess.CompletedProcess[str]:
-        try:
-            return subprocess.run(
-                command,
-                cwd=self._folder,
-                env={"HOME": str(self._folder), "TMPDIR": str(self._folder), **environment},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=self._seconds,
-                check=False,
-            )
-        except subprocess.TimeoutExpired:
-            raise AnalyserFailed(f"did not finish in {self._seconds:g} s") from None
-        except OSError as error:
-            raise AnalyserFailed(f"could not be started ({error.strerror})") from None
+        env = {"HOME": str(self._folder), "TMPDIR": str(self._folder), **environment}
+        with tempfile.TemporaryFile() as output:
+
+            def check_size(*_: object) -> None:
+                if os.fstat(output.fileno()).st_size > MAX_OUTPUT_BYTES:
+                    raise AnalyserFailed("reported more than can be read")
+
+            try:
+                done = processes.run(
+                    command,
+                    seconds=self._seconds,
+                    env=env,
+                    cwd=self._folder,
+                    to=output,
+                    watch=check_size,
+                )
+            except processes.TimedOut:
+                raise AnalyserFailed(f"did not finish in {self._seconds:g} s") from None
+            except OSError as error:
+                raise AnalyserFailed(f"could not be started ({error.strerror})") from None
+            check_size()
+            output.seek(0)
+            said = (it.decode(errors="replace") for it in (output.read(), done.stderr))
+            return subprocess.CompletedProcess(command, done.returncode, *said)
 
 
 def output_of(process: subprocess.CompletedProcess[str]) -> str:
@@ -138,10 +173,14 @@ def decoded(content: bytes) -> str:
 
 
 def _without_new_silencers(source: ChangedSource) -> str:
-    return "\n".join(
-        _SILENCER.sub("#", line) if number in source.changed_lines else line
-        for number, line in enumerate(decoded(source.after).split("\n"), start=1)
-    )
+    text, number, counted = decoded(source.after), 1, 0
+
+    def if_old(found: re.Match[str]) -> str:
+        nonlocal number, counted
+        number, counted = number + text.count("\n", counted, found.start()), found.start()
+        return "#" if number in source.changed_lines else found[0]
+
+    return _SILENCER.sub(if_old, text)
 
 
 def _installed(name: str) -> metadata.Distribution:

@@ -5,8 +5,11 @@ Both are kept by blob, so a push pays only for the files that it changed.
 
 import posixpath
 import time
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from cachetools import LRUCache
 
 from controller.domain.diff import split_lines
 from controller.git.repository import Blob, Repository, is_binary
@@ -19,6 +22,7 @@ Exclusions = Callable[[set[str]], Callable[[str], str | None]]
 MAX_FILE_BYTES = 500_000
 _MINIFIED_LINE_BYTES = 500  # On average.
 _BATCH_BYTES = 1_000_000
+_KEPT_NAMES = 60_000  # Definitions and references, of about 300 bytes each.
 
 
 class Corpus:
@@ -36,7 +40,8 @@ class Corpus:
         self.files = {path: blob for path, blob in files.items() if not why_excluded(path)}
         self.skipped: set[str] = set()  # For want of time.
         self._paths: dict[int, list[str]] = defaultdict(list)
-        self._outlines: dict[str, Outline] = {}
+        self._parsed: set[str] = set()
+        self._outlines: LRUCache[str, Outline] = LRUCache(_KEPT_NAMES, _weight)
         self._holding: dict[str, frozenset[str]] = {}
 
     @property
@@ -72,25 +77,35 @@ class Corpus:
         return self._holding[word]
 
     def outline(self, path: str) -> Outline:
-        return self._outlines.get(path) or self.outlines([path])[path]
-
-    def outlines(self, paths: Sequence[str]) -> dict[str, Outline]:
         """Empty for a file that is absent, left out or in a language with no parser."""
-        unparsed = []
+        if path not in self._outlines:
+            self.parse([path])
+            kept = self._index.outline(self._key(path)) if path in self._parsed else None
+            self._outlines[path] = kept or Outline()
+        return self._outlines[path]
+
+    def outlines(self, paths: Sequence[str]) -> Iterator[tuple[str, Outline]]:
+        self.parse(paths)
+        return ((path, self.outline(path)) for path in dict.fromkeys(paths))
+
+    def parse(self, paths: Sequence[str]) -> None:
+        """Puts their outlines in the index, with few calls of git."""
+        new = [
+            it for it in paths if it not in self._parsed and it in self.files and language_of(it)
+        ]
+        self._parsed.update(new)
+        for batch in self._batches(
+            [it for it in new if not self._index.has_outline(self._key(it))]
+        ):
+            self._index.add_outlines(self._parse_batch(batch))
+
+    def _parse_batch(self, paths: list[str]) -> Iterator[tuple[str, Outline]]:
+        texts = self.texts(() if self.is_late else paths)
         for path in paths:
-            if path not in self._outlines and path in self.files and language_of(path):
-                kept = self._index.outline(self._key(path))
-                self._outlines[path] = kept or Outline()
-                unparsed += [] if kept else [path]
-        for batch in self._batches(unparsed):
-            texts = self.texts(() if self.is_late else batch)
-            parsed = {
-                it: outline_of(it, text.encode()) for it, text in texts.items() if not self.is_late
-            }
-            self._index.add_outlines({self._key(path): it for path, it in parsed.items()})
-            self._outlines |= parsed
-            self.skipped.update(set(batch) - set(parsed))
-        return {path: self._outlines.get(path) or Outline() for path in paths}
+            if self.is_late:
+                self.skipped.add(path)
+            else:
+                yield self._key(path), outline_of(path, texts[path].encode())
 
     def texts(self, paths: Iterable[str]) -> dict[str, str]:
         """Empty for a binary or minified file."""
@@ -104,6 +119,13 @@ class Corpus:
 
     def lines(self, paths: Iterable[str]) -> dict[str, list[str]]:
         return {path: split_lines(text) for path, text in self.texts(paths).items()}
+
+    def line_lengths(self, paths: Iterable[str]) -> dict[str, Sequence[int]]:
+        return {
+            path: array("I", map(len, split_lines(text)))
+            for batch in self._batches([it for it in paths if it in self.files])
+            for path, text in self.texts(batch).items()
+        }
 
     def _key(self, path: str) -> str:
         """The same bytes have another outline under another suffix."""
@@ -120,6 +142,10 @@ class Corpus:
                 batch, size = [], 0
         if batch:
             yield batch
+
+
+def _weight(outline: Outline) -> int:
+    return min(1 + len(outline.definitions) + len(outline.references), _KEPT_NAMES)
 
 
 def _is_readable(blob: Blob) -> bool:

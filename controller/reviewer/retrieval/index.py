@@ -55,10 +55,15 @@ class Index:
         rows = self._database.execute("SELECT rowid FROM words(?)", (f'"{word}"',))
         return [blob for (blob,) in rows]
 
-    def add_outlines(self, by_key: Mapping[str, Outline]) -> None:
-        rows = [(key, outline.packed()) for key, outline in by_key.items()]
+    def add_outlines(self, by_key: Iterable[tuple[str, Outline]]) -> None:
+        rows = [(key, outline.packed()) for key, outline in by_key]
         with self._database:
             self._database.executemany("INSERT OR IGNORE INTO outlines VALUES (?, ?)", rows)
+
+    def has_outline(self, key: str) -> bool:
+        return bool(
+            self._database.execute("SELECT 1 FROM outlines WHERE key = ?", (key,)).fetchone()
+        )
 
     def outline(self, key: str) -> Outline | None:
         row = self._database.execute("SELECT packed FROM outlines WHERE key = ?", (key,)).fetchone()

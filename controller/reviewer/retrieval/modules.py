@@ -9,7 +9,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from controller.reviewer.retrieval.outline import family_of
@@ -36,7 +36,7 @@ class Modules:
         for path in paths:
             self._folders[posixpath.dirname(path)].append(path)
         self._find = cache(self._find_anew)
-        self._json = cache(lambda path: _parse_json(read([path]).get(path, "")))
+        self._json = lru_cache(32)(lambda path: _parse_json(read([path]).get(path, "")))
 
     def find(self, importer: str, module: str) -> Files:
         return self._find(family_of(importer), posixpath.dirname(importer), module)
@@ -103,8 +103,9 @@ class Modules:
 
     @cached_property
     def _go_modules(self) -> dict[str, str]:
-        texts = self._read(self._named("go.mod"))
-        found = ((_GO_MODULE.search(text), path) for path, text in texts.items())
+        paths = self._named("go.mod")
+        batches = (self._read(paths[start : start + 20]) for start in range(0, len(paths), 20))
+        found = ((_GO_MODULE.search(text), path) for it in batches for path, text in it.items())
         return {match[1]: posixpath.dirname(path) for match, path in found if match}
 
     def _java(self, folder: str, module: str) -> Files:

@@ -1,4 +1,4 @@
-"""Runs the parsers in child processes, which are kept for the next file.
+"""Runs the parsers in a child process, which all reviews share and keep for the next file.
 
 A parser is C code that reads what anyone may push. Sixty kilobytes of `a<` keep the Java grammar
 busy for twenty seconds and take over 4 GB, and its own time limit does not stop it.
@@ -14,6 +14,7 @@ from contextlib import suppress
 from typing import IO, cast
 
 from controller.processes import Process
+from controller.reviewer import pools
 from controller.reviewer.retrieval.outline import Outline, language_of
 
 _CPU_SECONDS = 3
@@ -67,6 +68,10 @@ def have_same_shape(path: str, one: bytes, other: bytes) -> bool:
 
 
 def _ask(job: bytes, path: str, content: bytes) -> bytes | None:
+    return pools.PARSER.run(lambda: _ask_child(job, path, content))
+
+
+def _ask_child(job: bytes, path: str, content: bytes) -> bytes | None:
     child = _idle_child() or _Child()
     if answer := child.ask(job, path[path.rindex(".") :], content):
         _idle.append(child)

@@ -32,9 +32,9 @@ class Page:
     """Chosen lines, and what they cost once printed. Lines that touch share one heading."""
 
     def __init__(
-        self, lines: Mapping[str, Sequence[str]], shown: Mapping[str, set[int]], tokens: int
+        self, lengths: Mapping[str, Sequence[int]], shown: Mapping[str, set[int]], tokens: int
     ) -> None:
-        self._lines = lines
+        self._lengths = lengths  # Of each file's lines.
         self._shown = shown
         self.room = tokens * CHARACTERS_PER_TOKEN
         # For each line, when it was chosen and why.
@@ -43,9 +43,9 @@ class Page:
 
     def add(self, path: str, span: Iterable[int], reason: str, keeping: float = 0) -> None:
         """All of the span or none of it, and only if `keeping` characters would be left."""
-        lines, chosen, shown = self._lines[path], self._chosen[path], self._shown.get(path, ())
-        new = [n for n in span if 1 <= n <= len(lines) and n not in chosen and n not in shown]
-        cost = sum(len(lines[n - 1]) + _ROW for n in new)
+        lengths, chosen, shown = self._lengths[path], self._chosen[path], self._shown.get(path, ())
+        new = [n for n in span if 1 <= n <= len(lengths) and n not in chosen and n not in shown]
+        cost = sum(lengths[n - 1] + _ROW for n in new)
         if not new or cost > self.room - keeping:
             return
         self._count += 1

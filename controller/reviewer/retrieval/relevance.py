@@ -36,7 +36,7 @@ _MAX_GUESSES = 20  # More mean a common name. But if its signature changed, any 
 
 def definitions_used(resolver: Resolver, scope: Sequence[FileDiff]) -> Iterator[Hit]:
     """What the added lines refer to."""
-    resolver.corpus.outlines([file.path for file in scope])  # In one read.
+    resolver.corpus.parse([file.path for file in scope])  # In one read.
     scores: dict[usage.Target, float] = {}
     for file in scope:
         for targets, score in _used(resolver, file):
@@ -84,7 +84,7 @@ def _definition(path: str, it: Definition, reason: str, score: float) -> Hit:
 
 def dependants(before: Resolver, after: Corpus, scope: Sequence[FileDiff]) -> Iterator[Hit]:
     """Who used what the change alters. They are sought before it, when a deleted name resolved."""
-    before.corpus.outlines([file.old_path for file in scope])  # In one read.
+    before.corpus.parse([file.old_path for file in scope])  # In one read.
     changed = [
         (Symbol(file.old_path, it), weight)
         for file in scope
@@ -191,8 +191,12 @@ def surroundings(corpus: Corpus, scope: Sequence[FileDiff]) -> Iterator[Hit]:
 def mentions(corpus: Corpus, scope: Sequence[FileDiff]) -> Iterator[Hit]:
     """For files with no parser, such as settings: the few other places that hold a changed key."""
     unparsed = [it for it in scope if not language_of(it.path) and not is_prose(it.path)]
-    words = dict.fromkeys(WORD.findall("\n".join(file.edits for file in unparsed)))
-    keys = islice(filter(_KEY.search, words), _MAX_WORDS)
+    keys: dict[str, None] = {}
+    for word in (found[0] for file in unparsed for found in WORD.finditer(file.edits)):
+        if _KEY.search(word):
+            keys[word] = None
+            if len(keys) == _MAX_WORDS:
+                break
     rare = (key for key in keys if 0 < len(corpus.holding(key)) <= _FILES_PER_KEY)
     for key in islice(rare, _MAX_KEYS):
         paths = sorted(it for it in corpus.holding(key) if not is_prose(it))

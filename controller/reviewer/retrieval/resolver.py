@@ -180,7 +180,7 @@ class Resolver:
         paths = [it for it in paths if posixpath.basename(it) == f"{name}.java"][:1] or paths
         return [
             Symbol(path, it)
-            for path, outline in self.corpus.outlines(paths).items()
+            for path, outline in self.corpus.outlines(paths)
             for it in outline.named(name)
             if it.level == "top" and it.kind != "import"
         ]
@@ -234,7 +234,7 @@ class Resolver:
             paths = [it for it in self.modules.beside(path) if it in holding]
         return [
             Symbol(where, it)
-            for where, outline in self.corpus.outlines(paths).items()
+            for where, outline in self.corpus.outlines(paths)
             for it in outline.named(name)
             if it.owner == owner.name
             if family_of(path) == "go" or (owner.start <= it.line <= owner.end and name != it.owner)

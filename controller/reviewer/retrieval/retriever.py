@@ -101,9 +101,9 @@ def _context(
         *relevance.surroundings(after, focus),
         *relevance.mentions(after, focus),
     ]
-    lines = after.lines({hit.path for hit in hits})
+    lengths = after.line_lengths({hit.path for hit in hits})
     shown = {it.path: {line for hunk in it.hunks for line in hunk.span} for it in scope}
-    pieces = pack((it for it in hits if it.path in lines), Page(lines, shown, tokens))
+    pieces = pack((it for it in hits if it.path in lengths), Page(lengths, shown, tokens))
 
     notes = []
     if skipped := before.skipped | after.skipped:

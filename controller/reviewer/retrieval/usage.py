@@ -59,7 +59,7 @@ def targets(resolver: Resolver, path: str, reference: Reference) -> list[Target]
         paths = [it for it in paths if it in imported]
     namesakes = [
         Symbol(where, it)
-        for where, outline in corpus.outlines(paths[:_FILES_PER_GUESS]).items()
+        for where, outline in corpus.outlines(paths[:_FILES_PER_GUESS])
         if where == path or not is_test(where)
         for it in outline.named(name)
         if it.kind != "import" and it.level != "local"
@@ -78,7 +78,7 @@ def users(resolver: Resolver, symbol: Symbol, files: int = MAX_FILES) -> Users:
     for name in names:
         paths = _may_use(resolver, symbol, name)
         is_partial |= len(paths) > files
-        for path, outline in corpus.outlines(paths[:files]).items():
+        for path, outline in corpus.outlines(paths[:files]):
             aliases = [
                 it.name
                 for it in outline.imports

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from controller.domain.diff import numbered, paged
+from controller.domain.diff import FileDiff
 from controller.domain.finding import Finding, still_open
 from controller.domain.model_name import ModelName
 from controller.domain.pull_request import Comment
@@ -117,7 +117,7 @@ class Agent:
         proof = proof_wording.holding(finding) if finding else None
         others = [it for it in still_open(self._findings) if it is not finding][:_MAX_FINDINGS]
         earlier = question.thread[-_MAX_COMMENTS:]
-        pages = paged(masked(self._diff(finding)), _MAX_DIFF)
+        pages = self._source.pages(self._files(finding), _MAX_DIFF)
         prompt = render(
             __package__,
             "question.md",
@@ -140,10 +140,10 @@ class Agent:
         )
         return masked(prompt)
 
-    def _diff(self, finding: Finding | None) -> str:
+    def _files(self, finding: Finding | None) -> list[FileDiff]:
         """The file that the thread is about comes first, since the rest may not fit."""
         path = finding.path if finding else self._question.asked.path
-        return numbered(sorted(self._inputs.change.files, key=lambda file: file.path != path))
+        return sorted(self._inputs.change.files, key=lambda file: file.path != path)
 
     def _cite(self, asked: Cite) -> str:
         change, path = self._inputs.change, asked.path.strip().removeprefix("./")

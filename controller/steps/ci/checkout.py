@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from controller.domain.diff import numbered, paged
 from controller.domain.lazy import lazy_property
 from controller.domain.pull_request import Discussion
 from controller.git.cache import SourceCache
@@ -49,8 +48,7 @@ class Checkout(ExitStack):
     @lazy_property
     def diff(self) -> str:
         """Its start, masked, as a model reads it."""
-        pages = paged(self.source.masked(numbered(self.inputs.change.files)), _MAX_DIFF)
-        return pages[0] if pages else ""
+        return self.source.pages(self.inputs.change.files, _MAX_DIFF)[0]
 
     @lazy_property
     def archive(self) -> Path:

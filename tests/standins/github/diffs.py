@@ -21,7 +21,7 @@ class FileChange:
     patch: str  # Hunks only. Empty for a binary file or a pure rename.
 
     def count(self, sign):
-        return sum(line.startswith(sign) for line in self.patch.split("\n"))
+        return self.patch.count(f"\n{sign}")  # The first line is a hunk's header.
 
 
 def _by_commits(function):

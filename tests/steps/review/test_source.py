@@ -1,7 +1,7 @@
 import pytest
 
 from controller import processes
-from controller.reviewer import change
+from controller.reviewer import diff_builder
 from tests.harness.scripts import BASE, FAULTY, finding, reporting
 from tests.reviewer.analysis.test_workflows import INJECTED
 from tests.standins.github import Submodule, Symlink
@@ -139,7 +139,7 @@ def test_past_the_file_limit_code_comes_first_and_the_rest_is_reported(warden, o
 
 
 def test_patches_past_the_size_limits_are_reported(warden, open_pull, models, monkeypatch):
-    monkeypatch.setattr(change, "MAX_TOTAL_BYTES", 100)
+    monkeypatch.setattr(diff_builder, "MAX_TOTAL_BYTES", 100)
     models.script = reporting()
     pr = open_pull({"a.js": "x" * 60, "b.js": "y" * 60, "huge.js": "z" * 2_000_001})
     warden.settle()

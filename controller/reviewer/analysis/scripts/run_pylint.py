@@ -5,12 +5,16 @@ installed beside pullwarden.
 """
 
 import importlib
+import resource
 import sys
 import sysconfig
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from pylint.lint import PyLinter, Run
+
+_MEMORY_BYTES = 384 * 2**20
 
 
 class _Linter(PyLinter):
@@ -31,4 +35,6 @@ class _Run(Run):
 
 
 if __name__ == "__main__":
+    with suppress(ValueError, OSError):  # A lower limit is in force, or this is macOS.
+        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
     _Run(sys.argv[1:])
