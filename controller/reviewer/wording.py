@@ -108,7 +108,9 @@ def coverage(review: Review, excluded_count: int = 0, uncovered_count: int = 0) 
     covered = review.coverage
     files = counted(covered.files, "file")
     since = f" changed since {review.since.head[:7]}" if review.since else ""
-    if not covered.files:
+    if not covered.files and covered.uncovered:
+        opening = f"No file{since} could be reviewed."
+    elif not covered.files:
         opening = f"No file{since} needs a review."
     elif review.spend.models:
         is_sure = covered.verified and not covered.gaps

@@ -58,11 +58,12 @@ def most_lines():
 
 
 # Each has its two sides, and the words that every check must hold, or None for a whole review.
+# The model reads four pages at most, so it leaves the last two diffs incomplete.
 INPUTS = {
     "a new 19 MB file of short lines": (short_lines, "its patch is over 2 MB"),
     "one line in each of 100 files of 2 MB": (lambda: large_files(100), None),
     "one line in each of 250 files of 2 MB": (lambda: large_files(250), None),
-    "300 Python files": (python_files, None),
+    "300 Python files": (python_files, "Static analysis: ruff, pylint, detect-secrets."),
     "149,000 new lines, 7.6 MB": (most_lines, "unread"),
 }
 

@@ -148,6 +148,14 @@ def test_patches_past_the_size_limits_are_reported(warden, open_pull, models, mo
     assert pr.check(CHECK).title == "Not reviewed in full"
 
 
+def test_a_change_that_is_all_past_the_limits_is_not_said_to_need_no_review(warden, open_pull):
+    pr = open_pull({"data.txt": "1\n" * 150_001})
+    warden.settle()
+    assert pr.check(CHECK).title == "Not reviewed in full"
+    assert "No file could be reviewed." in pr.check(CHECK).summary
+    assert "`data.txt`: past the limit of 150,000 lines in all" in pr.check(CHECK).summary
+
+
 def test_the_merge_base_is_found_behind_a_long_history(warden, repo, pr, models):
     for number in range(40):
         repo.commit({"log.txt": f"{number}\n"})
