@@ -29,7 +29,7 @@ class Checkpoint:
         self.stopped_by: Stopped | None = None
         self._ctx = ctx
         self._is_superseded_by = is_superseded_by
-        self._harmless: tuple[str, str] | None = _state(ctx.pull)
+        self._harmless = _state(ctx.pull)
         self._may_ask_at = 0.0
         self._lock = threading.Lock()
 
@@ -49,7 +49,7 @@ class Checkpoint:
         if ctx.clients.deployment.stateless:  # A job's store hears of no later event.
             return
         seen = ctx.clients.store.inventory.recall(ctx.pull).last_seen  # None once it is closed.
-        if (seen and _state(seen)) == self._harmless or ctx.clients.clock() < self._may_ask_at:
+        if _state(seen) == self._harmless or ctx.clients.clock() < self._may_ask_at:
             return
         try:
             reason = self._why_unwanted(seen)
@@ -73,9 +73,9 @@ class Checkpoint:
             return CancelReason.SUPERSEDED
         # If this read lags behind the note, the next turn looks again.
         if seen is None or live.updated_at >= max(seen.moved_at, seen.edited_at):
-            self._harmless = seen and _state(seen)
+            self._harmless = _state(seen)
         return None
 
 
-def _state(pull: PullRequest | LastSeen) -> tuple[str, str]:
-    return pull.generation, pull.base_ref
+def _state(pull: PullRequest | LastSeen | None) -> tuple[str, str] | None:
+    return (pull.generation, pull.base_ref) if pull else None

@@ -4,6 +4,7 @@ import random
 import re
 from collections import Counter
 from contextlib import closing
+from functools import partial
 from types import SimpleNamespace
 
 from controller.domain.lessons import LESSONS_FILE
@@ -46,6 +47,7 @@ def simulate(seed, steps, models, directory):
         simulation = Simulation(
             random.Random(seed), warden, has_incidents=seed % 4 == 3, has_lessons=seed % 5 == 2
         )
+        simulation.has_interruptions = seed % 6 == 0
         if seed % 5 == 4:
             simulation.add_ci()
         try:
@@ -81,7 +83,7 @@ class Simulation:
         self.has_faults, self.has_incidents, self.has_lessons = True, has_incidents, has_lessons
         if has_lessons:
             self.github.permissions["contents"] = "write"
-        self.ci = None
+        self.ci, self.has_interruptions = None, False
         # On a calm day most events get a reconcile of their own. On a busy one they pile up.
         self.longest_flurry = chance.choice([0, 10, 30, 60])
         warden.models.requests.clear()
@@ -332,6 +334,14 @@ class Simulation:
         read = self.chance.choice(["/check-runs", r"/pulls/\d+$", "/comments"])
         self.github.before("GET", read, meanwhile)
 
+    def _interrupt(self):
+        """While a model thinks, people push or close, and another worker validates that."""
+        for pr in (it for it in self.pulls[-3:] if it.state == "open"):
+            self.serial += 1
+            push = partial(pr.push, {f"{self.serial}.txt": "fine\n"})
+            self.chance.choice([push, push, pr.rebase, pr.close])()
+        self.warden.settle("validate")
+
     def _lose_database(self):
         self.counts["lost_databases"] += 1
         self.warden.lose_database()
@@ -354,6 +364,8 @@ class Simulation:
             self.counts["answers"] += 1
             self.answers_bought[re.findall(r"why is (\d+)", turn.prompt)[-1]] += 1
             return Call("final_result", answer="It is needed.")
+        if self.has_interruptions and self.has_faults and self.chance.random() < 0.25:
+            self._interrupt()
         if "report_finding" not in turn.tools:
             return proposing()(turn)
         bugs = [] if turn.results else re.findall(r"\+BUG (\d+)", turn.prompt)

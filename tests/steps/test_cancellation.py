@@ -171,7 +171,7 @@ def test_a_cancelled_review_starts_no_run_in_the_sandbox(warden, repo, models, r
     assert (len(models.requests), runs, pr.check(REVIEW).conclusion) == (1, [], "cancelled")
 
 
-@pytest.mark.parametrize("change", [close, push, lambda pr: pr.edit(title="Things")])
+@pytest.mark.parametrize("change", [close, lambda pr: pr.edit(title="Things")])
 def test_autofix_stops_and_keeps_its_attempts(warden, repo, models, interrupted, change):
     warden.restart("autofix: {maxAttempts: 1}", ENABLE_AUTOFIX=True)
     pr = repo.open_pull("Stuff", GOOD_BODY, labels=["pullwarden/autofix"])
@@ -197,13 +197,12 @@ def test_a_question_outlasts_a_push_but_not_the_pull_request(
     assert reply in pr.comments[-1].body
 
 
-@pytest.mark.parametrize("change", [close, push])
-def test_a_cause_stops_and_is_not_counted(warden, repo, models, interrupted, change):
+def test_a_cause_stops_and_is_not_counted(warden, repo, models, interrupted):
     configure(warden, review="trigger: command")
     pr = red(warden, repo)
     pr.comment("@pullwarden ci", by="walt")
     untrue = Call("final_result", cause="Who knows?", quotes=["not in the log"])
-    interrupted(pr, change, scripted(), first=untrue, at=1)
+    interrupted(pr, push, scripted(), first=untrue, at=1)
     warden.settle()
     assert [is_cause(it) for it in models.requests] == [True]
     assert remedies(warden, pr).causes_bought == 0

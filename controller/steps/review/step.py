@@ -229,7 +229,7 @@ def _override_lacks_check(ctx: ReviewContext, status: Status[ReviewReport]) -> b
 def _await_code(ctx: ReviewContext, status: Status[ReviewReport], why: str) -> None:
     """The last failure says more than a busy clone does, and does not make the check flicker."""
     if not ctx.is_observing:
-        record = ctx.save(ctx.record.changed(running_on=ctx.pull.head_sha))
+        record = ctx.save(ctx.record.in_progress(ctx.observed.last_seen))
         shown = report.report_on(ctx, record, running=True)
         status.report(ctx.pull, shown.changed(awaits_code=record.fetch_problem or why))
 
