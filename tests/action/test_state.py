@@ -71,6 +71,20 @@ def test_a_force_push_gets_a_follow_up(runner, pr, models):
     assert (job.status, "**Fixed.**" in job.summary, len(pr.reviews)) == (0, True, 1)
 
 
+def test_a_job_does_not_wait_out_rapid_pushes(runner, pr, models):
+    script = models.script
+
+    def pushing(turn):
+        if turn.number == 1 and skill_of(turn) == "correctness" and len(pr.commits) < 4:
+            pr.push({"notes.txt": f"Note {len(pr.commits)}.\n"})
+        return script(turn)
+
+    models.script = pushing
+    runner.run(**REVIEWING)
+    assert pr.check("pullwarden/review").title == "1 open finding (1 major)"
+    assert (len(pr.commits), [it.commit_id for it in pr.reviews]) == (4, [pr.head_sha])
+
+
 def test_re_running_the_job_finishes_a_review_that_fell_short(runner, pr, models):
     event = runner.event()
     poor = REVIEWING | {"policy": f"{REVIEWING['policy']}\nbudget: {{perAttemptUsd: 0}}"}
