@@ -70,7 +70,7 @@ class Analyser:
     run: Callable[[Sequence[ChangedSource], Workspace, ReadBase], Report]
     # A linter takes a hundred times a file's size in memory.
     largest_file: int = 500_000
-    batch_bytes: int = 500_000
+    batch_bytes: int = 250_000  # About six seconds of pylint, a tenth of its limit.
 
 
 def is_fixture(path: str) -> bool:
