@@ -18,6 +18,7 @@ from tests.standins.models import Call, Drop, Refuse
 
 from .analysers import without_analysers
 from .simulated_ci import SimulatedCi
+from .slow_peers import SlowPeers
 
 CAP_USD, USD_A_REPLY = 0.3, 0.05
 POLICY = f"""
@@ -50,8 +51,10 @@ def simulate(seed, steps, models, directory):
         simulation.has_interruptions = seed % 6 == 0
         if seed % 5 == 4:
             simulation.add_ci()
+        simulation.has_slow_peers = seed % 3 == 1
         try:
-            simulation.play(steps)
+            with simulation.slow_peers.clocks():
+                simulation.play(steps)
             simulation.let_it_heal()
             simulation.check()
         except Exception as error:
@@ -84,6 +87,8 @@ class Simulation:
         if has_lessons:
             self.github.permissions["contents"] = "write"
         self.ci, self.has_interruptions = None, False
+        self.ci = None
+        self.slow_peers, self.has_slow_peers = SlowPeers(chance, self.github, self.counts), False
         # On a calm day most events get a reconcile of their own. On a busy one they pile up.
         self.longest_flurry = chance.choice([0, 10, 30, 60])
         warden.models.requests.clear()
@@ -118,6 +123,7 @@ class Simulation:
             self._remember: 8 * self.has_lessons,
             self._decide_on_lessons: 2 * self.has_lessons,
             self._run_ci: 30 * bool(self.ci),
+            self.slow_peers.slow_github: 6 * self.has_slow_peers,
         }
         for move in self.chance.choices(list(moves), list(moves.values()), k=steps):
             move()
@@ -126,6 +132,7 @@ class Simulation:
         self.has_faults = False
         self.github.faults.clear()
         self.github.interruptions.clear()
+        self.github.slowdowns.clear()
         self.github.events = []  # From here the sweep has to do it alone.
         self.github.take_deliveries()
         if self.has_incidents:
@@ -304,7 +311,8 @@ class Simulation:
         del self.in_transit[late:]
 
     def _work(self):
-        self.warden.work(*self.chance.sample(self.warden.steps, len(self.warden.steps)))
+        outcome = self.warden.work(*self.chance.sample(self.warden.steps, len(self.warden.steps)))
+        self.counts["github_timeouts"] += bool(outcome and "Timeout" in outcome.error)
 
     def _pass_time(self):
         self.warden.clock.advance(self.chance.choice([2, 10, 70]))
@@ -360,6 +368,8 @@ class Simulation:
         if self.has_faults and self.chance.random() < 0.1:
             return self.chance.choice([Refuse(429), Drop()])
         self.counts["model_replies"] += 1
+        if self.has_slow_peers and self.has_faults and self.counts["model_replies"] % 6 == 1:
+            return self.slow_peers.drip(Call("final_result"))  # Served, so it must be charged.
         if is_question(turn):
             self.counts["answers"] += 1
             self.answers_bought[re.findall(r"why is (\d+)", turn.prompt)[-1]] += 1

@@ -16,6 +16,7 @@ def test_once_faults_stop_every_check_is_true(seed, models, tmp_path):
     assert counts["reconciles"] > 50 and counts["github_faults"] and counts["model_replies"]
     assert bool(counts["lessons"]) == (seed == 2)
     assert seed != 0 or cancellations() > before
+    assert bool(counts["github_timeouts"] and counts["model_drips"]) == (seed == 1)
 
 
 def test_pauses_in_the_midst_of_faults_lose_nothing(models, tmp_path):

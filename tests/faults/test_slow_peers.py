@@ -1,6 +1,8 @@
 """Each peer drips or stays silent, under a deadline that the test has shortened."""
 
 import asyncio
+import base64
+import hashlib
 import socket
 import threading
 import time
@@ -184,6 +186,30 @@ def test_a_logs_body_counts_against_the_same_deadline(monkeypatch):
         pytest.raises(NoLog, match="unreachable"),
     ):
         list(log_storage.download(url, lambda: 0))
+
+
+@pytest.mark.timeout(20)
+def test_a_commands_output_cannot_drip_past_its_time_limit():
+    def run(pace, seconds):
+        def upgrade(request):
+            key = f"{request.headers['Sec-WebSocket-Key']}258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+            headers = {
+                "Upgrade": "websocket",
+                "Connection": "Upgrade",
+                "Sec-WebSocket-Protocol": "v5.channel.k8s.io",
+                "Sec-WebSocket-Accept": base64.b64encode(
+                    hashlib.sha1(key.encode()).digest()
+                ).decode(),
+            }
+            frame = b"\x82\x7d\x03" + b'{"status": "Success"}'.ljust(124)
+            return Response(101, frame, headers, pace)
+
+        with serving(upgrade) as url:
+            return Api(lambda: login(url), "runs").exec("p", "c", [], seconds, Output())
+
+    assert run(None, 10) == 0
+    with pytest.raises(TimeoutError):
+        run(DRIPPING_BODY, SHORT)
 
 
 async def test_a_silent_broker_is_hung_up_on_and_tried_again(monkeypatch):

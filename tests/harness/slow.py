@@ -14,8 +14,8 @@ every_pace = pytest.mark.parametrize(
 
 @contextmanager
 def serving(response, tls=None):
-    """The address of a server that gives every request this response."""
-    server = LoopbackServer(lambda _: response)
+    """The address of a server that gives every request this response, or calls it for one."""
+    server = LoopbackServer(response if callable(response) else lambda _: response)
     if tls:
         server.socket = tls.wrap_socket(server.socket, server_side=True)
     server.start()
