@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from pathspec import GitIgnoreSpec
-
 _LOCK_FILES = (
     "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "packages.lock.json", "go.sum",
     "go.work.sum", "package.resolved", "gradle.lockfile", "pylock.toml", ".terraform.lock.hcl",
@@ -22,12 +20,14 @@ _WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
 
 def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
     """Whether a path matches `.gitignore`-style patterns. RE2 keeps any pattern quick."""
-    return _compiled(tuple(patterns)).match_file
+    return _compiled(tuple(patterns))
 
 
 @lru_cache(maxsize=64)
-def _compiled(patterns: tuple[str, ...]) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(patterns, backend="re2")
+def _compiled(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec  # Imported here, as a plain validator matches no path.
+
+    return GitIgnoreSpec.from_lines(patterns, backend="re2").match_file
 
 
 def machine_made(path: str) -> str | None:

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from controller.domain.model_name import canonical
+from controller.domain.paths import matcher
 
 _NOT_A_PATTERN = "not a usable regular expression (look-around is not supported)"
 _MAX_WILDCARDS = 500
@@ -52,8 +53,6 @@ def _few_wildcards(names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _usable_paths(patterns: tuple[str, ...]) -> tuple[str, ...]:
-    from controller.domain.paths import matcher  # Slow to import, and seldom needed.
-
     matcher(patterns)
     return patterns
 

@@ -8,9 +8,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BaseModel, ValidationError
 
 from controller.domain.audit import Entry, Kind
@@ -21,6 +20,9 @@ from controller.domain.model_name import ModelName
 from controller.domain.pull_request import digest
 from controller.domain.text import shorten
 from controller.llm.caching import SharedPrefix
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 FINAL_TOOL = "final_result"
 
@@ -106,7 +108,10 @@ def render(package: str, name: str, **values: object) -> str:
 
 
 @cache
-def _environment(package: str) -> Environment:
+def _environment(package: str) -> "Environment":
+    # Imported here, as a plain validator renders no prompt.
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     environment = Environment(
         loader=PackageLoader(package, "prompts"),
         undefined=StrictUndefined,

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import structlog
 
-from . import ci_logs, peak, policies, sandbox, scaling, serving
+from . import ci_logs, cpu, peak, policies, sandbox, scaling, serving
 
 MEASURES = [
     *(serving.acknowledgements, serving.latency, scaling.requests),
     *(serving.memory, scaling.growth, serving.start_up, policies.resolution, sandbox.sandbox),
+    cpu.cpu,
     ci_logs.ci_logs,
     peak.peak,
 ]

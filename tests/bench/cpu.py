@@ -11,7 +11,7 @@ from tests.harness.scripts import GOOD_BODY
 from .release import v0_1
 from .serving import serving, subfolder
 
-EVENTS, WARM_UP, EVENTS_A_SECOND = 300, 30, 10
+EVENTS, WARM_UP, EVENTS_A_SECOND = 200, 30, 10
 
 
 def cpu(directory):
