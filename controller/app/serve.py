@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import multiprocessing
 import signal
 import socket
 from collections.abc import Callable, Coroutine, Iterator, Mapping
@@ -42,16 +43,32 @@ def run(steps: str | None = None) -> None:
     settings = Settings.load(steps=steps) if steps else Settings.load()
     workers = _workers(settings)
     logs.configure(settings.log_level, settings.secrets())
-    traces.export_if_asked()
     with closing(Database(settings.database())) as database:
         clients = wiring.build_clients(settings, database, only_validates=settings.only_validates)
         if isinstance(clients.github.credentials, TokenCredentials):
             raise InvalidConfiguration("serve needs a GitHub App's id and private key, or Octo STS")
-        database.migrate()
+        _migrate(database)
+        traces.export_if_asked()
         # A collection stops every worker. Keep the young ones small, and make full ones rare.
         gc.freeze()
         gc.set_threshold(700, 10, 150)
         asyncio.run(_serve(settings, clients, workers))
+
+
+def _migrate(database: Database) -> None:
+    """A child does the work, since Alembic's import would hold 10 MB for as long as we run.
+
+    It is forked, so this must come before the first thread or connection.
+    """
+
+    def migrate_quietly() -> None:
+        with closing(database), suppress(InvalidConfiguration, Transient):
+            database.migrate()
+
+    child = multiprocessing.get_context("fork").Process(target=migrate_quietly)
+    child.start()
+    child.join()
+    database.migrate()  # It finds nothing to do, or raises what stopped the child.
 
 
 def _workers(settings: Settings) -> dict[str, int]:
