@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: bench soak demo dashboard test lint generate lock
+.PHONY: fleet bench soak demo dashboard test lint generate lock
 
 demo: $(INSTALLED)
 	@$(BIN)/python -m tests.demo
@@ -19,6 +19,9 @@ test: $(INSTALLED) tests/node_modules
 
 bench: $(INSTALLED)
 	$(BIN)/python -m tests.bench
+
+fleet: $(INSTALLED)
+	$(BIN)/python -m tests.bench.fleet --seed $(SEED)
 
 soak: $(INSTALLED)
 	$(BIN)/python -m tests.faults.soak $(EVENTS) $(SEED)
