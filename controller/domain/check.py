@@ -9,6 +9,7 @@ from typing import Self, TypeVar
 
 from pydantic import BaseModel
 
+from controller.domain.pull_request import digest
 from controller.domain.text import fit_bytes
 
 VALIDATE_CHECK = "pullwarden/validate"
@@ -104,6 +105,12 @@ class CheckRun:
     id: int
     check: Check
     annotation_count: int
+
+    @property
+    def version(self) -> str:
+        """It differs after any write."""
+        it, counts = self.check, f"{self.id} {self.annotation_count}"
+        return digest(counts, it.conclusion or "", it.title, it.summary, it.text)[:32]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Self
 from urllib.parse import quote
 
@@ -18,8 +18,8 @@ LESSONS_BRANCH = "pullwarden/lessons-"  # How the names of the branches that we 
 def digest(*fields: str) -> str:
     """SHA-256 of the fields, each framed by its length so that text cannot slide between them."""
     hashed = hashlib.sha256()
-    for field in fields:
-        encoded = field.encode(errors="surrogatepass")
+    for text in fields:
+        encoded = text.encode(errors="surrogatepass")
         hashed.update(len(encoded).to_bytes(8) + encoded)
     return hashed.hexdigest()
 
@@ -73,11 +73,13 @@ class PullRequest:
     is_private: bool
     url: str
     clone_url: str
-    # GitHub leaves these counts out of lists. They save asking for what is not there.
+    # GitHub leaves these two out of lists. They save asking for what is not there.
     commit_count: int = 0
-    review_comment_count: int = 0
+    has_review_comments: bool = False
     is_locked: bool = False
     is_merged: bool = False
+    # The hash of the base branch's tree as it stands now. Only GraphQL says.
+    base_tree: str = field(default="", compare=False)
 
     @property
     def generation(self) -> str:

@@ -1,7 +1,7 @@
 """What the queue holds: keys that name something to reconcile, and intents that ride along."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Annotated, Self
 
@@ -139,6 +139,8 @@ class Work:
     causes: tuple[str, ...] = ()
     expected: Version | None = None  # The newest that an event or an earlier step has seen.
     active_at: float = 0  # Of background keys, the most recently active goes first.
+    # What the first step read, packed. It serves one try, and other work on the key discards it.
+    pull_read: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -151,7 +153,7 @@ class Lease:
     waited: float = 0
 
     def follow_up(self, key: Key, *intents: Intent) -> Work:
-        return replace(self.work, key=key, intents=intents, expected=None)
+        return replace(self.work, key=key, intents=intents, expected=None, pull_read=None)
 
     def intents(self, *kinds: str) -> tuple[Intent, ...]:
         return tuple(intent for intent in self.work.intents if intent.kind in kinds)

@@ -3,8 +3,9 @@
 import base64
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from cachetools import LRUCache, TLRUCache, TTLCache, cachedmethod
@@ -22,11 +23,12 @@ _FRESH_SECONDS = 3_600
 _OUTAGE_SECONDS = 60
 _COMMITS_READ = 100  # One request.
 # REST shows these only to a token that may push.
+SETTINGS_FIELDS = """squashMergeAllowed squashMergeCommitTitle squashMergeCommitMessage
+  mergeCommitAllowed mergeCommitTitle rebaseMergeAllowed"""
 _SETTINGS = """
 query($owner: String!, $name: String!) { repository(owner: $owner, name: $name) {
-  squashMergeAllowed squashMergeCommitTitle squashMergeCommitMessage
-  mergeCommitAllowed mergeCommitTitle rebaseMergeAllowed
-} }"""
+  SETTINGS
+} }""".replace("SETTINGS", SETTINGS_FIELDS)
 
 
 class BaseBranches:
@@ -49,22 +51,29 @@ class BaseBranches:
         condition=lambda self: self._condition,
     )
     def read(self, session: Session, pull: PullRequest) -> BaseBranch:
+        if pull.base_tree:
+            return self._parse_tree(session, pull.base_tree)
         # By name: `base_sha` is where the branch stood at the PR's last push, not where it is.
         try:
             return self.read_afresh(session, pull.base_ref)
         except Gone:
-            tree = session.get(f"/git/commits/{pull.base_sha}")["tree"]["sha"]
-            return self.parse(session, [] if tree == _EMPTY_TREE else self._folder(session, tree))
+            commit = session.get(f"/git/commits/{pull.base_sha}")
+            return self._parse_tree(session, commit["tree"]["sha"])
 
     def read_afresh(self, session: Session, branch: str) -> BaseBranch:
         # A bare name could also mean a tag, which branch protection does not cover.
         return self.parse(session, _list_tree(session, f"refs/heads/{quote(branch)}"))
+
+    def _parse_tree(self, session: Session, sha: str) -> BaseBranch:
+        return self.parse(session, [] if sha == _EMPTY_TREE else self._folder(session, sha))
 
     def parse(self, session: Session, root: list[Entry]) -> BaseBranch:
         tree = Tree(root, partial(self._folder, session), partial(self._file, session))
         return BaseBranch(tree.policy_file(), tree.templates())
 
     def _branch_key(self, pull: PullRequest) -> object:
+        if pull.base_tree:
+            return pull.base_tree
         return pull.repository_id, self._epochs[pull.repository_id], pull.base_ref, pull.base_sha
 
     @cachedmethod(
@@ -110,21 +119,27 @@ class Merging:
         with self._condition:
             self._settings.pop(repository, None)
 
+    def note(self, repository: str, settings: MergeSettings) -> None:
+        """They came with a pull request."""
+        with self._condition:
+            self._settings[repository] = Reading(settings, is_current=True)
+            self._last_read[repository] = settings
+
     @cachedmethod(
         lambda self: self._settings,
-        key=lambda _self, session: session.repository,
+        key=lambda _self, session, _is_down: session.repository,
         condition=lambda self: self._condition,
     )
-    def settings(self, session: Session) -> Reading:
+    def settings(self, session: Session, is_down: bool) -> Reading:
         """No verdict depends on them, so an outage of GraphQL leaves the last that were read."""
-        try:
-            settings, is_current = _read_settings(session), True
-        except (Transient, RateLimited):
-            with self._condition:
-                settings, is_current = self._last_read.get(session.repository), False
+        if not is_down:
+            with suppress(Transient, RateLimited):
+                settings = _read_settings(session)
+                with self._condition:
+                    self._last_read[session.repository] = settings
+                return Reading(settings, is_current=True)
         with self._condition:
-            self._last_read[session.repository] = settings
-        return Reading(settings, is_current)
+            return Reading(self._last_read.get(session.repository), is_current=False)
 
     @cachedmethod(
         lambda self: self._commits,
@@ -142,9 +157,12 @@ def _expiry(_key: object, reading: Reading, now: float) -> float:
 def _read_settings(session: Session) -> MergeSettings | None:
     owner, name = session.repository.split("/")
     try:
-        it = session.graphql(_SETTINGS, owner=owner, name=name)["repository"]
+        return parse_settings(session.graphql(_SETTINGS, owner=owner, name=name)["repository"])
     except Permanent:
         return None
+
+
+def parse_settings(it: dict[str, Any]) -> MergeSettings:
     return MergeSettings(
         squash_title=it["squashMergeCommitTitle"] if it["squashMergeAllowed"] else None,
         squash_message=it["squashMergeCommitMessage"],

@@ -105,7 +105,10 @@ def _ci_result(run: OtherCheck, annotation: dict[str, Any]) -> CiResult:
 
 
 def _newest_of(session: Session, runs: Iterable[dict[str, Any]]) -> CheckRun | None:
-    by_our_app = (run for run in runs if _is_by_our_app(session, run))
+    return newest_signed(session, (run for run in runs if _is_by_our_app(session, run)))
+
+
+def newest_signed(session: Session, by_our_app: Iterable[dict[str, Any]]) -> CheckRun | None:
     ours = filter(None, (_parse(session, run) for run in by_our_app))
     return max(ours, key=lambda run: run.id, default=None)
 

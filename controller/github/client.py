@@ -1,12 +1,13 @@
 """All of GitHub that the rest of pullwarden sees. Requests, tokens and JSON stop here."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 
 from controller.domain.audit import Entry
 from controller.domain.errors import Gone
+from controller.domain.pull_read import PullRead
 from controller.domain.pull_request import Commit, PullRequest
 from controller.domain.repository_files import BaseBranch
 from controller.github.actions import Actions
@@ -16,6 +17,7 @@ from controller.github.checks import Checks
 from controller.github.comments import Comments
 from controller.github.credentials import AppCredentials, Credentials, Signer
 from controller.github.pages import PageCache
+from controller.github.pull_query import PullQuery
 from controller.github.pulls import Pulls
 from controller.github.reviews import Reviews
 from controller.github.session import Session, Write
@@ -45,6 +47,8 @@ class GitHub:
         self.quotas = transport.quotas
         self.base_branches = BaseBranches(clock)
         self.merging = Merging(clock)
+        app_id = credentials.app_id if isinstance(credentials, AppCredentials) else None
+        self.pull_query = PullQuery(app_id, clock)
         self.ci_pages = PageCache(20_000)
         self.clock = clock
 
@@ -87,6 +91,14 @@ class RepositoryClient:
         """`guard` is called before each write, and refuses it by raising."""
         self._session.guard, self._session.on_write = guard, audit
 
+    def read_pull(self, number: int, checks: Iterable[str] = ()) -> PullRead:
+        """Through GraphQL, which brings our runs of those checks too, or else through REST."""
+        github, now = self._github, self._github.clock()
+        if answer := github.pull_query.ask(self._session, number, checks):
+            github.merging.note(self.name, answer.settings)
+            return PullRead(answer.pull, now, answer.runs)
+        return PullRead(self.pulls.read(number), now)
+
     def may_write(self, login: str) -> bool:
         return self.role(login) in WRITE_ROLES
 
@@ -115,7 +127,8 @@ class RepositoryClient:
         return self._github.base_branches.read_afresh(self._session, name)
 
     def merge_settings(self) -> Reading:
-        return self._github.merging.settings(self._session)
+        is_down = self._github.pull_query.is_down(self.installation)
+        return self._github.merging.settings(self._session, is_down)
 
     def commits_to_merge(self, pull: PullRequest) -> list[Commit]:
         return self._github.merging.commits(self._session, pull)

@@ -63,7 +63,7 @@ class AppCredentials:
         clock: Callable[[], float],
     ) -> None:
         self._transport = transport
-        self._app_id = app_id
+        self.app_id = app_id
         self._private_key = private_key
         self._clock = clock
         self._installations: LRUCache[str, int] = LRUCache(maxsize=100_000)
@@ -125,7 +125,7 @@ class AppCredentials:
             self._tokens[token.installation] = AccessToken(token.installation, "", 0)
 
     def is_ours(self, app: dict[str, Any]) -> bool:
-        return app.get("id") == self._app_id
+        return app.get("id") == self.app_id
 
     def writes_as(self, login: str) -> bool:
         if not login.endswith("[bot]"):
@@ -142,7 +142,7 @@ class AppCredentials:
         key = self._private_key().replace("\\n", "\n")
         try:
             sign = partial(jwt.encode, key=_loaded(key), algorithm="RS256")
-            return Auth.AppAuth(self._app_id, sign_func=sign).token
+            return Auth.AppAuth(self.app_id, sign_func=sign).token
         except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
             problem = "GITHUB_APP_PRIVATE_KEY is not the PEM private key that GitHub generated"
             raise InvalidConfiguration(problem) from None

@@ -142,7 +142,7 @@ def parse(data: dict[str, Any]) -> PullRequest:
         url=data["html_url"],
         clone_url=repository["clone_url"],
         commit_count=data.get("commits", 0),
-        review_comment_count=data.get("review_comments", 0),
+        has_review_comments=bool(data.get("review_comments")),
         is_locked=bool(data.get("locked")),
         is_merged=bool(data.get("merged_at")),
         created_at=datetime.fromisoformat(data["created_at"]).timestamp(),

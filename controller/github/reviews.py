@@ -52,7 +52,7 @@ class Reviews:
         """The inline ones. They are read once in a reconcile."""
         if pull.number not in self._comments:
             self._comments[pull.number] = (
-                Comments(self._session).inline(pull.number) if pull.review_comment_count else []
+                Comments(self._session).inline(pull.number) if pull.has_review_comments else []
             )
         return self._comments[pull.number]
 

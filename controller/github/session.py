@@ -58,12 +58,15 @@ class Session:
     def graphql(self, query: str, **variables: object) -> Any:
         transport, body = self.transport, {"query": query, "variables": variables}
         response = self.send_to("POST", transport.graphql_url, body=body)
-        for error in response.data.get("errors") or ():  # These come with a 200.
+        reply = response.data if isinstance(response.data, dict) else {}
+        for error in reply.get("errors") or ():  # These come with a 200.
             if error.get("type") in ("RATE_LIMITED", "RATE_LIMIT"):
                 raise transport.rate_limited(response.headers, self.token.installation)
             kind = {"FORBIDDEN": Forbidden, "NOT_FOUND": Gone}.get(error.get("type"), Transient)
             raise kind(f"GitHub's GraphQL API answered: {error.get('message')}")
-        return response.data["data"]
+        if not reply.get("data"):
+            raise Transient("GitHub's GraphQL API answered with no data")
+        return reply["data"]
 
     def send(self, method: str, path: str, kind: Write = Write.EDIT, **options: Any) -> Response:
         """`path` is relative to the repository. A write counts as an edit unless it says not."""

@@ -10,6 +10,7 @@ from controller.domain.check import Conclusion, Mode
 from controller.domain.errors import Gone, Permanent, RateLimited
 from controller.domain.pause import PAUSED_SECONDS, Paused
 from controller.domain.policy import Policy
+from controller.domain.pull_read import packed
 from controller.domain.stop import Cancelled
 from controller.domain.work import (
     FIRST_STEP,
@@ -26,7 +27,7 @@ from controller.github.client import RepositoryClient
 from controller.reconcile import admission
 from controller.reconcile.commands import Talk
 from controller.reconcile.context import Context, Observing
-from controller.reconcile.observe import Clients, observe
+from controller.reconcile.observe import Clients, observe, read_pull
 from controller.reconcile.override import Overrides
 from controller.reconcile.paid import end_wait_if_affordable
 from controller.reconcile.refusal import REFUSED
@@ -148,8 +149,10 @@ class Reconciler:
             asked_of_head = (
                 it.changed(head=it.head or ctx.pull.head_sha) for it in asked if it not in dropped
             )
-            # That worker's own read may reach a replica of GitHub's that is behind this one.
-            yield replace(ctx.work_for(step.name, *asked_of_head), expected=ctx.pull.version)
+            work = ctx.work_for(step.name, *asked_of_head)
+            read = packed(ctx.observed.read.with_only(step.check.name if step.check else None))
+            # If it reads for itself, it may reach a replica of GitHub's that is behind this one.
+            yield replace(work, expected=ctx.pull.version, pull_read=read)
 
     def _report_merge_group(
         self, lease: Lease, github: RepositoryClient, key: MergeGroupKey
@@ -188,7 +191,9 @@ class Reconciler:
         step = next((step for step in self.steps if step.name == key.step), None)
         if step is None:
             raise Permanent(f"no step is named {key.step}")
-        observed = observe(self.clients, lease, github, key.number, use_store=use_store)
+        checks = [it.check.name for it in self.steps if it.check]
+        read = read_pull(self.clients, lease, github, key.number, checks)
+        observed = observe(self.clients, lease, github, read, use_store=use_store)
         pull, work, store = observed.pull, lease.work, self.clients.store
         policy = observed.resolved.digest
         origin = Origin(pull.repository_id, pull.repository, pull.number, work.delivery, policy)
@@ -196,6 +201,7 @@ class Reconciler:
         trail = Trail(append, origin, work.causes)
         overrides = Overrides(lease, github, observed, trail)
         statuses = StatusManager(github, store, lease, trail, overrides)
+        statuses.remember(read)
         ctx = Context(
             step, self.clients, lease, github, observed, statuses, overrides, trail, self.steps
         )

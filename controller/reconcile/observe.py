@@ -1,6 +1,6 @@
 """The start of every reconcile: the live pull request, and the policy that applies to it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from controller.domain.policy_layers import (
     RepositoryFile,
     ResolvedPolicy,
 )
+from controller.domain.pull_read import PullRead, unpacked
 from controller.domain.pull_request import CiResult, PullRequest, digest
 from controller.domain.repository_files import BaseBranch
 from controller.domain.validation import Validator, Verdict
@@ -53,13 +54,17 @@ class Clients:
 
 @dataclass(frozen=True)
 class Observation:
-    pull: PullRequest
+    read: PullRead
     resolved: ResolvedPolicy
     base: BaseBranch
     # A broken policy file fails every pull request but the one that sets out to mend it.
     mends_policy: bool
     last_seen: LastSeen
     erased: Erased  # When its data was last forgotten, if ever.
+
+    @property
+    def pull(self) -> PullRequest:
+        return self.read.pull
 
     @cached_property
     def validator(self) -> Validator:
@@ -71,10 +76,26 @@ class Observation:
         return self.validator.judge_pull(self.pull)
 
 
+def read_pull(
+    clients: Clients, lease: Lease, github: RepositoryClient, number: int, checks: Iterable[str]
+) -> PullRead:
+    """What the first step has just read for this key, or else a read of our own."""
+    work = lease.work
+    shared = unpacked(work.pull_read) if work.pull_read else None
+    if shared and shared.stands_for(work.expected, clients.clock()):
+        return shared
+    return github.read_pull(number, checks)
+
+
 def observe(
-    clients: Clients, lease: Lease, github: RepositoryClient, number: int, *, use_store: bool = True
+    clients: Clients,
+    lease: Lease,
+    github: RepositoryClient,
+    read: PullRead,
+    *,
+    use_store: bool = True,
 ) -> Observation:
-    pull, layers, inventory = github.pulls.read(number), clients.policies(), clients.store.inventory
+    pull, layers, inventory = read.pull, clients.policies(), clients.store.inventory
     erased = clients.store.erasures.last(pull) if use_store else Erased()  # Before any other read.
     if lease.intents(IntentKind.RERUN):
         github.forget_cached(pull.repository_id)
@@ -84,7 +105,8 @@ def observe(
         base, is_readable = BaseBranch(RepositoryFile("", Policy(), _NO_CONTENTS)), False
     resolved = layers.resolve(pull.repository, base.policy_file)
     mends_policy = bool(is_readable and resolved.problem) and any(
-        file.path.casefold() in REPOSITORY_FILES for file in github.pulls.changed_files(number, 100)
+        file.path.casefold() in REPOSITORY_FILES
+        for file in github.pulls.changed_files(pull.number, 100)
     )
     recalled = inventory.recall(pull) if use_store else Recalled()
     last_seen = after_seeing(
@@ -98,4 +120,4 @@ def observe(
         last_seen = last_seen.changed(moved_at=pull.updated_at)
     fingerprint = digest(pull_digest(pull), layers.fingerprint(pull.repository))
     last_seen = last_seen.changed(fingerprint=fingerprint, base=base.digest)
-    return Observation(pull, resolved, base, mends_policy, last_seen, erased)
+    return Observation(read, resolved, base, mends_policy, last_seen, erased)

@@ -22,11 +22,13 @@ from controller.domain.check import (
 from controller.domain.errors import Forbidden, Gone
 from controller.domain.frozen import Frozen
 from controller.domain.markdown import paragraphs
+from controller.domain.pull_read import PullRead
 from controller.domain.pull_request import PullRequest
 from controller.domain.work import Lease
 from controller.github.client import RepositoryClient
 from controller.reconcile.override import Override, Overrides
 from controller.reconcile.trail import Trail
+from controller.store.locks import UNKNOWN_VERSION
 from controller.store.previews import Preview
 from controller.store.store import Store
 from controller.telemetry import metrics
@@ -131,25 +133,41 @@ class StatusManager:
     trail: Trail | None = None
     overrides: Overrides | None = None
     _runs: dict[tuple[str, str], CheckRun | None] = field(default_factory=dict)
+    _pretended: dict[tuple[str, str], CheckRun] = field(default_factory=dict)
+    _others: dict[tuple[str, str], tuple[OtherCheck, ...]] = field(default_factory=dict)
+
+    def remember(self, read: PullRead) -> None:
+        self._runs |= {(read.pull.head_sha, name): run for name, run in read.runs.items()}
 
     @contextmanager
     def editing(
         self, check: CheckType[T], sha: str, mode: Mode, *, survey: bool = False
     ) -> Iterator["Status[T]"]:
-        """Writers of one check on one commit take turns. `survey` lists other tools' checks too."""
-        with self.store.locks.holding(self.lease, f"{self.github.name}@{sha} {check.name}"):
-            if survey:
-                run, others = self.github.checks.survey(sha, check.name)
-            else:
-                run, others = self.github.checks.newest(sha, check.name), ()
-            self._runs[sha, check.name] = run
-            marker = self.marker(check.name, check.marker, sha)
-            yield Status(self, check, sha, mode, marker, others)
+        """Writers of one check on one commit take turns.
+
+        A run that was read before our turn is read again, unless it is as the last writer left it.
+        With `survey`, that request lists other tools' checks too.
+        """
+        key, lock = (sha, check.name), f"{self.github.name}@{sha} {check.name}"
+        self._pretended.pop(key, None)
+        with self.store.locks.holding(self.lease, lock, lambda: self._version(key)) as left:
+            if left not in (None, self._version(key)):
+                self._runs.pop(key, None)
+            if survey and key not in self._runs:
+                self._runs[key], self._others[key] = self.github.checks.survey(*key)
+            yield Status(self, check, sha, mode, self.marker(check.name, check.marker, sha))
 
     def run(self, name: str, sha: str) -> CheckRun | None:
+        if pretended := self._pretended.get((sha, name)):
+            return pretended
         if (sha, name) not in self._runs:
             self._runs[sha, name] = self.github.checks.newest(sha, name)
         return self._runs[sha, name]
+
+    def other_checks(self, name: str, sha: str) -> tuple[OtherCheck, ...]:
+        if (sha, name) not in self._others:
+            self._others[sha, name] = self.github.checks.survey(sha, name)[1]
+        return self._others[sha, name]
 
     def marker(self, name: str, kind: type[Marker[T]], sha: str) -> Marker[T]:
         run = self.run(name, sha)
@@ -174,6 +192,8 @@ class StatusManager:
         run = None if afresh else self.run(check.name, sha)
         if run and run.check == wanted and run.annotation_count == len(wanted.annotations):
             return
+        self._runs.pop((sha, check.name), None)  # Unknown, unless GitHub confirms the write.
+        self._pretended.pop((sha, check.name), None)
         # GitHub cannot take an annotation back, nor reliably reopen a completed run.
         if run is None or run.annotation_count or (run.check.conclusion and not wanted.conclusion):
             run = checks.create(sha, wanted)
@@ -188,7 +208,12 @@ class StatusManager:
 
     def pretend(self, sha: str, check: Check, marker: BaseModel) -> None:
         """The rest of this reconcile reads `check` as if it had been written."""
-        self._runs[sha, check.name] = CheckRun(0, check.carrying(marker), 0)
+        self._pretended[sha, check.name] = CheckRun(0, check.carrying(marker), 0)
+
+    def _version(self, key: tuple[str, str]) -> str:
+        if key not in self._runs:
+            return UNKNOWN_VERSION
+        return run.version if (run := self._runs[key]) else "no run"
 
 
 @dataclass
@@ -200,7 +225,11 @@ class Status(Generic[T]):
     sha: str
     mode: Mode
     marker: Marker[T]
-    other_checks: tuple[OtherCheck, ...]
+
+    @property
+    def other_checks(self) -> tuple[OtherCheck, ...]:
+        """The first use may cost a request."""
+        return self.manager.other_checks(self.check.name, self.sha)
 
     @property
     def is_running(self) -> bool:

@@ -56,6 +56,7 @@ class Sweeper:
             log.warning("cannot list the installations", error=str(error))
             return Result(again_in=min(self.period, _RETRY_SECONDS))
         self.clients.store.queue.forget_old_intents()
+        self.clients.store.locks.forget_old_versions()
         self.clients.store.audit.expire_transcripts(self.transcript_days)
         if self.retention_days and (
             count := self.clients.store.retention.prune(self.retention_days)

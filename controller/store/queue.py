@@ -5,6 +5,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from pydantic import ValidationError
 from sqlalchemy import Connection, delete, select, update
@@ -78,6 +79,7 @@ class Queue:
                 "causes": "".join(f"{cause}\n" for cause in item.causes),
                 "expected_at": item.expected and item.expected.updated_at,
                 "expected_state": item.expected and item.expected.state,
+                "pull_read": item.pull_read,
             }
             # A fixed order of keys keeps PostgreSQL from deadlocking.
             for item in sorted(work, key=lambda item: str(item.key))
@@ -218,8 +220,9 @@ class Queue:
         pending = tuple(self._readable_intents(connection, str(key)))
         causes = tuple(dict.fromkeys(filter(None, row.causes.split("\n"))))
         expected = None if row.expected_at is None else Version(row.expected_at, row.expected_state)
+        read = row.pull_read if row.tries == 1 else None  # A try that crashed did not clear it.
         work = Work(key, row.installation, row.delivery, pending, row.background, causes, expected)
-        return Lease(work, row.token, row.tries, row.waited)
+        return Lease(replace(work, pull_read=read), row.token, row.tries, row.waited)
 
     def _readable_key(self, connection: Connection, stored: str, step: str) -> Key | None:
         """What a newer release queued is set aside, or it would block the work behind it."""

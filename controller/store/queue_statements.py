@@ -75,6 +75,7 @@ class Statements:
             update(queue)
             .where(OWNED)
             .values(token=None, holding=None, error=bindparam("reason"))
+            .values(pull_read=case((row.dirty, row.pull_read), else_=None))
             # A delay of NULL leaves no due time, which makes a dead letter.
             .values(due=case((row.dirty, now), else_=now + bindparam("delay", type_=Double)))
             .values(tries=case((row.tries > tries_back, row.tries - tries_back), else_=0))
@@ -162,6 +163,7 @@ def _merge(database: Database) -> Executable:
             "expected_state": case(
                 (is_newer, new.expected_state), (is_tied, ""), else_=old.expected_state
             ),
+            "pull_read": new.pull_read,
             "dirty": True,
             "background": is_background,
             "tries": case((new.background, background_tries), else_=0),

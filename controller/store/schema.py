@@ -41,8 +41,18 @@ queue = Table(
     Column("holding", Text),  # A lock that lives no longer than the lease.
     Column("expected_at", Double),  # With the next, the newest version of the pull request seen.
     Column("expected_state", Text),
+    Column("pull_read", Text),  # What the first step read, for this key's next try alone.
     Index("queue_claim", "step", "background", "installation", "due"),
     Index("queue_holding", "holding", unique=True),
+)
+
+# How the last holder of a lock left the thing that it guards. Rows are kept for a day.
+lock_versions = Table(
+    "lock_versions",
+    metadata,
+    Column("name", Text, primary_key=True),  # A digest, so that it names no repository.
+    Column("version", Text, nullable=False),  # Empty if the holder did not say.
+    Column("at", Double, nullable=False),
 )
 
 intents = Table(

@@ -323,6 +323,7 @@ class Simulation:
                 *(("POST", it) for it in ("/reviews", "/check-runs", "/comments")),
                 ("PATCH", "/pulls"),
                 ("*", "/repos/"),
+                ("POST", "/graphql"),
             ]
         )
         status = self.chance.choice([502, None, 429])

@@ -30,10 +30,14 @@ def test_a_base_branch_with_no_files_has_no_tree_to_list(warden, github):
     assert pr.check().conclusion == "success"
 
 
-def test_a_passing_404_is_not_taken_for_a_branch_with_no_policy(warden, github):
+@pytest.mark.parametrize(("graphql_failures", "times"), [(0, 1), (None, 2)], ids=["hash", "name"])
+def test_a_passing_404_is_not_taken_for_a_branch_with_no_policy(
+    warden, github, graphql_failures, times
+):
+    github.fail("POST", "/graphql", times=graphql_failures)
     repo = github.repo("acme/api", {".github/pullwarden.yaml": "validation: {types: [feat]}"})
     pr = repo.open_pull("fix: x", GOOD_BODY)
-    github.fail("GET", "/git/trees/", 404, times=2)
+    github.fail("GET", "/git/trees/", 404, times=times)
     warden.settle()
     assert pr.check() is None
     warden.wait(2)

@@ -2,11 +2,12 @@
 
 import pytest
 
+from controller.domain.pull_read import FRESH_SECONDS
 from tests.harness.scripts import GOOD_BODY, reporting
 
 
 def reads(github):
-    return sum(it.path == "/repos/acme/api/pulls/1" for it in github.requests)
+    return sum(it.path in ("/graphql", "/repos/acme/api/pulls/1") for it in github.requests)
 
 
 def wait(warden, seconds):
@@ -21,9 +22,13 @@ def pr(warden, repo):
     return opened
 
 
+@pytest.mark.parametrize("graphql_failures", [0, None], ids=["GraphQL", "REST"])
 @pytest.mark.parametrize("later", [0, 5], ids=["in the same second", "later"])
 @pytest.mark.parametrize("change", ["title", "head"])
-def test_a_read_that_lags_is_reported_and_then_repeated(warden, clock, pr, change, later):
+def test_a_read_that_lags_is_reported_and_then_repeated(
+    warden, github, clock, pr, change, later, graphql_failures
+):
+    github.fail("POST", "/graphql", times=graphql_failures)
     clock.advance(later)
     pr.lag(10)
     pr.edit(title="stuff") if change == "title" else pr.push({"a": "b"})
@@ -77,12 +82,13 @@ def test_a_review_whose_own_read_lags_looks_again(warden, github, models, clock,
     pr = repo.open_pull("fix: x", GOOD_BODY)
     warden.settle()
     clock.advance(1)
-    pr.lag(5)
+    pr.lag(FRESH_SECONDS + 5)
     stale, pr.stale = pr.stale, (0, None)
     pr.push({"a": "b"})
     warden.settle("validate")
     pr.stale = stale
-    wait(warden, 10)
+    clock.advance(FRESH_SECONDS + 1)  # What validation read is now too old to share.
+    wait(warden, 15)
     assert pr.check("pullwarden/review").conclusion == "success"
 
 

@@ -150,7 +150,7 @@ def test_suspending_stops_edits_and_paid_work_until_it_is_lifted(warden, repo, m
 
 
 def test_the_sweep_leaves_the_last_of_the_quota_to_events(warden, github, repo):
-    github.limits.enforce(core=50)
+    github.limits.enforce(core=20)
     pulls = [repo.open_pull("fix: x", GOOD_BODY) for _ in range(20)]
     warden.sweep()
     assert 0 < sum(pr.check() is not None for pr in pulls) < 20

@@ -78,7 +78,7 @@ def post_held(
 
 def _is_still_wanted(ctx: ReviewContext, record: ReviewRecord) -> bool:
     """Reads the pull request again: it may have moved on while the model was thinking."""
-    live, review = ctx.github.pulls.read(ctx.pull.number), record.latest
+    live, review = ctx.github.read_pull(ctx.pull.number).pull, record.latest
     is_same = (live.head_sha, live.base_ref) == (review.at.head, review.base_ref)
     return is_same and live.is_open and reason_to_wait(live, ctx.policy.review, record) is None
 

@@ -131,6 +131,9 @@ class BareRepository:
         answer = self._text("cat-file", "--batch-check", "-z", stdin=revision.encode() + b"\0")
         return tuple(answer.split()[:2]) if answer[-1:].isdigit() else None
 
+    def tree_of(self, commit):
+        return self._objects.tree_of(commit)
+
     def blob(self, sha):
         return self.read("cat-file", "blob", sha)
 

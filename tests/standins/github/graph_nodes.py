@@ -4,10 +4,11 @@ import base64
 import re
 from functools import partial
 
-from . import graph_lists, shapes
+from . import graph_lists, pull_shapes
 from .refusals import Refusal
 
 BLOB_TEXT_BYTES = 512_000
+COMMITS_LISTED = 250
 CLOSING_REFERENCE = re.compile(
     r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+([\w.-]+/[\w.-]+)?#(\d+)", re.IGNORECASE
 )
@@ -59,7 +60,10 @@ class Nodes:
             return self._object(repo, expression or oid or "")
 
         return {
+            "databaseId": repo.id,
             "nameWithOwner": repo.full_name,
+            "url": repo.html_url,
+            "isArchived": repo.archived,
             **repo.merge_settings,
             "isPrivate": repo.private,
             "defaultBranchRef": partial(self._ref, repo, repo.default_branch),
@@ -106,16 +110,21 @@ class Nodes:
         def rollup():
             self._caller.require(repo, "checks:read")
             newest = {(run.app_id, run.name): run for run in repo.check_runs(sha)}
-            return {"contexts": _connection(newest.values(), _check_run)} if newest else None
+            contexts = _connection(newest.values(), partial(graph_lists.check_run, _connection))
+            return {"contexts": contexts} if newest else None
 
         return {
             "__typename": "Commit",
             "oid": sha,
             "message": lambda: repo.git.log("-1", sha)[0].message,
-            "tree": partial(self._object, repo, f"{sha}^{{tree}}"),
+            "tree": partial(self._tree_of, repo, sha),
             "checkSuites": partial(graph_lists.check_suites, self._caller, repo, sha, _connection),
             "statusCheckRollup": rollup,
         }
+
+    def _tree_of(self, repo, commit):
+        sha = repo.git.tree_of(commit)
+        return {"oid": sha, "entries": partial(self._tree, repo, sha)}
 
     def _find_issue(self, repo, number):
         self._caller.require(repo, "issues:read")
@@ -141,14 +150,36 @@ class Nodes:
             raise Refusal(404, f"Could not resolve to a PullRequest with the number of {number}.")
         reviews = [review for review in pr.reviews if review.is_visible_to(self._caller.login)]
         threads = [thread for thread in pr.threads if thread.comments[0].review in reviews]
+        shown = pr.lagging() or pull_shapes.listed_pull(pr)
+        head, base = shown["head"], shown["base"]
+        commits = pr.commits
+        if head["sha"] != pr.head_sha:
+            commits = repo.git.since(base["sha"], head["sha"])
+
+        def commit_page(**arguments):
+            listed = _connection(
+                commits[:COMMITS_LISTED], lambda it: {"commit": self._commit(repo, it.sha)}
+            )
+            return listed(**arguments) | {"totalCount": len(commits)}
+
         return self._issue(pr) | {
-            "headRefOid": pr.head_sha,
-            "baseRefName": pr.base,
-            "isDraft": pr.draft,
-            "updatedAt": shapes.timestamp(pr.updated_at),
-            "labels": _connection(pr.labels, lambda name: {"name": name}),
+            "title": shown["title"],
+            "body": shown["body"] or "",
+            "state": "MERGED" if shown["merged_at"] else shown["state"].upper(),
+            "isDraft": shown["draft"],
+            "locked": shown["locked"],
+            "createdAt": shown["created_at"],
+            "updatedAt": shown["updated_at"],
+            "labels": _connection(shown["labels"], dict),
+            "isCrossRepository": bool(pr.fork),
+            "headRefOid": head["sha"],
+            "headRefName": head["ref"],
+            "headRepositoryOwner": {"__typename": "User", "login": head["user"]["login"]},
+            "baseRefOid": base["sha"],
+            "baseRefName": base["ref"],
+            "baseRef": partial(self._ref, repo, base["ref"]),
             "closingIssuesReferences": _connection(self._issues_closed_by(pr), self._issue),
-            "commits": _connection(pr.commits, lambda it: {"commit": self._commit(repo, it.sha)}),
+            "commits": commit_page,
             "reviews": _connection(reviews, partial(self._review, pr)),
             "reviewThreads": _connection(threads, partial(self._thread, pr)),
         }
@@ -210,11 +241,6 @@ def _blob(sha, content):
         "isBinary": is_binary,
         "isTruncated": not is_binary and len(content) > BLOB_TEXT_BYTES,
     }
-
-
-def _check_run(run):
-    state = {"status": run.status.upper(), "conclusion": run.conclusion and run.conclusion.upper()}
-    return {"__typename": "CheckRun", "name": run.name, **state}
 
 
 def _connection(items, node):

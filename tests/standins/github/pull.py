@@ -53,6 +53,11 @@ class PullRequest(Issue):
         """For this long, reads show the pull request as it is now, whatever happens to it."""
         self.stale = (self.hub.clock() + seconds, pull_shapes.pull(self))
 
+    def lagging(self):
+        """What reads show while they lag, in REST's shape. None once they have caught up."""
+        until, earlier = self.stale
+        return earlier if self.hub.clock() < until else None
+
     @atomic
     def push(self, files, message="Revise the change", amend=False, by=None):
         parents = self.commits[-1].parents if amend else [self.head_sha]

@@ -12,9 +12,10 @@ def test_a_thread_is_resolved_after_a_failure(warden, github, pr, models, status
     github.permissions["contents"] = "write"
     warden.settle()
     models.script = verifying(f"{FAULT} if prices else 0")
-    github.fail("POST", "/graphql", status, message=message)
+    outage = github.fail("POST", "/graphql", status, message=message, times=None)
     pr.push({"cart.py": MENDED})
     warden.settle()
+    outage.times = 0
     assert (pr.check(CHECK).conclusion, pr.threads[0].resolved) == ("success", False)
     warden.wait(60)
     assert pr.threads[0].resolved

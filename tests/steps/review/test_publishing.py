@@ -57,10 +57,10 @@ def test_while_it_works_the_check_runs_and_the_eyes_show(warden, pr, models):
     assert (pr.reviews, pr.comments, pr.check(CHECK).conclusion) == ([], [], "success")
 
 
-def test_two_files_cost_at_most_fifteen_requests_even_with_cold_caches(warden, github, open_pull):
+def test_two_files_cost_twelve_requests_even_with_cold_caches(warden, github, open_pull):
     pr = open_pull({"cart.py": FAULTY, "b.py": "x = 1\n"})
     warden.settle()
-    assert (len(pr.reviews), len(github.requests)) == (1, 15)
+    assert (len(pr.reviews), len(github.requests)) == (1, 12)
 
 
 @pytest.mark.parametrize(

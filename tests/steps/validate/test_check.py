@@ -28,14 +28,14 @@ def test_a_failing_check_says_what_to_change_and_turns_green_without_a_push(ward
     warden.assert_at_rest(times=20)
 
 
-def test_with_warm_caches_a_new_pull_request_costs_three_requests(warden, github):
+def test_with_warm_caches_a_new_pull_request_costs_two_requests(warden, github):
     repo = github.repo("acme/api", {OWN: "validation: {}", "pull_request_template.md": "Hi"})
     repo.open_pull("fix: first", GOOD_BODY)
     warden.settle()
     before = len(github.requests)
     pr = repo.open_pull("fix: second", GOOD_BODY)
     warden.settle()
-    assert (len(github.requests) - before, pr.check().conclusion) == (3, "success")
+    assert (len(github.requests) - before, pr.check().conclusion) == (2, "success")
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))))

@@ -56,11 +56,11 @@ def test_other_ways_of_merging_and_a_breaking_commit(warden, github, repo, setti
     before = len(github.requests)
     repo.open_pull("fix: x", GOOD_BODY)
     warden.settle()
-    assert len(github.requests) - before == 4
+    assert len(github.requests) - before == 3
 
 
 def test_unknown_merge_settings_stop_nothing(warden, github, repo):
-    github.fail("POST", "/graphql", 403, message="Not accessible")
+    github.fail("POST", "/graphql", 403, message="Not accessible", times=None)
     pr = repo.open_pull("fix: x", GOOD_BODY)
     warden.settle()
     assert (pr.check().conclusion, "What will land" in pr.check().summary) == ("success", False)

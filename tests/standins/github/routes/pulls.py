@@ -54,8 +54,7 @@ def create_pull(call):
 @route("GET", r"~/pulls/(\d+)", "pull_requests:read")
 def get_pull(call, number):
     pr = call.pull(number)
-    until, earlier = pr.stale
-    return earlier if call.hub.clock() < until else pull_shapes.pull(pr)
+    return pr.lagging() or pull_shapes.pull(pr)
 
 
 @route("PATCH", r"~/pulls/(\d+)", "pull_requests:write")
