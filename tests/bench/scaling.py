@@ -30,7 +30,7 @@ def staged(directory, **variables):
 
 
 def requests(directory):
-    for what, labels, limit in (("a validation", [], 3), ("a validation and review", REVIEW, 15)):
+    for what, labels, limit in (("a validation", [], 3), ("a validation and review", REVIEW, 10)):
         with staged(directory, ENABLE_REVIEW=bool(labels)) as (warden, repo):
             warden.models.script = reporting(finding(path="a.txt", line=1, quote="a"))
             for _ in range(2):  # The first fills the caches.
