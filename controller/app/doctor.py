@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Literal
@@ -44,7 +44,7 @@ class Diagnosis:
 
 def diagnose(settings: Settings, only: str | None = None) -> list[Diagnosis]:
     logs.configure("error", settings.secrets())
-    parts = {
+    parts: dict[str, Callable[[Settings], Iterator[Note]]] = {
         "policy": _policy,
         "store": _store,
         "events": _events,

@@ -94,7 +94,7 @@ def _next_query(waiting: deque[Question]) -> Iterator[Question]:
 
 
 def _ask(session: Session, questions: Sequence[Question]) -> list[dict[str, Any]]:
-    variables = {}
+    variables: dict[str, object] = {}
     for index, it in enumerate(questions):
         values = (*it.repository.split("/"), it.first, it.after, it.root, it.ci)
         variables |= {f"{name}{index}": it for name, it in zip(_VARIABLES, values, strict=True)}

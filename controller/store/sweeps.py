@@ -60,8 +60,10 @@ class Sweeps:
         )
         with self.database.read() as connection:
             return [
-                DueRepository(*it[:5], memory=Memory.model_validate_json(it.sweep_memory or "{}"))
-                for it in connection.execute(query)
+                DueRepository(
+                    id_, name, branch, pushed, swept, Memory.model_validate_json(memory or "{}")
+                )
+                for id_, name, branch, pushed, swept, memory in connection.execute(query)
             ]
 
     def note_swept(self, swept: Iterable[DueRepository], at: float) -> None:
