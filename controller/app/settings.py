@@ -137,6 +137,8 @@ class Settings(BaseSettings):
     dashboard_token: SecretStr | None = None
     """Turns on the dashboard on `ADMIN_PORT`, for people who sign in with this."""
     dashboard_token_file: Path | None = None
+    dashboard_url: Url | None = None
+    """The address at which people open the dashboard, such as `https://pullwarden.example.com`."""
     notify_url: SecretStr | None = None
     """Gets a CloudEvent for each new held item, and each warning about a monthly cap."""
     notify_url_file: Path | None = None

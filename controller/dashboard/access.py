@@ -29,6 +29,11 @@ class Viewer:
     def is_operator(self) -> bool:
         return self.writable is None
 
+    def belongs_to(self, audience: Audience) -> bool:
+        if audience is Audience.OPERATORS:
+            return self.is_operator
+        return audience is Audience.ANYONE or bool(self.name)
+
     def may_read(self, repository_id: int) -> bool:
         return self.readable is None or repository_id in self.readable
 

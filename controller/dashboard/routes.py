@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from controller.dashboard import sessions
-from controller.dashboard.access import Audience
+from controller.dashboard.access import Audience, Viewer
 from controller.dashboard.page import Page, PageRequest, View, not_found
 from controller.dashboard.pages import (
     acceptance,
@@ -50,3 +50,21 @@ ROUTES = (
     Route("POST", "/dead-letters", dead_letters.retry),
     Route("GET", "/{anything:.*}", _no_such_page, Audience.SIGNED_IN),
 )
+
+_SECTIONS = {
+    "/": "Overview",
+    "/held": "Held",
+    "/pulls": "Pull requests",
+    "/spend": "Spend",
+    "/acceptance": "Acceptance",
+    "/lessons": "Lessons",
+    "/dead-letters": "Dead letters",
+}
+
+
+def sections_for(viewer: Viewer) -> dict[str, str]:
+    """The navigation's paths and labels, without those that would refuse this viewer."""
+    reachable = {it.path for it in ROUTES if it.method == "GET" and viewer.belongs_to(it.audience)}
+    if viewer.writable == frozenset():
+        reachable.discard("/held")
+    return {path: label for path, label in _SECTIONS.items() if path in reachable}

@@ -13,7 +13,7 @@ from aiohttp.typedefs import Handler
 from yarl import URL
 
 from controller.dashboard import sessions
-from controller.dashboard.access import Audience, Viewer
+from controller.dashboard.access import Viewer
 from controller.dashboard.page import (
     HttpError,
     Page,
@@ -22,7 +22,7 @@ from controller.dashboard.page import (
     bad_input,
     render,
 )
-from controller.dashboard.routes import ROUTES, SIGN_IN, Route
+from controller.dashboard.routes import ROUTES, SIGN_IN, Route, sections_for
 from controller.dashboard.sessions import SESSION_COOKIE, SIGN_IN_COOKIE
 from controller.domain.errors import InvalidConfiguration, Transient
 from controller.reconcile.observe import Clients
@@ -70,10 +70,10 @@ class Endpoint:
     route: Route
 
     async def handle(self, request: web.Request) -> web.Response:
-        name = ""
+        viewer = Viewer()
         try:
-            name = await asyncio.to_thread(self._signed_in, request)
-            answer = await self._answer(request, name)
+            viewer = await asyncio.to_thread(self._viewer, request)
+            answer = await self._answer(request, viewer)
         except HttpError as refused:
             answer = _problem(refused.status, str(refused))
         except (Transient, InvalidConfiguration) as error:
@@ -81,28 +81,33 @@ class Endpoint:
             answer = _problem(HTTPStatus.SERVICE_UNAVAILABLE, _UNAVAILABLE)
         if isinstance(answer, Redirect):
             return _redirect(request, answer)
-        return await asyncio.to_thread(self._rendered, request, answer, name)
+        return await asyncio.to_thread(self._rendered, request, answer, viewer)
 
-    def _signed_in(self, request: web.Request) -> str:
+    def _viewer(self, request: web.Request) -> Viewer:
         cookie = request.cookies.get(SESSION_COOKIE, "")
-        return sessions.name_in(cookie, self.token(), self.clients.clock()) or ""
+        name = sessions.name_in(cookie, self.token(), self.clients.clock())
+        return Viewer.operator(name) if name else Viewer()
 
-    async def _answer(self, request: web.Request, name: str) -> Page | Redirect:
+    async def _answer(self, request: web.Request, viewer: Viewer) -> Page | Redirect:
         is_post = request.method == "POST"
-        if not name and self.route.audience is not Audience.ANYONE:
+        if not viewer.belongs_to(self.route.audience):
+            if viewer.name and request.path == "/":
+                return Redirect("/pulls")
+            if viewer.name:
+                raise HttpError(HTTPStatus.FORBIDDEN, "This page is for operators.")
             back = {} if is_post or request.path_qs == "/" else {"next": request.raw_path}
             return Redirect(str(URL(SIGN_IN).with_query(back)))
-        form = await _own_form(request, name) if is_post else {}
+        form = await _own_form(request, viewer.name) if is_post else {}
         url, parts = request.rel_url, request.match_info
-        viewer = Viewer.operator(name) if name else Viewer()
         asked = PageRequest(self.clients, self.token, url, parts, form, viewer)
         return await asyncio.to_thread(self.route.view, asked)
 
-    def _rendered(self, request: web.Request, page: Page, name: str) -> web.Response:
-        known = _form_cookie(request, name)
+    def _rendered(self, request: web.Request, page: Page, viewer: Viewer) -> web.Response:
+        known = _form_cookie(request, viewer.name)
         cookie = known or secrets.token_hex(16)
         shared = {
-            "name": name,
+            "viewer": viewer,
+            "sections": sections_for(viewer),
             "url": request.rel_url,
             "now": self.clients.clock(),
             "form_key": sessions.form_key(cookie),

@@ -8,7 +8,8 @@ import pytest
 import requests
 from aiohttp import web
 
-from controller.dashboard.server import mount
+from controller.dashboard.access import Viewer
+from controller.dashboard.server import Endpoint, mount
 from tests.harness.requirements import program
 from tests.harness.scripts import (
     BASE,
@@ -88,6 +89,41 @@ def stranger(replica):
 def client(stranger):
     assert stranger.sign_in().status_code == 303
     return stranger
+
+
+@pytest.fixture
+def client_for(replica, monkeypatch):
+    """Returns a client that is signed in as a `Viewer`, on a replica of its own.
+
+    Name the viewer as a GitHub login, and give it the ids of the stand-in's repositories.
+    """
+    viewers, by_token = {}, Endpoint._viewer
+
+    def viewer_of(endpoint, request):
+        found = by_token(endpoint, request)
+        return viewers.get(found.name, found)
+
+    monkeypatch.setattr(Endpoint, "_viewer", viewer_of)
+
+    def signed_in(viewer):
+        client, viewers[viewer.name] = replica(), viewer
+        assert client.sign_in(name=viewer.name).status_code == 303
+        return client
+
+    return signed_in
+
+
+def reader(*repos, name="rita"):
+    return Viewer(name, frozenset(repo.id for repo in repos))
+
+
+def writer(*repos, name="walt"):
+    ids = frozenset(repo.id for repo in repos)
+    return Viewer(name, ids, ids)
+
+
+def operator(name="olga"):
+    return Viewer.operator(name)
 
 
 @pytest.fixture

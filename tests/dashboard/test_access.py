@@ -6,7 +6,7 @@ from controller.app.serve import _admin
 from controller.dashboard.sessions import SESSION_COOKIE, SESSION_SECONDS
 from controller.store.database import StoreUnavailable
 
-from .conftest import TOKEN
+from .conftest import TOKEN, operator, reader
 from .test_browser import PAGES
 
 
@@ -111,3 +111,11 @@ def test_a_failing_store_is_a_503_that_keeps_its_details_for_the_log(client, war
     monkeypatch.setattr(warden.database, "read", fail)
     answer = client.get("/")
     assert (answer.status_code, "db.internal" in answer.text) == (503, False)
+
+
+def test_fleet_pages_and_their_links_are_for_operators(client_for, github):
+    rita, olga = client_for(reader(github.repo("acme/api"))), client_for(operator())
+    refused = rita.get("/dead-letters")
+    assert (refused.status_code, 'href="/dead-letters"' in refused.text) == (403, False)
+    assert rita.get("/").headers["Location"] == "/pulls"
+    assert 'href="/dead-letters"' in olga.get("/").text
