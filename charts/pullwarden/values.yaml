@@ -122,6 +122,25 @@ caBundle:
 # More than one needs PostgreSQL.
 replicas: 1
 
+# Moves every step but validation to a second Deployment, NAME-models. It needs PostgreSQL.
+# The top-level `replicas` and `resources` are then validation's alone.
+modelSteps:
+  enabled: false
+  replicas: 1
+  # Leaves the number of pods to your autoscaler: see examples/autoscaling.yaml. Set `replicas` to
+  # the most that it may start, since the sandbox's quota follows from that.
+  autoscaled: false
+  resources:
+    requests: {cpu: 100m, memory: 384Mi, ephemeral-storage: 8Gi}
+    limits: {memory: 2Gi}
+  # Laid over `env`, for sizes such as WORKERS. Both Deployments need the same policies and switches.
+  env: {}
+  # Each of these, unless it is empty, takes the place of the top-level value.
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  topologySpreadConstraints: []
+
 postgresql:
   # A Secret that holds a postgresql:// URL. Setting it replaces SQLite and its volume.
   existingSecret: ""

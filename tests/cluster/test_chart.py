@@ -1,6 +1,7 @@
 """What the real helm renders and refuses, and what the real API server makes of it."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -8,6 +9,8 @@ from kubernetes.utils import parse_quantity
 from ruamel.yaml import YAML
 
 from controller.app.settings import Settings
+from controller.app.wiring import declared_steps
+from controller.domain.work import FIRST_STEP, NOTIFY, SWEEP
 from controller.sandbox.run import Limits
 from tests.harness.process import bare_environment, eventually
 from tests.harness.requirements import ROOT, program
@@ -48,6 +51,7 @@ EVERYTHING = {
     "extraVolumes": [{"name": "extra", "emptyDir": {}}],
     "extraVolumeMounts": [{"name": "extra", "mountPath": "/extra"}],
 }
+SPLIT = {"postgresql": {"existingSecret": "database"}, "modelSteps": {"enabled": True}}
 NOT_SETTINGS = {"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO"}
 OTHER_OPERATORS = {"ServiceMonitor", "PrometheusRule", "Trigger"}
 
@@ -126,6 +130,9 @@ def test_an_app_id_keeps_its_digits(render, in_file, arguments):
         ({"github": {"appId": 4242}}, "set github.existingSecret"),
         ({"github": MINIMAL["github"] | {"appId": "my-app"}}, "appId"),
         ({"replicas": 2}, "SQLite serves one replica"),
+        ({"modelSteps": {"enabled": True}}, "cannot share SQLite's file"),
+        (SPLIT | {"env": {"STEPS": "review"}}, "modelSteps decides each Deployment's STEPS"),
+        (SPLIT | {"modelSteps": {"enabled": True, "replicas": None}}, "--reset-then-reuse-values"),
         ({"replicaCount": 2}, "replicaCount"),
         ({"secrets": {"webhookSecret": {"enable": False}}}, "enable"),
         ({"secrets": {"privateKey": {"enabled": False}}}, "octoSts.identity"),
@@ -192,8 +199,8 @@ def test_the_sandbox_can_use_a_namespace_that_exists(render):
     assert one(objects, "ResourceQuota")["metadata"]["namespace"] == "runs"
 
 
-def test_values_reused_from_a_release_without_a_sandbox_render_the_same(render):
-    assert render({"sandbox": None}) == render({})
+def test_values_reused_from_a_release_without_the_newer_ones_render_the_same(render):
+    assert render({"sandbox": None, "modelSteps": None}) == render({})
 
 
 def test_every_file_that_a_variable_names_is_mounted(render):
@@ -224,6 +231,81 @@ def test_postgresql_rolls_its_replicas_and_needs_no_volume(render):
     assert (spec["replicas"], spec["strategy"]["type"]) == (3, "RollingUpdate")
     assert "PersistentVolumeClaim" not in {it["kind"] for it in objects}
     assert "DATABASE_URL" not in variables(objects)
+
+
+def named(objects, kind):
+    return {it["metadata"]["name"]: it for it in objects if it["kind"] == kind}
+
+
+def test_a_split_runs_every_step_once_and_sizes_its_deployments_apart(render):
+    sized = {"replicas": 5, "env": {"WORKERS": 2}, "nodeSelector": {"pool": "large"}}
+    sized |= {"enabled": True, "resources": {"limits": {"memory": "6Gi"}}}
+    objects = render(EVERYTHING | {"modelSteps": sized, "sandbox": {"enabled": True}})
+    deployments = named(objects, "Deployment")
+    first, second = ([deployments[it]] for it in ("pw-pullwarden", "pw-pullwarden-models"))
+
+    def size(it):
+        memory = pod(it)["containers"][0]["resources"]["limits"]["memory"]
+        return it[0]["spec"]["replicas"], memory, variables(it)["WORKERS"], pod(it)["nodeSelector"]
+
+    assert size(first) == (3, "2Gi", "16", EVERYTHING["nodeSelector"])
+    assert size(second) == (5, "6Gi", "2", {"pool": "large"})
+    assert variables(first)["STEPS"] == FIRST_STEP
+    steps = [FIRST_STEP, *variables(second)["STEPS"].split(",")]
+    assert steps == [it.name for it in declared_steps()]
+    assert dict(variables(first).items() ^ variables(second).items()).keys() == {"STEPS", "WORKERS"}
+    for field in ("serviceAccountName", "tolerations", "initContainers", "volumes"):
+        assert pod(first)[field] == pod(second)[field]
+    assert one(objects, "ResourceQuota")["spec"]["hard"]["pods"] == "50"
+
+
+def test_a_split_keeps_the_released_selector_and_each_object_finds_its_own_pods(render):
+    objects = render(EVERYTHING | SPLIT)
+    first, second = "pw-pullwarden", "pw-pullwarden-models"
+    deployments = {name: it["spec"] for name, it in named(objects, "Deployment").items()}
+    released = {"app.kubernetes.io/name": "pullwarden", "app.kubernetes.io/instance": "pw"}
+    assert deployments[first]["selector"] == {"matchLabels": released}
+
+    def selected(selector, among):
+        wanted = selector.get("matchLabels", selector).items()
+        return [name for name, it in among.items() if wanted <= it["metadata"]["labels"].items()]
+
+    def pods_of(kind, field="selector"):
+        pods = {name: it["template"] for name, it in deployments.items()}
+        return {
+            name: selected(it["spec"][field], pods) for name, it in named(objects, kind).items()
+        }
+
+    own = {first: [first], second: [second]}
+    assert pods_of("Deployment") == pods_of("PodDisruptionBudget") == own
+    assert pods_of("NetworkPolicy", "podSelector") == own
+    assert pods_of("Service") == own | {f"{first}-admin": [first]}
+    policy = named(objects, "NetworkPolicy")[second]["spec"]
+    assert policy["ingress"] == [{"ports": [{"port": "admin"}], "from": [PROMETHEUS]}]
+    assert policy["egress"] == [{}]
+
+    monitor = one(objects, "ServiceMonitor")["spec"]
+    scraped = selected(monitor["selector"], named(objects, "Service"))
+    assert sorted(scraped) == [f"{first}-admin", second]
+    assert monitor["endpoints"][0]["relabelings"][0]["replacement"] == f"{first}-admin"
+    rules = one(objects, "PrometheusRule")["spec"]["groups"][0]["rules"]
+    watched = {it["alert"]: re.findall(r'service="(.*?)"', it["expr"]) for it in rules}
+    assert watched["PullwardenDown"] == [f"{first}-admin"]
+    assert watched["PullwardenModelStepsDown"] == [second]
+
+
+def test_the_autoscaling_example_fits_the_values_that_it_names(render):
+    text = (ROOT / "examples" / "autoscaling.yaml").read_text()
+    values = YAML(typ="safe").load("\n".join(re.findall(r"^#   (.*)", text, re.MULTILINE)))
+    example = YAML(typ="safe").load(text)["spec"]
+    objects = render(values, namespace="pullwarden")
+    deployment = named(objects, "Deployment")[example["scaleTargetRef"]["name"]]
+    assert "replicas" not in deployment["spec"]
+    assert example["maxReplicaCount"] == values["modelSteps"]["replicas"]
+    query = example["triggers"][0]["metadata"]["query"]
+    [relabeling] = one(objects, "ServiceMonitor")["spec"]["endpoints"][0]["relabelings"]
+    assert f'job="{relabeling["replacement"]}"' in query
+    assert f'step!~"{FIRST_STEP}|{SWEEP}|{NOTIFY}"' in query
 
 
 def test_the_grace_period_outlasts_the_drain(render):
@@ -297,11 +379,11 @@ def test_the_pod_keeps_the_images_entrypoint_and_so_its_init(render):
 
 
 def test_every_alert_reads_this_release_and_has_a_remedy(render):
-    rules = one(render(EVERYTHING), "PrometheusRule")["spec"]["groups"][0]["rules"]
+    rules = one(render(EVERYTHING | SPLIT), "PrometheusRule")["spec"]["groups"][0]["rules"]
     runbook = (ROOT / "docs" / "operations.md").read_text()
-    assert len(rules) == 8
+    assert len(rules) == 10
     for rule in rules:
-        assert '{namespace="tools", job="pw-pullwarden-admin"}' in rule["expr"]
+        assert '{namespace="tools", job="pw-pullwarden-admin"' in rule["expr"]
         assert rule["alert"] in runbook
 
 

@@ -34,14 +34,17 @@ class Release:
     def get(self, name):
         return json.loads(self.kubectl("get", name, "-o", "json").stdout)
 
-    def install(self, values):
+    def helm(self, verb, *options):
         result = subprocess.run(
-            [program("helm"), "install", "pw", CHART, "-n", self.namespace, "--set", values],
+            [program("helm"), verb, "pw", CHART, "-n", self.namespace, *options],
             env=bare_environment(self.directory, {"KUBECONFIG": str(self.cluster.kubeconfig)}),
             capture_output=True,
             text=True,
         )
         assert result.returncode == 0, result.stderr
+
+    def install(self, values):
+        self.helm("install", "--set", values)
         self.pod = self.get("deployment/pw-pullwarden")["spec"]["template"]["spec"]
         [self.container] = self.pod["containers"]
 
@@ -129,6 +132,27 @@ def test_the_api_server_restarts_while_webhooks_arrive(cluster, release, github,
         release.kubectl("apply", "-f-", input=POLICY)
         eventually(lambda: verdicts() == {"failure"})
         release.kubectl("wait", "--for=condition=Ready", "prp/features-only")
+
+
+def test_a_release_splits_in_place_and_joins_again(release):
+    def upgrade(values):
+        release.helm("upgrade", "--reset-then-reuse-values", "--set", values)
+        return {it["metadata"]["name"]: it for it in release.get("deployments")["items"]}
+
+    first, models = "pw-pullwarden", "pw-pullwarden-models"
+    uid = release.get(f"deployment/{first}")["metadata"]["uid"]
+    split = upgrade(
+        "postgresql.existingSecret=db,modelSteps.enabled=true,modelSteps.autoscaled=true"
+    )
+    assert list(split) == [first, models]
+    assert split[first]["metadata"]["uid"] == uid
+
+    release.kubectl("scale", f"deployment/{models}", "--replicas=4")  # As an autoscaler does.
+    assert upgrade("modelSteps.replicas=6")[models]["spec"]["replicas"] == 4
+
+    [joined] = upgrade("modelSteps.enabled=false").values()
+    [container] = joined["spec"]["template"]["spec"]["containers"]
+    assert "STEPS" not in [it["name"] for it in container["env"]]
 
 
 def test_the_service_account_can_do_no_more(release):

@@ -51,6 +51,9 @@ ENABLE_AUTOFIX: {{ toJson .Values.autofix.enabled }}
 ENABLE_REVIEW: {{ toJson .Values.review.enabled }}
 AGENT_MODEL: {{ toJson .Values.model.name }}
 FALLBACK_MODELS: {{ toJson .Values.model.fallbacks }}
+{{- with .steps }}
+STEPS: {{ . }}
+{{- end }}
 {{- if not .Values.postgresql.existingSecret }}
 DATABASE_URL: sqlite:////var/lib/pullwarden/pullwarden.db
 {{- end }}

@@ -20,8 +20,9 @@
 {{- end -}}
 {{- end -}}
 
+{{/* A Deployment's selector cannot change, so the model steps' pods differ by name, not by a further label. */}}
 {{- define "pullwarden.selector" -}}
-app.kubernetes.io/name: pullwarden
+app.kubernetes.io/name: pullwarden{{ if .isModels }}-models{{ end }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end -}}
 
@@ -33,7 +34,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 
 {{/* It ends with the labels, so that a caller can add more. */}}
 {{- define "pullwarden.metadata" -}}
-name: {{ include "pullwarden.name" . }}
+name: {{ include (.isModels | empty | ternary "pullwarden.name" "pullwarden.modelsName") . }}
 namespace: {{ .Release.Namespace | quote }}
 labels:
   {{- include "pullwarden.labels" . | nindent 2 }}

@@ -15,6 +15,17 @@
 {{- if and (gt (int .replicas) 1) (not .postgresql.existingSecret) -}}
   {{- fail "SQLite serves one replica: set postgresql.existingSecret, or replicas=1" -}}
 {{- end -}}
+{{- if include "pullwarden.isSplit" $ -}}
+  {{- if not .postgresql.existingSecret -}}
+    {{- fail "modelSteps needs postgresql.existingSecret: two Deployments cannot share SQLite's file" -}}
+  {{- end -}}
+  {{- if or $set.STEPS (hasKey (.modelSteps.env | default dict) "STEPS") -}}
+    {{- fail "modelSteps decides each Deployment's STEPS: take that variable out of env, extraEnv and modelSteps.env" -}}
+  {{- end -}}
+  {{- if not (and (hasKey .modelSteps "replicas") .modelSteps.resources) -}}
+    {{- fail "modelSteps needs replicas and resources: to get their defaults, upgrade with --reset-then-reuse-values" -}}
+  {{- end -}}
+{{- end -}}
 {{- if and .oidc.issuer (not (and .oidc.audience .oidc.subjects)) -}}
   {{- fail "oidc.issuer needs oidc.audience and oidc.subjects" -}}
 {{- end -}}

@@ -13,8 +13,18 @@ spec:
   groups:
     - name: pullwarden
       rules:
+        {{- $validators := $ours }}
+        {{- if include "pullwarden.isSplit" . }}
+        {{- $validators = printf "%s, service=\"%s-admin\"" $ours (include "pullwarden.name" .) }}
+        - alert: PullwardenModelStepsDown
+          expr: absent(up{ {{- $ours -}} , service="{{ include "pullwarden.modelsName" . }}"} == 1)
+          for: 5m
+          labels: {severity: critical, namespace: {{ quote .Release.Namespace }}}
+          annotations:
+            summary: No replica of the model steps answers, so reviews, repairs and policy changes wait.
+        {{- end }}
         - alert: PullwardenDown
-          expr: absent(up{ {{- $ours -}} } == 1)
+          expr: absent(up{ {{- $validators -}} } == 1)
           for: 5m
           labels: {severity: critical, namespace: {{ quote .Release.Namespace }}}
           annotations:

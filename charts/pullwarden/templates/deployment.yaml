@@ -1,11 +1,16 @@
 {{- include "pullwarden.refusals" . -}}
+{{ include "pullwarden.forEachWorkload" (list "pullwarden.deployment" .) }}
+
+{{- define "pullwarden.deployment" -}}
 {{- $sqlite := not .Values.postgresql.existingSecret -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   {{- include "pullwarden.metadata" . | nindent 2 }}
 spec:
+  {{- if not .Values.autoscaled }}
   replicas: {{ int .Values.replicas }}
+  {{- end }}
   strategy:
     {{- if $sqlite }}
     # The old pod must let go of SQLite's volume before the new one takes it.
@@ -72,7 +77,7 @@ spec:
             httpGet: {path: /readyz, port: http}
             periodSeconds: 5
             timeoutSeconds: 5
-          {{- if not $sqlite }}
+          {{- if not (or $sqlite .isModels) }}
           # GitHub does not redeliver, so keep listening until proxies have dropped this pod.
           lifecycle:
             preStop:
@@ -135,3 +140,4 @@ spec:
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
+{{- end }}

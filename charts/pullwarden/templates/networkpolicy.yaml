@@ -1,4 +1,8 @@
 {{- if .Values.networkPolicy.enabled }}
+{{ include "pullwarden.forEachWorkload" (list "pullwarden.networkPolicy" .) }}
+{{- end }}
+
+{{- define "pullwarden.networkPolicy" -}}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -9,11 +13,13 @@ spec:
       {{- include "pullwarden.selector" . | nindent 6 }}
   policyTypes: [Ingress{{ if .Values.networkPolicy.egress }}, Egress{{ end }}]
   ingress:
+    {{- if not .isModels }}
     - ports: [{port: http}]
       {{- with .Values.networkPolicy.eventsFrom }}
       from:
         {{- toYaml . | nindent 8 }}
       {{- end }}
+    {{- end }}
     {{- with .Values.networkPolicy.adminFrom }}
     - ports: [{port: admin}]
       from:

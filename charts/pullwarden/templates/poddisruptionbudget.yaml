@@ -1,4 +1,8 @@
 {{- if .Values.podDisruptionBudget.enabled }}
+{{ include "pullwarden.forEachWorkload" (list "pullwarden.podDisruptionBudget" .) }}
+{{- end }}
+
+{{- define "pullwarden.podDisruptionBudget" -}}
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:

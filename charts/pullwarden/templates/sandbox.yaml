@@ -62,7 +62,8 @@ metadata:
     {{- $labels | nindent 4 }}
 spec:
   {{- /* For each replica: its runs, as many that are still stopping, and the canary's two. */}}
-  {{- $pods := mul (max 1 .Values.replicas) (add 2 (mul 2 .Values.sandbox.concurrentRuns)) }}
+  {{- $replicas := include "pullwarden.isSplit" . | empty | ternary .Values.replicas (.Values.modelSteps).replicas }}
+  {{- $pods := mul (max 1 $replicas) (add 2 (mul 2 .Values.sandbox.concurrentRuns)) }}
   hard:
     {{- range $resource, $most := merge (deepCopy (.Values.sandbox.quota | default dict)) (dict "pods" $pods "count/jobs.batch" (mul 2 $pods)) }}
     {{ quote $resource }}: {{ include "pullwarden.text" $most | quote }}

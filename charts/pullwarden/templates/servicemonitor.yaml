@@ -15,4 +15,9 @@ spec:
     - port: admin
       path: /metrics
       interval: {{ .Values.serviceMonitor.interval }}
+      {{- if include "pullwarden.isSplit" . }}
+      # One job for both Services, so that an alert sees every pod and fires once.
+      relabelings:
+        - {action: replace, targetLabel: job, replacement: {{ include "pullwarden.name" . }}-admin}
+      {{- end }}
 {{- end }}

@@ -27,3 +27,20 @@ spec:
     {{- include "pullwarden.selector" . | nindent 4 }}
   ports:
     - {name: admin, port: 9090, targetPort: admin}
+{{- if include "pullwarden.isSplit" . }}
+---
+# The model steps' metrics. Their pods take no events.
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ include "pullwarden.modelsName" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "pullwarden.labels" . | nindent 4 }}
+    app.kubernetes.io/component: admin
+spec:
+  selector:
+    {{- include "pullwarden.selector" (dict "Release" .Release "isModels" true) | nindent 4 }}
+  ports:
+    - {name: admin, port: 9090, targetPort: admin}
+{{- end }}
