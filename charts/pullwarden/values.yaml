@@ -107,6 +107,8 @@ vertex:
 resyncSeconds: 900
 # How long running work may take after SIGTERM. The pod's grace period is 15 seconds longer.
 shutdownSeconds: 25
+# Prunes a closed PR's records and trail after this many quiet days. With null, they are kept.
+retentionDays: null
 
 # Any other variable of docs/configuration.md, such as `WORKERS: 16`. Not for secrets.
 # On an IPv6 cluster, set `HOST: "::"`.

@@ -33,6 +33,7 @@ EVERYTHING = {
     "model": {"name": "claude-sonnet-4-5", "fallbacks": ["gemini-3.8-flash", "openai:local"]},
     "vertex": {"project": "acme", "serviceAccount": "pullwarden@acme.example"},
     "env": {"WORKERS": 16, "MODEL_PRICES": {"openai:local": {"input": 0, "output": 0}}},
+    "retentionDays": 90,
     "caBundle": {"configMap": "authority"},
     "replicas": 3,
     "postgresql": {"existingSecret": "database"},
@@ -133,6 +134,7 @@ def test_an_app_id_keeps_its_digits(render, in_file, arguments):
         ({"modelSteps": {"enabled": True}}, "cannot share SQLite's file"),
         (SPLIT | {"env": {"STEPS": "review"}}, "modelSteps decides each Deployment's STEPS"),
         (SPLIT | {"modelSteps": {"enabled": True, "replicas": None}}, "--reset-then-reuse-values"),
+        ({"retentionDays": 0}, "retentionDays"),
         ({"replicaCount": 2}, "replicaCount"),
         ({"secrets": {"webhookSecret": {"enable": False}}}, "enable"),
         ({"secrets": {"privateKey": {"enabled": False}}}, "octoSts.identity"),
@@ -171,7 +173,7 @@ def test_pullwarden_understands_every_variable(render, monkeypatch):
             assert name in NOT_SETTINGS
     settings = Settings.load()
     assert (settings.workers, settings.oidc_subjects) == (16, ("a", "b"))
-    assert len(settings.fallback_models) == 2
+    assert (len(settings.fallback_models), settings.retention_days) == (2, 90)
     assert list(settings.model_prices) == ["openai:local"]
 
 
@@ -306,6 +308,11 @@ def test_the_autoscaling_example_fits_the_values_that_it_names(render):
     [relabeling] = one(objects, "ServiceMonitor")["spec"]["endpoints"][0]["relabelings"]
     assert f'job="{relabeling["replacement"]}"' in query
     assert f'step!~"{FIRST_STEP}|{SWEEP}|{NOTIFY}"' in query
+
+
+def test_nothing_is_pruned_unless_asked_and_env_can_still_ask(render):
+    assert "RETENTION_DAYS" not in variables(render({}))
+    assert variables(render({"env": {"RETENTION_DAYS": 30}}))["RETENTION_DAYS"] == "30"
 
 
 def test_the_grace_period_outlasts_the_drain(render):

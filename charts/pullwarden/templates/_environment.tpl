@@ -45,6 +45,7 @@ POLICY_NAMESPACE: {{ .Release.Namespace | quote }}
 CACHE_DIR: /var/cache/pullwarden
 RESYNC_SECONDS: {{ toJson .Values.resyncSeconds }}
 SHUTDOWN_SECONDS: {{ toJson .Values.shutdownSeconds }}
+RETENTION_DAYS: {{ toJson .Values.retentionDays }}
 GITHUB_APP_ID: {{ toJson .Values.github.appId }}
 GITHUB_API_URL: {{ toJson .Values.github.apiUrl }}
 ENABLE_AUTOFIX: {{ toJson .Values.autofix.enabled }}
