@@ -86,7 +86,7 @@ class Endpoint:
     def _viewer(self, request: web.Request) -> Viewer:
         cookie = request.cookies.get(SESSION_COOKIE, "")
         name = sessions.name_in(cookie, self.token(), self.clients.clock())
-        return Viewer.operator(name) if name else Viewer()
+        return Viewer.operator(f"{name} (unverified)") if name else Viewer()
 
     async def _answer(self, request: web.Request, viewer: Viewer) -> Page | Redirect:
         is_post = request.method == "POST"

@@ -101,7 +101,7 @@ def client_for(replica, monkeypatch):
 
     def viewer_of(endpoint, request):
         found = by_token(endpoint, request)
-        return viewers.get(found.name, found)
+        return viewers.get(found.name.removesuffix(" (unverified)"), found)
 
     monkeypatch.setattr(Endpoint, "_viewer", viewer_of)
 

@@ -29,7 +29,7 @@ def test_a_person_publishes_one_finding_and_dismisses_another(stranger, warden, 
         assert pr.check(CHECK).title == "1 open finding (1 major)"
 
         page.goto("/pulls/acme/api/1?kind=human")
-        assert "maintainer: Held item" in page.inner_text("main")
+        assert "maintainer (unverified): Held item" in page.inner_text("main")
         for path in PAGES:
             page.goto(path)
             too_wide += [path] * overflows(page)

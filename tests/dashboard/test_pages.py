@@ -117,7 +117,10 @@ def test_dead_letters_are_paged_searched_and_retried(client, warden):
         409,
     ]
     lease = queue.claim("validate")
-    assert (str(lease.work.key), lease.work.intents[0].by) == ("acme/api#10", "maintainer")
+    assert (str(lease.work.key), lease.work.intents[0].by) == (
+        "acme/api#10",
+        "maintainer (unverified)",
+    )
     after = client.submit("/dead-letters?search=%232", all="yes").headers["Location"]
     assert "Put 10 keys back" in client.read(after)
     assert "19 dead letters" in client.read("/dead-letters")

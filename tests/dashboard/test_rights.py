@@ -1,0 +1,108 @@
+"""Every route, tried by each kind of visitor. A new route needs a row in RIGHTS."""
+
+from aiohttp import web
+from aiohttp.test_utils import make_mocked_request
+
+from controller.dashboard.routes import ROUTES
+from controller.store.audit import story_of
+
+from .conftest import TOKEN, operator, reader, writer
+
+IN = "let in"
+ASKED = "asked to sign in"
+REFUSED = "refused"
+HIDDEN = "answered as if it did not exist"
+LED_ON = "led to a page of their own"
+
+# To a stranger, a reader, a writer of another repository, a writer, and an operator.
+ANYONE = (IN, IN, IN, IN, IN)
+SIGNED_IN = (ASKED, IN, IN, IN, IN)
+READERS = (ASKED, IN, HIDDEN, IN, IN)
+WRITERS = (ASKED, HIDDEN, HIDDEN, IN, IN)
+OPERATORS = (ASKED, REFUSED, REFUSED, REFUSED, IN)
+
+# A form is sent empty, unless FORMS has fields for it.
+RIGHTS = {
+    "GET /sign-in": ANYONE,
+    "POST /sign-in": ANYONE,
+    "GET /": (ASKED, LED_ON, LED_ON, LED_ON, IN),
+    "GET /held": OPERATORS,
+    "GET /held/{held}": OPERATORS,
+    "POST /held/{held}": OPERATORS,
+    "GET /pulls": OPERATORS,
+    "GET /pulls/{repository}/1": OPERATORS,
+    "GET /transcripts/{transcript}": OPERATORS,
+    "GET /spend": OPERATORS,
+    "GET /acceptance": OPERATORS,
+    "GET /lessons": OPERATORS,
+    "GET /dead-letters": OPERATORS,
+    "POST /dead-letters": OPERATORS,
+    "GET /nowhere": (ASKED, HIDDEN, HIDDEN, HIDDEN, HIDDEN),
+    "POST /sign-out": ANYONE,  # Last, since it ends each session.
+}
+FORMS = {
+    "POST /sign-in": {"token": TOKEN},  # With no name, so the stranger stays one.
+}
+MISSING = {"repository": "acme/xyz", "held": "abcdef012345", "transcript": "0123456789abcdef"}
+HELD_TEXT = ("pasted into the SQL", "every account", "divides by zero")
+
+
+async def test_the_table_has_every_route():
+    async def unused(_request):
+        raise AssertionError
+
+    router, tried = web.UrlDispatcher(), set()
+    routes = {router.add_route(it.method, it.path, unused): it for it in ROUTES}
+    for row in RIGHTS:
+        found = await router.resolve(make_mocked_request(*row.format(**MISSING).split()))
+        tried.add(routes[found.route])
+    assert [f"{it.method} {it.path}" for it in ROUTES if it not in tried] == []
+
+
+def test_each_visitor_gets_what_the_table_says(stranger, client_for, open_reviewed, warden, github):
+    pr, other = open_reviewed(), github.repo("acme/web")
+    trail = story_of(warden.store.audit, "acme/api", 1).timeline
+    real = {
+        "repository": "acme/api",
+        "held": warden.store.held.listed()[0].hold.id,
+        "transcript": next(it.details["transcript"] for it in trail if "transcript" in it.details),
+    }
+    viewers = reader(pr.repo), writer(other, name="otto"), writer(pr.repo), operator()
+    visitors = stranger, *map(client_for, viewers)
+    of_the_repository = (*HELD_TEXT, *real.values(), pr.title)
+    not_for = of_the_repository, HELD_TEXT, of_the_repository, (), ()
+    keys = [stranger.form_key("/sign-in"), *(it.form_key("/nowhere") for it in visitors[1:])]
+
+    found, leaks = dict.fromkeys(RIGHTS, ()), []
+    for visitor, key, secrets in zip(visitors, keys, not_for, strict=True):
+        for row in RIGHTS:
+            answer, text = _try(visitor, key, row, real)
+            outcome = _outcome(row, answer)
+            if outcome == HIDDEN and text != _try(visitor, key, row, MISSING)[1]:
+                outcome = "told that it exists"
+            found[row] += (outcome,)
+            leaks += [(row, len(found[row]), it) for it in secrets if it in text]
+    assert (found, leaks) == (RIGHTS, [])
+
+
+def _try(visitor, key, row, names):
+    """The answer, and all that it says apart from the names that were asked for."""
+    method, path = row.format(**names).split()
+    form = {name: it.format(**names) for name, it in FORMS.get(row, {}).items()}
+    answer = visitor.request(
+        method, path, data=form | {"form_key": key} if method == "POST" else {}
+    )
+    text = f"{answer.status_code} {answer.headers.get('Location')} {answer.text}"
+    for part, name in names.items():
+        if f"{{{part}}}" in f"{row} {FORMS.get(row)}":
+            text = text.replace(name, part).replace(name.replace("/", "%2F"), part)
+    return answer, text
+
+
+def _outcome(row, answer):
+    status, location = answer.status_code, answer.headers.get("Location", "")
+    if location.startswith("/sign-in") and row != "POST /sign-out":
+        return ASKED
+    if row == "GET /" and location:
+        return LED_ON
+    return {403: REFUSED, 404: HIDDEN}.get(status, IN if status < 500 else status)
