@@ -3,15 +3,12 @@
 import getpass
 import re
 import time
-from collections import Counter
 from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import dataclass
-from typing import Self
 
 from controller.app import wiring
 from controller.app.settings import Settings
 from controller.domain.budget import BudgetWarning, Month
-from controller.domain.check import Mode
 from controller.domain.errors import InvalidConfiguration
 from controller.domain.markdown import printable
 from controller.domain.pause import Pause
@@ -24,35 +21,12 @@ from controller.store.forget import Erasure, Scope
 from controller.store.held import HeldItem
 from controller.store.lessons import Proposal
 from controller.store.overview import Backlog, DeadLetter, SetAside
-from controller.store.previews import Preview
+from controller.store.previews import Forecast
 from controller.store.spend import Statement, statement
 from controller.store.store import Store
 
 _SET_ASIDE_SHOWN = 50
 _MAX_REASON = 300
-
-
-@dataclass(frozen=True)
-class Forecast:
-    """What enforcing one check would do to the open pull requests on which it is not enforced."""
-
-    check: str
-    modes: Counter[Mode]
-    failing: int
-    by_rule: Counter[str]
-    by_repository: Counter[str]
-
-    @classmethod
-    def of(cls, check: str, previews: list[tuple[str, int, Preview]]) -> Self:
-        ours = [(repository, it) for repository, _, it in previews if it.check == check]
-        failing = [(repository, it) for repository, it in ours if it.failing_rules]
-        return cls(
-            check=check,
-            modes=Counter(it.mode for _, it in ours),
-            failing=len(failing),
-            by_rule=Counter(rule for _, it in failing for rule in it.failing_rules),
-            by_repository=Counter(repository for repository, _ in failing),
-        )
 
 
 @dataclass(frozen=True)
@@ -77,14 +51,12 @@ class Status:
 def status() -> Status:
     with _store() as store:
         store.disk.check_writable()
-        previews = store.previews.current()
-        checks = sorted({preview.check for _, _, preview in previews})
         return Status(
             backlogs=store.overview.backlogs(),
             rate_limited=store.overview.paused(),
             pauses=store.pauses.all(),
             suspended_policies=sorted(store.notes.under(notes.SUSPENDED)),
-            forecasts=[Forecast.of(check, previews) for check in checks],
+            forecasts=Forecast.of_each_check(store.previews.current()),
             open_pulls=store.overview.open_pull_count(),
             spent_today=sum(store.overview.spend_by_repository(time.time()).values()),
             budget_warnings=store.monthly.warnings_for(Month.of(store.database.time())),

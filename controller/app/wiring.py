@@ -29,7 +29,7 @@ from controller.llm.agent import Breaker, Models, Run
 from controller.llm.failures import NoSuchModel
 from controller.reconcile.loop import Reconciler
 from controller.reconcile.notify import Notifier
-from controller.reconcile.observe import Clients
+from controller.reconcile.observe import Clients, Deployment
 from controller.reconcile.step import Step
 from controller.reconcile.sweep import Sweeper
 from controller.reconcile.worker import Worker
@@ -93,7 +93,8 @@ def build_clients(
     github = build_github(settings, clock)
     sandbox = None if only_validates else build_sandbox(settings)
     secrets = partial(readable, settings.secrets())
-    return Clients(github, store, models, lambda: layers, clock, sandbox=sandbox, secrets=secrets)
+    deployment = Deployment(dashboard_url=settings.dashboard_url or "")
+    return Clients(github, store, models, lambda: layers, clock, deployment, sandbox, secrets)
 
 
 def build_sandbox(settings: Settings) -> Sandbox | None:

@@ -24,3 +24,8 @@ class Entry:
     details: Mapping[str, object] = field(default_factory=dict)
     actor: str = ""
     transcript: str = ""  # Stored apart, where it expires. The entry keeps its digest.
+
+
+def timeline_path(repository: str, number: int) -> str:
+    """Where the dashboard shows a pull request's entries. Checks on GitHub link to it for good."""
+    return f"/pulls/{repository}/{number}"

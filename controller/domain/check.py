@@ -3,12 +3,14 @@
 import base64
 import re
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Self, TypeVar
 
 from pydantic import BaseModel
 
+from controller.domain.markdown import paragraphs
 from controller.domain.pull_request import digest
 from controller.domain.text import fit_bytes
 
@@ -77,6 +79,8 @@ class Check:
     # GitHub does not list these, but they follow from the state in the text's marker.
     annotations: tuple[Annotation, ...] = field(default=(), compare=False)
     buttons: tuple[Button, ...] = field(default=(), compare=False)
+    # The text repeats it. Left unset, GitHub reports the App's home page here.
+    details_url: str = field(default="", compare=False)
 
     @property
     def allows_merge(self) -> bool:
@@ -85,6 +89,14 @@ class Check:
     @property
     def headline(self) -> str:
         return f"{self.name}: {self.conclusion or 'running'}: {self.title}"
+
+    def linking_to(self, timelines: Mapping[int, str]) -> Self:
+        """By pull request. Several can share a check, which has only one address for details."""
+        if not timelines:
+            return self
+        links = ", ".join(f"[#{number}](<{url}>)" for number, url in timelines.items())
+        text = paragraphs(f"What ran, why, and what it cost: the timeline of {links}.", self.text)
+        return replace(self, text=text, details_url=next(iter(timelines.values())))
 
     def carrying(self, state: BaseModel) -> Self:
         """This check cut to GitHub's limits, ending in a marker that no cut can reach."""

@@ -134,6 +134,7 @@ def _body(
         "external_id": check.external_id,
         "status": "completed" if check.conclusion else "in_progress",
         **({"conclusion": check.conclusion} if check.conclusion else {}),
+        **({"details_url": check.details_url} if check.details_url else {}),
         "output": output,
         "actions": list(map(asdict, check.buttons)),
     }

@@ -200,7 +200,8 @@ class Reconciler:
         append = partial(store.erasures.append_unless_forgotten, lease, observed.erased)
         trail = Trail(append, origin, work.causes)
         overrides = Overrides(lease, github, observed, trail)
-        statuses = StatusManager(github, store, lease, trail, overrides)
+        dashboard_url = self.clients.deployment.dashboard_url
+        statuses = StatusManager(github, store, lease, trail, overrides, dashboard_url)
         statuses.remember(read)
         ctx = Context(
             step, self.clients, lease, github, observed, statuses, overrides, trail, self.steps

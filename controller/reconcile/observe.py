@@ -36,6 +36,7 @@ class Deployment:
     can_push: bool = True  # A job's own token can, but its pushes start no workflow.
     earlier_head: str = ""  # The head before a force-push, whose markers are otherwise lost.
     ci_results: tuple[CiResult, ...] = ()  # From the SARIF files that the job was given.
+    dashboard_url: str = ""  # A job has none, since no dashboard reads its store.
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Generic, Self, TypeVar
 import structlog
 from pydantic import BaseModel
 
-from controller.domain.audit import Entry, Kind
+from controller.domain.audit import Entry, Kind, timeline_path
 from controller.domain.check import (
     PASSING,
     Check,
@@ -129,9 +129,10 @@ class StatusManager:
     github: RepositoryClient
     store: Store
     lease: Lease
-    # Neither is there for a merge queue's commit that names no pull request.
+    # None of these is there for a merge queue's commit that names no pull request.
     trail: Trail | None = None
     overrides: Overrides | None = None
+    dashboard_url: str = ""
     _runs: dict[tuple[str, str], CheckRun | None] = field(default_factory=dict)
     _pretended: dict[tuple[str, str], CheckRun] = field(default_factory=dict)
     _others: dict[tuple[str, str], tuple[OtherCheck, ...]] = field(default_factory=dict)
@@ -186,9 +187,10 @@ class StatusManager:
 
         return filter(None, (self.marker(name, kind, sha).report_on(pull) for sha in commits()))
 
-    def write(self, sha: str, check: Check, marker: BaseModel, *, afresh: bool = False) -> None:
+    def write(self, sha: str, check: Check, marker: Marker[T], *, afresh: bool = False) -> None:
         """Make GitHub show `check`. A write whose reply was lost is found by the next read."""
-        checks, wanted = self.github.checks, check.carrying(marker)
+        checks = self.github.checks
+        wanted = check.linking_to(self._timelines(marker)).carrying(marker)
         run = None if afresh else self.run(check.name, sha)
         if run and run.check == wanted and run.annotation_count == len(wanted.annotations):
             return
@@ -209,6 +211,14 @@ class StatusManager:
     def pretend(self, sha: str, check: Check, marker: BaseModel) -> None:
         """The rest of this reconcile reads `check` as if it had been written."""
         self._pretended[sha, check.name] = CheckRun(0, check.carrying(marker), 0)
+
+    def _timelines(self, marker: Marker[T]) -> dict[int, str]:
+        """The marker decides, so that pull requests on one commit all want the same check."""
+        if not (self.dashboard_url and self.trail):
+            return {}
+        origin = self.trail.origin
+        numbers = [it.number for it in marker.pulls] or [origin.number]
+        return {it: self.dashboard_url + timeline_path(origin.repository, it) for it in numbers}
 
     def _version(self, key: tuple[str, str]) -> str:
         if key not in self._runs:

@@ -1,6 +1,8 @@
 """What the checks that are observed, or only warn, would say if they were enforced."""
 
+from collections import Counter
 from dataclasses import dataclass
+from typing import Self
 
 from sqlalchemy import ColumnElement, bindparam, select
 
@@ -34,6 +36,33 @@ class Preview(Frozen, frozen=True):
 
 
 @dataclass(frozen=True)
+class Forecast:
+    """What enforcing one check would do to the open pull requests on which it is not enforced."""
+
+    check: str
+    modes: Counter[Mode]
+    failing: int
+    by_rule: Counter[str]
+    by_repository: Counter[str]
+
+    @classmethod
+    def of_each_check(cls, previews: list[tuple[str, int, Preview]]) -> list[Self]:
+        return [cls._of(check, previews) for check in sorted({it.check for _, _, it in previews})]
+
+    @classmethod
+    def _of(cls, check: str, previews: list[tuple[str, int, Preview]]) -> Self:
+        ours = [(repository, it) for repository, _, it in previews if it.check == check]
+        failing = [(repository, it) for repository, it in ours if it.failing_rules]
+        return cls(
+            check=check,
+            modes=Counter(it.mode for _, it in ours),
+            failing=len(failing),
+            by_rule=Counter(rule for _, it in failing for rule in it.failing_rules),
+            by_repository=Counter(repository for repository, _ in failing),
+        )
+
+
+@dataclass(frozen=True)
 class Previews:
     database: Database
 
@@ -54,6 +83,9 @@ class Previews:
         named = open_pulls.c.repository == key.repository, open_pulls.c.number == key.number
         ours = (preview for _, _, preview in self.current(*named))
         return {it.check: it.as_check for it in ours if it.mode is Mode.OBSERVE}
+
+    def in_repository(self, repository_id: int) -> list[tuple[str, int, Preview]]:
+        return self.current(open_pulls.c.repository_id == repository_id)
 
     def current(self, *filters: ColumnElement[bool]) -> list[tuple[str, int, Preview]]:
         """With each open pull request's repository and number."""

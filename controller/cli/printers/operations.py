@@ -5,7 +5,7 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from textwrap import indent
 
-from controller.app.operations import Forecast, Status
+from controller.app.operations import Status
 from controller.cli.printers.review import finding_as_json, print_finding, print_proof
 from controller.cli.terminal import Format, say, say_json
 from controller.domain.audit import Kind
@@ -19,6 +19,7 @@ from controller.store.audit import Story
 from controller.store.forget import Erasure, Scope
 from controller.store.held import HeldItem
 from controller.store.overview import DeadLetter, SetAside
+from controller.store.previews import Forecast
 
 _ROWS_SHOWN = 15
 _COLOURS = {Kind.DELIVERY: "blue", Kind.FINDING: "yellow", Kind.HUMAN: "magenta"}
