@@ -5,6 +5,7 @@ import re
 import time
 from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from controller.app import wiring
 from controller.app.settings import Settings
@@ -16,11 +17,12 @@ from controller.domain.secrets import mask
 from controller.domain.work import REPOSITORY_PATTERN, PullKey
 from controller.store import notes
 from controller.store.audit import Story, story_of
+from controller.store.dead_letters import DeadLetter
 from controller.store.disk import DiskUsage
 from controller.store.forget import Erasure, Scope
 from controller.store.held import HeldItem
 from controller.store.lessons import Proposal
-from controller.store.overview import Backlog, DeadLetter, SetAside
+from controller.store.overview import Backlog, SetAside
 from controller.store.previews import Forecast
 from controller.store.spend import Statement, statement
 from controller.store.store import Store
@@ -132,18 +134,26 @@ def forget(scope: Scope, by: str) -> Erasure:
 
 def failed_work() -> tuple[list[DeadLetter], list[SetAside]]:
     with _store() as store:
-        return store.overview.dead_letters(), store.overview.set_aside(_SET_ASIDE_SHOWN)
+        return store.dead_letters.listed(), store.overview.set_aside(_SET_ASIDE_SHOWN)
 
 
 def retry(keys: list[str]) -> int:
     """Enqueues these dead letters, or all if none is named, and returns how many."""
     with _store() as store:
-        dead = {letter.key: letter for letter in store.overview.dead_letters()}
-        wanted = [key.strip().casefold() for key in keys] or list(dead)
-        if unknown := [key for key in wanted if key not in dead]:
-            raise InvalidConfiguration(f"not a dead letter: {', '.join(unknown)}")
-        store.queue.enqueue([dead[key].retry() for key in wanted])
-    return len(wanted)
+        letters, wanted = store.dead_letters, [key.strip().casefold() for key in keys]
+        dead = {letter.key for letter in letters.listed()}
+        if alive := [_why_alive(store, key) for key in wanted if key not in dead]:
+            raise InvalidConfiguration(
+                f"nothing was retried: {'; '.join(alive)}. `pullwarden queue` lists what can be"
+            )
+        return len(letters.retry(getpass.getuser(), wanted or None))
+
+
+def _why_alive(store: Store, key: str) -> str:
+    if (earlier := store.dead_letters.last_retry(printable(key))) is None:
+        return f"{key} is not a dead letter"
+    when = f"{datetime.fromtimestamp(earlier.at, UTC):%Y-%m-%d %H:%M} UTC"
+    return f"{earlier.by or 'an operator'} already retried {key}, at {when}"
 
 
 def explain(key: PullKey, with_transcripts: bool) -> tuple[Story, dict[str, str | None] | None]:

@@ -11,6 +11,7 @@ from controller.domain.pull_read import PullRead
 from controller.domain.pull_request import Commit, PullRequest
 from controller.domain.repository_files import BaseBranch
 from controller.github.actions import Actions
+from controller.github.app import web_url
 from controller.github.branches import Branches
 from controller.github.cached import BaseBranches, Merging, Reading
 from controller.github.checks import Checks
@@ -44,6 +45,7 @@ class GitHub:
         self.credentials = credentials
         self.signer = signer
         self.read_only_token = read_only_token
+        self.web_url = web_url(transport.api_url)
         self.quotas = transport.quotas
         self.base_branches = BaseBranches(clock)
         self.merging = Merging(clock)

@@ -45,7 +45,7 @@ class Response:
 
 class Transport:
     def __init__(self, api_url: str, clock: Callable[[], float]) -> None:
-        self._api_url = api_url.rstrip("/")
+        self.api_url = api_url.rstrip("/")
         self._clock = clock
         self._per_thread = threading.local()
         self.quotas = Quotas(clock)
@@ -67,7 +67,7 @@ class Transport:
         is_link: bool = False,
     ) -> Response:
         """With `is_link`, the answer is a 302, whose address is returned as the data."""
-        request = f"{method} {path.removeprefix(self._api_url)}"
+        request = f"{method} {path.removeprefix(self.api_url)}"
         sent = {"Authorization": f"Bearer {token}"} | ({"If-None-Match": etag} if etag else {})
         requester, connection = self._client()
         try:
@@ -115,13 +115,13 @@ class Transport:
         """With its connection. Both keep a request's state, so threads cannot share them."""
         if not hasattr(self._per_thread, "client"):
             github = Github(
-                base_url=self._api_url,
+                base_url=self.api_url,
                 user_agent="pullwarden",
                 api_version=API_VERSION,
                 seconds_between_requests=None,
                 seconds_between_writes=None,
             )
-            self._per_thread.client = github.requester, Connection(self._api_url)
+            self._per_thread.client = github.requester, Connection(self.api_url)
         client: tuple[Requester, Connection] = self._per_thread.client
         return client
 

@@ -1,13 +1,11 @@
 """Read-only answers for operators: the status command, the metrics and a policy's status."""
 
-import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import func, select, union
 
 from controller.domain.budget import day_of
-from controller.domain.work import Intent, IntentKind, Work, parse_key
 from controller.store.database import Database
 from controller.store.schema import (
     audit,
@@ -27,18 +25,6 @@ class Backlog:
     deferred: int = 0
     dead: int = 0
     oldest_seconds: float = 0
-
-
-@dataclass(frozen=True)
-class DeadLetter:
-    key: str
-    installation: int
-    tries: int
-    error: str
-
-    def retry(self, by: str = "") -> Work:
-        intent = Intent(kind=IntentKind.RETRY, delivery=f"retry-{secrets.token_hex(8)}", by=by)
-        return Work(parse_key(self.key), self.installation, intent.delivery, (intent,))
 
 
 @dataclass(frozen=True)
@@ -67,14 +53,6 @@ class Overview:
         with self.database.read() as connection:
             found = {row[0]: Backlog(*row[1:]) for row in connection.execute(query)}
         return {step: found.get(step, Backlog()) for step in self.steps}
-
-    def dead_letters(self) -> list[DeadLetter]:
-        query = select(queue.c.key, queue.c.installation, queue.c.tries, queue.c.error)
-        dead = query.where(queue.c.due.is_(None), queue.c.step.in_(self.steps)).order_by(
-            queue.c.key
-        )
-        with self.database.read() as connection:
-            return [DeadLetter(*row) for row in connection.execute(dead)]
 
     def set_aside(self, limit: int) -> list[SetAside]:
         query = select(set_aside.c.at, set_aside.c.source, set_aside.c.reason)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from pydantic import ValidationError
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, Executable, delete, select, update
 
 from controller.domain.budget import SECONDS_PER_DAY
 from controller.domain.documents import describe
@@ -17,7 +17,7 @@ from controller.domain.fairness import AtLimit, Subqueue, in_turn
 from controller.domain.markdown import printable
 from controller.domain.pace import SecondaryLimits
 from controller.domain.pull_request import Version
-from controller.domain.work import SWEEP, Intent, Key, Lease, Result, Work, parse_key
+from controller.domain.work import MAX_TRIES, SWEEP, Intent, Key, Lease, Result, Work, parse_key
 from controller.store.database import Database
 from controller.store.paces import Paces
 from controller.store.poison import PoisonQueue
@@ -148,7 +148,8 @@ class Queue:
         with self._database.write() as connection:
             self.enqueue_within(connection, earlier)  # Rows are locked in the order of their keys.
             if result.again_in is not None or not self._remove_unless_dirty(connection, lease):
-                self._release(connection, lease, result.again_in or 0, tries_back=lease.tries)
+                delay = result.again_in or 0
+                _release(connection, self._sql.succeed, lease, delay, tries_back=lease.tries)
                 steps.append(lease.work.key.step)
             if lease.work.intents and not result.keeps_intents:
                 deliveries = [intent.delivery for intent in lease.work.intents]
@@ -159,19 +160,21 @@ class Queue:
 
     def fail(self, lease: Lease, error: str, retry_in: float | None) -> None:
         """With no `retry_in`, the key becomes a dead letter."""
+        # A lease past the last try is only for giving up, so nothing was tried under it.
+        statement = self._sql.fail if lease.tries <= MAX_TRIES else self._sql.release
         with self._database.write() as connection:
-            self._release(connection, lease, retry_in, error=printable(error))
+            _release(connection, statement, lease, retry_in, error=printable(error))
         self.announce([lease.work.key.step])
 
     def hand_back(self, lease: Lease, delay: float = 0) -> None:
         """End the lease without counting a try. The earlier tries stay counted."""
         with self._database.write() as connection:
-            self._release(connection, lease, delay, tries_back=1)
+            _release(connection, self._sql.release, lease, delay, tries_back=1)
 
     def pause(self, lease: Lease, installation: int, seconds: float) -> None:
         """Hand the key back, and let nothing of this installation be claimed for a while."""
         with self._database.write() as connection:
-            self._release(connection, lease, 0, tries_back=1)
+            _release(connection, self._sql.release, lease, 0, tries_back=1)
             whose = update(queue).where(queue.c.key == str(lease.work.key))
             connection.execute(whose.values(installation=installation))
             connection.execute(self._sql.pause, {"id": installation, "seconds": seconds})
@@ -246,15 +249,16 @@ class Queue:
     def _remove_unless_dirty(self, connection: Connection, lease: Lease) -> bool:
         return connection.execute(self._sql.remove, owner(lease)).rowcount > 0
 
-    def _release(
-        self,
-        connection: Connection,
-        lease: Lease,
-        delay: float | None,
-        *,
-        tries_back: int = 0,
-        error: str | None = None,
-    ) -> None:
-        values = {**owner(lease), "delay": delay, "tries_back": tries_back, "reason": error}
-        if not connection.execute(self._sql.release, values).rowcount:
-            raise LeaseLost(str(lease.work.key))
+
+def _release(
+    connection: Connection,
+    statement: Executable,
+    lease: Lease,
+    delay: float | None,
+    *,
+    tries_back: int = 0,
+    error: str | None = None,
+) -> None:
+    values = {**owner(lease), "delay": delay, "tries_back": tries_back, "reason": error}
+    if not connection.execute(statement, values).rowcount:
+        raise LeaseLost(str(lease.work.key))

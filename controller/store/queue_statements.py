@@ -65,6 +65,7 @@ class Statements:
             .where(row.key == bindparam("wanted"))
             .values(token=bindparam("fresh"), due=now + lease_seconds, tries=row.tries + 1)
             .values(dirty=False, holding=None)
+            .values(_counting_failure(row.token.is_not(None), now))  # Its last worker died.
             .returning(queue, (now - row.enqueued_at).label("waited"))
         )
         self.renew = update(queue).where(OWNED).values(due=now + lease_seconds)
@@ -80,6 +81,8 @@ class Statements:
             .values(due=case((row.dirty, now), else_=now + bindparam("delay", type_=Double)))
             .values(tries=case((row.tries > tries_back, row.tries - tries_back), else_=0))
         )
+        self.fail = self.release.values(_counting_failure(true(), now))
+        self.succeed = self.release.values(failures=0, failing_since=None, failed_at=None)
         until = now + bindparam("seconds", type_=Double)
         self.pause = (
             database.upsert(installations)
@@ -90,6 +93,15 @@ class Statements:
                 where=installations.c.paused_until < until,
             )
         )
+
+
+def _counting_failure(failed: ColumnElement[bool], now: ColumnElement[float]) -> dict[str, object]:
+    row = queue.c
+    return {
+        "failures": case((failed, row.failures + 1), else_=row.failures),
+        "failing_since": case((failed & (row.failures == 0), now), else_=row.failing_since),
+        "failed_at": case((failed, now), else_=row.failed_at),
+    }
 
 
 def _due(

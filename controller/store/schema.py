@@ -38,6 +38,10 @@ queue = Table(
     Column("enqueued_at", Double, nullable=False),
     Column("tries", Integer, nullable=False),
     Column("error", Text),
+    # Tries that have failed in a row. `tries` is an allowance, which an event or a sweep resets.
+    Column("failures", Integer, nullable=False, server_default="0"),
+    Column("failing_since", Double),
+    Column("failed_at", Double),
     Column("holding", Text),  # A lock that lives no longer than the lease.
     Column("expected_at", Double),  # With the next, the newest version of the pull request seen.
     Column("expected_state", Text),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from controller.domain.pace import SecondaryLimits
 from controller.store.audit import AuditTrail
 from controller.store.database import Database
+from controller.store.dead_letters import DeadLetters
 from controller.store.disk import Disk
 from controller.store.forget import Erasures
 from controller.store.held import HeldQueue
@@ -37,6 +38,7 @@ class Store:
     ) -> None:
         self.database = database
         self.queue = Queue(database, lease_seconds, limits)
+        self.dead_letters = DeadLetters(database, self.queue, steps)
         self.records = Records(database, self.queue)
         self.inventory = Inventory(database, self.queue)
         self.sweeps = Sweeps(database)

@@ -1,3 +1,4 @@
+import getpass
 import json
 
 from tests.harness.scripts import GOOD_BODY, GOOD_TITLE, proposing
@@ -14,9 +15,12 @@ def test_a_dead_letter_is_shown_with_its_reason_and_can_be_retried(
 
     status = cli("status", "--format", "json", env=variables())
     assert (status.exit_code, json.loads(status.stdout)["queue"]["autofix"]["dead"]) == (1, 1)
-    assert "acme/api#1/autofix: GET" in cli("queue", env=variables()).stdout
+    listed = cli("queue", env=variables()).stdout
+    assert ("acme/api#1/autofix: GET" in listed, "1 failed attempt at 20" in listed) == (True, True)
     assert cli("queue", "retry", "acme/api#9", env=variables()).exit_code == 2
     assert cli("queue", "retry", "--all", env=variables()).exit_code == 0
+    again = cli("queue", "retry", "acme/api#1/autofix", env=variables())
+    assert f"{getpass.getuser()} already retried acme/api#1/autofix" in again.stderr
     warden.settle()
     assert (pr.title, cli("status", env=variables()).exit_code) == (GOOD_TITLE, 0)
 

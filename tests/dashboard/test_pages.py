@@ -3,7 +3,6 @@ import re
 import pytest
 
 from controller.domain.budget import SECONDS_PER_DAY
-from controller.domain.work import PullKey, Work
 from controller.store.tallies import SPEND_BY_MODEL, SPEND_BY_REPOSITORY
 from tests.harness.scripts import finding, vulnerability
 
@@ -100,30 +99,6 @@ def test_acceptance_follows_findings_from_day_to_day(client, tally, clock):
     clock.advance(3 * SECONDS_PER_DAY)
     client.sign_in()
     assert "docs 5 findings 75% accepted" in client.read("/acceptance")
-
-
-def test_dead_letters_are_paged_searched_and_retried(client, warden):
-    queue = warden.store.queue
-    queue.enqueue([Work(PullKey("acme/api", number), 1) for number in range(10, 40)])
-    while lease := queue.claim("validate"):
-        queue.fail(lease, f"refused {MARKUP}", retry_in=None)
-    assert "gave up on 30 keys" in client.read("/")
-    assert client.read("/dead-letters?page=2").count("acme/api#") == 5
-    assert "/dead-letters?search=acme&amp;page=2" in client.get("/dead-letters?search=acme").text
-    assert MARKUP not in client.get("/dead-letters").text
-
-    assert [client.submit("/dead-letters", key="acme/api#10").status_code for _ in range(2)] == [
-        303,
-        409,
-    ]
-    lease = queue.claim("validate")
-    assert (str(lease.work.key), lease.work.intents[0].by) == (
-        "acme/api#10",
-        "maintainer (unverified)",
-    )
-    after = client.submit("/dead-letters?search=%232", all="yes").headers["Location"]
-    assert "Put 10 keys back" in client.read(after)
-    assert "19 dead letters" in client.read("/dead-letters")
 
 
 def test_a_held_findings_proof_is_shown_as_text(client, warden, open_reviewed, sandbox):

@@ -16,9 +16,10 @@ from controller.domain.proof import Proof
 from controller.domain.text import counted
 from controller.domain.work import PullKey
 from controller.store.audit import Story
+from controller.store.dead_letters import DeadLetter
 from controller.store.forget import Erasure, Scope
 from controller.store.held import HeldItem
-from controller.store.overview import DeadLetter, SetAside
+from controller.store.overview import SetAside
 from controller.store.previews import Forecast
 
 _ROWS_SHOWN = 15
@@ -142,6 +143,10 @@ def print_failed_work(dead: list[DeadLetter], poison: list[SetAside], output: Fo
         return
     for letter in dead:
         say(f"{letter.key}: {letter.error}")
+        if letter.failing_since and letter.failed_at:
+            since = f" since {_when(letter.failing_since)}, the last" * (letter.tries > 1)
+            failed = counted(letter.tries, "failed attempt")
+            say(f"  {failed}{since} at {_when(letter.failed_at)}", "bright_black")
     say("Mend the cause, then run `pullwarden queue retry KEY`." if dead else "No dead letters.")
     for message in poison:
         say(f"Set aside {message.source} at {_when(message.at)}: {message.reason}", "yellow")

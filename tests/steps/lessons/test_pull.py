@@ -119,7 +119,7 @@ def test_a_worker_that_was_taken_for_dead_opens_no_second_one(warden, github, re
     github.before("POST", "/git/refs$", overtake)
     warden.worker.process(warden.store.queue.claim_key(PullKey("acme/api", pr.number, "lessons")))
     warden.settle()
-    assert warden.store.overview.dead_letters() == []
+    assert warden.store.dead_letters.listed() == []
     [pull] = our_pulls(repo)
     assert sorted(texts_in(pull)) == ["One", "Two"]
     assert (len(replies(pr)), len(replies(other))) == (1, 1)

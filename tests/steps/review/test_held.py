@@ -342,6 +342,6 @@ def test_a_retried_validation_is_told_once(warden, pr, reviews):
     queue = warden.store.queue
     queue.enqueue([Work(PullKey("acme/api", 1))])
     queue.fail(queue.claim("validate"), "refused", retry_in=None)
-    queue.enqueue([it.retry("maintainer") for it in warden.store.overview.dead_letters()])
+    warden.store.dead_letters.retry("maintainer")
     warden.settle()
     assert human_actions(warden) == [("maintainer", "Retried a dead letter.")]
