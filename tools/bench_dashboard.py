@@ -25,19 +25,13 @@ from controller.steps.review.history import OUTCOMES
 from controller.store import schema
 from controller.store.audit import story_of
 from controller.store.database import Database
-from controller.store.tallies import (
-    ACCEPTANCE,
-    REVIEWS,
-    SPEND_BY_MODEL,
-    SPEND_BY_REPOSITORY,
-    Tallies,
-)
+from controller.store.tallies import ACCEPTANCE, REVIEWS, Tallies
 
 SIZES, ROUNDS, MAX_RATIO = (10_000, 1_000_000), 41, 2
 ROWS_PER_DAY, REPOSITORIES, WAITING = 1_000, 20, 50
 TOKEN = "benchmark"
 PAGES = ("/", "/held", "/held/0", "/pulls", "/pulls/acme/r0/1", "/spend", "/spend?days=90",
-         "/acceptance", "/dead-letters")  # fmt: skip
+         "/spend?repository=acme/r1", "/spend.csv", "/acceptance", "/dead-letters")  # fmt: skip
 
 # Each day has 25 pull requests, whose 40 rows each are interleaved as a busy trail's are.
 _TRAIL = """
@@ -64,8 +58,7 @@ def fill_history(database: Database, rows: int) -> None:
     now = time.time()
     groups = [*(f"skill s{it}" for it in range(5)), *(f"band 0.{it}" for it in range(6, 10))]
     daily = {(ACCEPTANCE, f"{group} {outcome}"): 1 for group in groups for outcome in OUTCOMES}
-    daily |= {(SPEND_BY_REPOSITORY, f"acme/r{it}"): 250_000 for it in range(REPOSITORIES)}
-    daily |= {(SPEND_BY_MODEL, "model"): 5_000_000, (REVIEWS, "held"): 2, (REVIEWS, "passed"): 23}
+    daily |= {(REVIEWS, "held"): 2, (REVIEWS, "passed"): 23}
     shape = {"rows": rows, "now": now, "daily": ROWS_PER_DAY, "repositories": REPOSITORIES}
     with database.write() as connection:
         connection.execute(text(_TRAIL), shape)

@@ -40,7 +40,6 @@ from controller.reconcile.observe import Clients, Deployment
 from controller.reconcile.step import Record, Step
 from controller.steps.review.step import ReviewStep
 from controller.store.database import Database
-from controller.store.tallies import SPEND_BY_MODEL
 from controller.telemetry import traces
 
 _JOB_LOGIN = "github-actions[bot]"
@@ -109,7 +108,7 @@ def _reconcile(job: Job, work: Work, scratch: Path, report: Report) -> None:
         except CannotWriteChecks:
             _preview(job, reconciler, work.key, report)
         finally:
-            report.cost = clients.store.tallies.by_key(SPEND_BY_MODEL).total()
+            report.cost = clients.store.spend.total()
 
 
 def _may_explain_ci(job: Job, settings: Settings) -> bool:

@@ -9,11 +9,12 @@ from datetime import UTC, datetime
 
 from controller.app import wiring
 from controller.app.settings import Settings
-from controller.domain.budget import BudgetWarning, Month
+from controller.domain.budget import BudgetWarning, Month, day_of
 from controller.domain.errors import InvalidConfiguration
 from controller.domain.markdown import printable
 from controller.domain.pause import Pause
 from controller.domain.secrets import mask
+from controller.domain.statement import Statement
 from controller.domain.work import REPOSITORY_PATTERN, PullKey
 from controller.store import notes
 from controller.store.audit import Story, story_of
@@ -24,7 +25,6 @@ from controller.store.held import HeldItem
 from controller.store.lessons import Proposal
 from controller.store.overview import Backlog, SetAside
 from controller.store.previews import Forecast
-from controller.store.spend import Statement, statement
 from controller.store.store import Store
 
 _SET_ASIDE_SHOWN = 50
@@ -60,7 +60,7 @@ def status() -> Status:
             suspended_policies=sorted(store.notes.under(notes.SUSPENDED)),
             forecasts=Forecast.of_each_check(store.previews.current()),
             open_pulls=store.overview.open_pull_count(),
-            spent_today=sum(store.overview.spend_by_repository(time.time()).values()),
+            spent_today=store.spend.on(day_of(time.time())),
             budget_warnings=store.monthly.warnings_for(Month.of(store.database.time())),
             last_sweep=store.notes.get(notes.SWEPT),
             missing_models=sorted(store.notes.under(notes.MISSING_MODEL)),
@@ -68,10 +68,11 @@ def status() -> Status:
         )
 
 
-def spend(by: str, month: str | None) -> Statement:
+def spend(by: str, month: str | None) -> tuple[Statement, list[BudgetWarning]]:
     asked = None if month is None else Month.parse(month)
     with _store() as store:
-        return statement(store.database, by, asked or Month.of(store.database.time()))
+        shown = asked or Month.of(store.database.time())
+        return store.spend.statement(by, shown), store.monthly.warnings_for(shown)
 
 
 def pause(pattern: str, reason: str, by: str) -> tuple[Pause, int]:

@@ -1,5 +1,6 @@
 """What a policy's status needs to know, and what a change of policy sets off."""
 
+from controller.domain.budget import day_of
 from controller.domain.policy import Policy
 from controller.domain.policy_layers import PolicyLayers
 from controller.kube.revisions import ModelProblem
@@ -10,8 +11,14 @@ from controller.store import notes
 
 
 def spend_today(clients: Clients) -> dict[str, int]:
-    spent = clients.store.overview.spend_by_repository(clients.clock())
-    return {name: spent.get(name, 0) for name in clients.store.inventory.repository_names()}
+    """By each covered repository's name, with what it spent under any former one."""
+    store, today = clients.store, day_of(clients.clock())
+    spent = store.spend.by("repository_id", range(today, today + 1))
+    by_name = dict.fromkeys(store.inventory.repository_names(), 0)
+    for repository_id, name in store.spend.names(spent).items():
+        if name in by_name:
+            by_name[name] += spent[repository_id]
+    return by_name
 
 
 def model_problem(clients: Clients, policy: Policy) -> ModelProblem | None:

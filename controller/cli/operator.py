@@ -62,7 +62,7 @@ def spend(
     from controller.app import operations
     from controller.cli.printers.spend import print_spend
 
-    print_spend(operations.spend(by, month), output)
+    print_spend(*operations.spend(by, month), output)
 
 
 PatternArgument = Annotated[

@@ -48,6 +48,13 @@ class Redirect:
 
 
 @dataclass(frozen=True)
+class Download:
+    filename: str  # It goes in a header as it is, so it holds nothing that a user typed.
+    content_type: str
+    content: bytes
+
+
+@dataclass(frozen=True)
 class Paging:
     number: int
     size: int
@@ -112,7 +119,7 @@ class PageRequest:
         return Paging(min(wanted, Paging(1, size, total).last), size, total)
 
 
-View = Callable[[PageRequest], Page | Redirect]
+View = Callable[[PageRequest], Page | Redirect | Download]
 
 
 def bad_input(message: str) -> HttpError:

@@ -15,6 +15,7 @@ from yarl import URL
 from controller.dashboard import sessions
 from controller.dashboard.access import Viewer
 from controller.dashboard.page import (
+    Download,
     HttpError,
     Page,
     PageRequest,
@@ -79,6 +80,8 @@ class Endpoint:
         except (Transient, InvalidConfiguration) as error:
             log.warning("dashboard unavailable", error=str(error))
             answer = _problem(HTTPStatus.SERVICE_UNAVAILABLE, _UNAVAILABLE)
+        if isinstance(answer, Download):
+            return _download(answer)
         if isinstance(answer, Redirect):
             return _redirect(request, answer)
         return await asyncio.to_thread(self._rendered, request, answer, viewer)
@@ -88,7 +91,7 @@ class Endpoint:
         name = sessions.name_in(cookie, self.token(), self.clients.clock())
         return Viewer.operator(f"{name} (unverified)") if name else Viewer()
 
-    async def _answer(self, request: web.Request, viewer: Viewer) -> Page | Redirect:
+    async def _answer(self, request: web.Request, viewer: Viewer) -> Page | Redirect | Download:
         is_post = request.method == "POST"
         if not viewer.belongs_to(self.route.audience):
             if viewer.name and request.path == "/":
@@ -149,6 +152,13 @@ def _is_cross_origin(request: web.Request) -> bool:
 
 def _problem(status: HTTPStatus, message: str) -> Page:
     return Page("problem.html", {"heading": status.phrase.capitalize(), "message": message}, status)
+
+
+def _download(file: Download) -> web.Response:
+    headers = HEADERS | {"Content-Disposition": f'attachment; filename="{file.filename}"'}
+    return web.Response(
+        body=file.content, content_type=file.content_type, charset="utf-8", headers=headers
+    )
 
 
 def _redirect(request: web.Request, redirect: Redirect) -> web.Response:

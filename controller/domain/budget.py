@@ -75,6 +75,10 @@ class Month:
         """The start of the next."""
         return Month(self.year + self.number // 12, self.number % 12 + 1).start
 
+    @property
+    def days(self) -> range:
+        return range(day_of(self.start), day_of(self.end))
+
     def __str__(self) -> str:
         return f"{self.year}-{self.number:02}"
 

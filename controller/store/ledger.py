@@ -1,7 +1,7 @@
 """Spend. Each model request is charged its worst case first, so caps hold across workers.
 
 Rows are locked in one order, so that PostgreSQL cannot deadlock: the lease, the installation, the
-repository's month, the team's month, the tallies.
+repository's month, the team's month, the day's spend.
 """
 
 import secrets
@@ -28,7 +28,6 @@ from controller.store.monthly import Account, MonthlyTotals, accounts_of
 from controller.store.queue import fence
 from controller.store.records import about, the
 from controller.store.schema import charges, installations
-from controller.store.tallies import SPEND_BY_MODEL, SPEND_BY_REPOSITORY, Tallies
 
 # These count reservations that a crash left unsettled.
 _SPENT = select(func.coalesce(func.sum(charges.c.amount), 0))
@@ -111,10 +110,11 @@ class AttemptMeter:
         # No fence: what was spent stays true after a lease is lost.
         with self.ledger.database.write() as connection:
             reserved = connection.execute(select(charges).where(charges.c.id == charge)).one()
-            self._add_to_totals(connection, reserved.day, reserved.model, amount - reserved.amount)
+            accounts = self._accounts(reserved.day)
+            self.ledger.monthly.add(connection, accounts, amount - reserved.amount)
             settled = update(charges).values(amount=amount, usage=usage.model_dump_json())
             connection.execute(settled.where(charges.c.id == charge))
-            self.ledger.monthly.warn_if_due(connection, self._accounts(reserved.day))
+            self.ledger.monthly.warn_if_due(connection, accounts)
 
     def _charge(self, connection: Connection, day: int, model: str, amount: int) -> int:
         charge = insert(charges).values(
@@ -130,13 +130,8 @@ class AttemptMeter:
             model=model,
             amount=amount,
         )
-        self._add_to_totals(connection, day, model, amount)
-        return int(connection.execute(charge.returning(charges.c.id)).scalar_one())
-
-    def _add_to_totals(self, connection: Connection, day: int, model: str, amount: int) -> None:
         self.ledger.monthly.add(connection, self._accounts(day), amount)
-        keys = (SPEND_BY_MODEL, model), (SPEND_BY_REPOSITORY, self.pull.repository)
-        Tallies(self.ledger.database).add(connection, day, dict.fromkeys(keys, amount))
+        return int(connection.execute(charge.returning(charges.c.id)).scalar_one())
 
     def _accounts(self, day: int) -> list[Account]:
         return accounts_of(Month.of(day * SECONDS_PER_DAY), self.pull, self.team, self.caps)

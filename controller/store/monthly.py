@@ -1,7 +1,8 @@
 """Each repository's and team's running total for a month, and the warnings about their caps."""
 
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select
 
@@ -22,6 +23,7 @@ from controller.domain.work import NotifyKey, Work
 from controller.store.database import Database
 from controller.store.queue import Queue
 from controller.store.schema import budget_warnings, charges, monthly_totals
+from controller.store.spend import latest_names
 
 # No request outlasts the longest `timeoutSeconds`, so an older reservation was left by a crash.
 _IN_FLIGHT_SECONDS = 3 * 3_600
@@ -84,6 +86,13 @@ class MonthlyTotals:
             if account.dollars is not None
         ]
 
+    def spent(self, month: Month, scope: Scope) -> Counter[str]:
+        """What counts against the caps, by each account's key."""
+        query = select(monthly_totals.c.key, monthly_totals.c.amount)
+        with self.database.read() as connection:
+            rows = connection.execute(query.filter_by(month=str(month), scope=scope))
+            return Counter(dict(rows.all()))
+
     def warn_if_due(self, connection: Connection, accounts: list[Account]) -> None:
         """The accounts must be locked. A warning and its notice are committed together."""
         for account in accounts:
@@ -101,9 +110,14 @@ class MonthlyTotals:
         return self._warnings(budget_warnings.c.month == str(month))
 
     def _warnings(self, which: ColumnElement[bool]) -> list[BudgetWarning]:
-        query = _WARNINGS.where(which).order_by(budget_warnings.c.at, budget_warnings.c.scope)
+        """Each names its repository as it is called now."""
+        query = _WARNINGS.add_columns(budget_warnings.c.key).where(which)
+        query = query.order_by(budget_warnings.c.at, budget_warnings.c.scope)
         with self.database.read() as connection:
-            return [BudgetWarning(*row) for row in connection.execute(query)]
+            found = {BudgetWarning(*row): key for *row, key in connection.execute(query)}
+            ids = {it: int(key) for it, key in found.items() if it.scope == Scope.REPOSITORY}
+            names = latest_names(connection, ids.values())
+        return [replace(it, name=names.get(ids.get(it, 0), it.name)) for it in found]
 
     def _due(
         self, connection: Connection, account: Account, dollars: float

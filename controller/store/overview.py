@@ -3,17 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import func, select, union
+from sqlalchemy import func, select
 
-from controller.domain.budget import day_of
 from controller.store.database import Database
 from controller.store.schema import (
     audit,
-    charges,
     installations,
     open_pulls,
     queue,
-    repositories,
     set_aside,
 )
 
@@ -69,14 +66,6 @@ class Overview:
     def open_pull_count(self) -> int:
         return int(self.database.scalar(select(func.count()).select_from(open_pulls)))
 
-    def spend_by_repository(self, now: float) -> dict[str, int]:
-        """On the UTC day of `now`."""
-        today = charges.c.day == day_of(now)
-        query = select(charges.c.repository, func.sum(charges.c.amount)).where(today)
-        with self.database.read() as connection:
-            rows = connection.execute(query.group_by(charges.c.repository))
-            return {repository: int(amount) for repository, amount in rows}
-
 
 _RECENT_ENTRIES = 2_000
 
@@ -92,15 +81,6 @@ class Activity:
 @dataclass(frozen=True)
 class Figures:
     database: Database
-
-    def installations(self) -> dict[str, int]:
-        """By repository."""
-        both = union(
-            select(repositories.c.name, repositories.c.installation),
-            select(open_pulls.c.repository, open_pulls.c.installation),
-        )
-        with self.database.read() as connection:
-            return dict(connection.execute(both).all())
 
     def recent_activity(self, limit: int) -> list[Activity]:
         """The last entry of each pull request near the trail's end, the newest first."""

@@ -168,6 +168,20 @@ charges = Table(
     ),
 )
 
+# The charges, added up by triggers that the migrations make. Nothing else writes it.
+daily_spend = Table(
+    "daily_spend",
+    metadata,
+    Column("day", Integer, primary_key=True),
+    Column("repository_id", BigInteger, primary_key=True),
+    Column("installation", BigInteger, primary_key=True),
+    Column("team", Text, primary_key=True),  # With the next, "(not recorded)" in place of NULL.
+    Column("step", Text, primary_key=True),
+    Column("model", Text, primary_key=True),
+    Column("requests", BigInteger, nullable=False),
+    Column("amount", BigInteger, nullable=False),
+)
+
 # The sum of each repository's and each team's charges. Its rows are also the locks on their caps.
 monthly_totals = Table(
     "monthly_totals",

@@ -1,75 +1,105 @@
-"""One month of the ledger, added up by team, repository, model or step."""
+"""What models have cost, for reports. A repository goes by its id, which a rename keeps."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
-from controller.domain.budget import NO_TEAM, Month, day_of, in_cents
+from controller.domain.budget import NO_TEAM, Month, in_cents
+from controller.domain.statement import Line, Statement
 from controller.store.database import Database
-from controller.store.schema import charges, repositories
+from controller.store.schema import audit, charges, daily_spend, installed, open_pulls, repositories
 
-NOT_RECORDED = "(not recorded)"
-_GROUPED_BY = {
-    "team": charges.c.team,
-    "repository": charges.c.repository_id,  # A name can change, and can pass to another.
-    "model": charges.c.model,
-    "step": charges.c.step,
-}
+_END_OF_DAYS = 2**31
 
 
 @dataclass(frozen=True)
-class Line:
-    name: str
-    repository_id: int | None
-    requests: int
-    amount: int
-    cents: int  # Rounded so that the lines add up to the month's total.
+class Spend:
+    database: Database
+    repository_ids: Collection[int] | None = None  # None is the whole fleet.
 
+    def of(self, repository_ids: Collection[int] | None) -> Self:
+        return replace(self, repository_ids=repository_ids)
 
-@dataclass(frozen=True)
-class Statement:
-    month: Month
-    by: str
-    lines: list[Line]  # The dearest first.
+    def total(self) -> int:
+        """Without what was recovered from markers, which falls on no day."""
+        return self.by("day", range(1, _END_OF_DAYS)).total()
 
-    @property
-    def total(self) -> Line:
-        return Line(
-            name="Total",
-            repository_id=None,
-            requests=sum(line.requests for line in self.lines),
-            amount=sum(line.amount for line in self.lines),
-            cents=sum(line.cents for line in self.lines),
-        )
+    def on(self, day: int) -> int:
+        return self.by("day", range(day, day + 1)).total()
 
+    def by(self, column: str, days: range) -> Counter[Any]:
+        """Amounts by a column of `daily_spend`. Those that came to nothing are left out."""
+        key = daily_spend.c[column]
+        query = select(key, func.sum(daily_spend.c.amount)).where(self._within(days)).group_by(key)
+        with self.database.read() as connection:
+            rows = connection.execute(query.order_by(key))
+            return Counter({value: int(amount) for value, amount in rows if amount})
 
-def statement(database: Database, by: str, month: Month) -> Statement:
-    key = _GROUPED_BY[by]
-    query = (
-        select(key, func.count(), func.sum(charges.c.amount))
-        .where(charges.c.day >= day_of(month.start), charges.c.day < day_of(month.end))
-        .group_by(key)
-    )
-    with database.read() as connection:
+    def statement(self, by: str, month: Month) -> Statement:
+        key = daily_spend.c["repository_id" if by == "repository" else by]
+        query = select(key, func.sum(daily_spend.c.requests), func.sum(daily_spend.c.amount))
+        query = query.where(self._within(month.days))
+        with self.database.read() as connection:
+            rows = connection.execute(query.group_by(key)).all()
+            names = latest_names(connection, [row[0] for row in rows if by == "repository"])
         groups = [
-            (*_named(connection, value), requests, int(amount))
-            for value, requests, amount in connection.execute(query).all()
+            (names.get(it, it) or NO_TEAM, it if it in names else None, int(requests), int(amount))
+            for it, requests, amount in rows
         ]
-    groups.sort(key=lambda group: (-group[3], group[0], group[1] or 0))
-    rounded = in_cents([amount for *_, amount in groups])
-    lines = [Line(*group, cents) for group, cents in zip(groups, rounded, strict=True)]
-    return Statement(month, by, lines)
+        groups.sort(key=lambda group: (-group[3], group[0], group[1] or 0))
+        rounded = in_cents([amount for *_, amount in groups])
+        lines = [Line(*group, cents) for group, cents in zip(groups, rounded, strict=True)]
+        return Statement(month, by, lines)
+
+    def installations(self, month: Month) -> dict[int, int]:
+        """Of each repository that is covered, or has spent in that month, by its id."""
+        spent = select(daily_spend.c.repository_id, daily_spend.c.installation).distinct()
+        covered = select(repositories.c.id, repositories.c.installation)
+        if self.repository_ids is not None:
+            covered = covered.where(repositories.c.id.in_(self.repository_ids))
+        with self.database.read() as connection:
+            rows = connection.execute(spent.where(self._within(month.days))).all()
+            return dict(rows) | dict(connection.execute(covered).all())
+
+    def repository_id(self, name: str) -> int | None:
+        """Of the repository that has this name, or else of the last that had it."""
+        listed = select(installed.c.repository_id).where(installed.c.name == name)
+        in_trail = select(audit.c.repository_id).where(audit.c.repository == name)
+        queries = (
+            select(repositories.c.id).where(repositories.c.name == name),
+            listed.order_by(installed.c.repository_id.desc()),
+            in_trail.order_by(audit.c.id.desc()),
+        )
+        with self.database.read() as connection:
+            return next(filter(None, (connection.scalar(it.limit(1)) for it in queries)), None)
+
+    def names(self, repository_ids: Collection[int]) -> dict[int, str]:
+        with self.database.read() as connection:
+            return latest_names(connection, repository_ids)
+
+    def _within(self, days: range) -> ColumnElement[bool]:
+        within = daily_spend.c.day.between(days.start, days.stop - 1)
+        if self.repository_ids is None:
+            return within
+        return within & daily_spend.c.repository_id.in_(self.repository_ids)
 
 
-def _named(connection: Connection, value: int | str | None) -> tuple[str, int | None]:
-    if isinstance(value, int):
-        return _latest_name(connection, value), value
-    return NOT_RECORDED if value is None else value or NO_TEAM, None
-
-
-def _latest_name(connection: Connection, repository_id: int) -> str:
-    """The sweep follows renames. Of a repository that it does not cover, the last charge knows."""
-    covered = select(repositories.c.name).where(repositories.c.id == repository_id)
-    charged = select(charges.c.repository).where(charges.c.repository_id == repository_id)
-    last = charged.order_by(charges.c.day.desc(), charges.c.id.desc()).limit(1)
-    return str(connection.scalar(covered) or connection.scalar(last))
+def latest_names(connection: Connection, repository_ids: Collection[int]) -> dict[int, str]:
+    """The sweep follows renames. Of a repository that it has not seen, the last charge knows."""
+    names: dict[int, str] = {}
+    for key, name in (
+        (repositories.c.id, repositories.c.name),
+        (installed.c.repository_id, installed.c.name),
+    ):
+        if missing := set(repository_ids) - names.keys():
+            names |= dict(connection.execute(select(key, name).where(key.in_(missing))).all())
+    for it in set(repository_ids) - names.keys():
+        charged = select(charges.c.repository).where(charges.c.repository_id == it)
+        last = charged.order_by(charges.c.day.desc(), charges.c.id.desc()).limit(1)
+        watched = select(open_pulls.c.repository).where(open_pulls.c.repository_id == it).limit(1)
+        if found := connection.scalar(last) or connection.scalar(watched):
+            names[it] = found
+    return names

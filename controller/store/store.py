@@ -23,6 +23,7 @@ from controller.store.previews import Previews
 from controller.store.queue import Queue
 from controller.store.records import Records
 from controller.store.retention import Retention
+from controller.store.spend import Spend
 from controller.store.sweeps import Sweeps
 from controller.store.tallies import Tallies
 
@@ -45,6 +46,7 @@ class Store:
         self.held = HeldQueue(database, self.queue)
         self.monthly = MonthlyTotals(database, self.queue, clock)
         self.ledger = Ledger(database, self.monthly, clock)
+        self.spend = Spend(database)
         self.lessons = Lessons(database)
         self.locks = Locks(database)
         self.notes = Notes(database)

@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import Connection, func, select
 
 from controller.store.database import Database
 from controller.store.schema import tallies
 
-SPEND_BY_REPOSITORY, SPEND_BY_MODEL = "spend-by-repository", "spend-by-model"
 ACCEPTANCE, REVIEWS = "acceptance", "reviews"
 _ALL_TIME = (ACCEPTANCE,)
 
@@ -34,19 +33,7 @@ class Tallies:
     def by_key(self, name: str, first_day: int = 0) -> Counter[str]:
         """Keys whose amounts have cancelled out are left out."""
         query = select(tallies.c.key, func.sum(tallies.c.amount)).group_by(tallies.c.key)
+        query = query.where(tallies.c.name == name, tallies.c.day >= first_day)
         with self.database.read() as connection:
-            rows = connection.execute(query.where(_since(name, first_day)))
+            rows = connection.execute(query)
             return Counter({key: int(amount) for key, amount in rows if amount})
-
-    def by_day(self, name: str, first_day: int, key: str = "") -> dict[int, int]:
-        """Of one key, or without one, of them all."""
-        query = select(tallies.c.day, func.sum(tallies.c.amount)).group_by(tallies.c.day)
-        if key:
-            query = query.where(tallies.c.key == key)
-        with self.database.read() as connection:
-            rows = connection.execute(query.where(_since(name, first_day)))
-            return {day: int(amount) for day, amount in rows}
-
-
-def _since(name: str, first_day: int) -> ColumnElement[bool]:
-    return (tallies.c.name == name) & (tallies.c.day >= first_day)

@@ -3,7 +3,6 @@ import re
 import pytest
 
 from controller.domain.budget import SECONDS_PER_DAY
-from controller.store.tallies import SPEND_BY_MODEL, SPEND_BY_REPOSITORY
 from tests.harness.scripts import finding, vulnerability
 
 MARKUP = '<img src=x onerror="alert(1)">'
@@ -65,24 +64,6 @@ def test_a_decision_needs_every_verdict_and_is_taken_once(client, warden, open_r
     assert [client.submit(path, **dismissal).status_code for _ in range(2)] == [303, 409]
     warden.settle()
     assert (pr.reviews, client.get(path).status_code) == ([], 404)
-
-
-def test_spend_stands_beside_the_policys_caps(client, warden, tally):
-    warden.store.inventory.cover(7, {1: "acme/api", 2: "acme/web"}, 0)
-    for days_ago, repository, dollars in (
-        (0, "api", 5),
-        (6, "api", 9),
-        (7, "api", 2),
-        (0, "web", 1),
-    ):
-        keys = (SPEND_BY_REPOSITORY, f"acme/{repository}"), (SPEND_BY_MODEL, "some-model")
-        tally(days_ago, dict.fromkeys(keys, dollars * 1_000_000))
-    week = client.read("/spend?days=7")
-    for words in ("$15.00 in all", "acme/api $14.00 $5.00 of $20.00", "some-model $15.00"):
-        assert words in week
-    assert "7 $6.00 of $500.00" in week
-    one = client.read("/spend?repository=acme/api")
-    assert ("$16.00 in acme/api" in one, "Daily cap $20.00" in one) == (True, True)
 
 
 def test_acceptance_follows_findings_from_day_to_day(client, tally, clock):

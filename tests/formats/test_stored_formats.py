@@ -14,6 +14,7 @@ import typer.main
 
 from controller.app.settings import Settings
 from controller.cli.app import app
+from controller.domain.budget import Month
 from controller.domain.check import read_marker
 from controller.domain.documents import load_documents
 from controller.domain.policy_layers import parse_policies
@@ -60,6 +61,9 @@ def test_its_database(release, tmp_path, request):
     )
     assert store.inventory.all_last_seen(pull.repository_id)[pull.number].head == finding.commit
     assert story_of(store.audit, "acme/api", 1).cost == store.ledger.spent_on(pull) > 0
+    both = store.audit.cost(pull.repository_id, 1) + store.audit.cost(pull.repository_id, 2)
+    [line] = store.spend.statement("repository", Month(2026, 12)).lines
+    assert (line.name, line.requests, line.amount) == ("acme/api", 8, both)
     request.getfixturevalue("clock").advance(1)
     assert [it.kind for it in store.queue.claim("validate").work.intents] == ["full-review"]
 

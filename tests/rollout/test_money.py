@@ -109,6 +109,7 @@ def test_a_warning_reaches_the_receiver_the_metric_and_the_status(
 
     [shown] = operator("status", "--format", "json")["budget_warnings"]
     assert shown["text"] == "The team payments reached 80% of the cap for 2026-12: $0.40 of $0.50."
+    assert operator("spend").splitlines()[0] == shown["text"]
     assert shown["text"] in operator("status")
     sent = [(it.headers["ce-type"], it.headers["ce-id"], json.loads(it.content)) for it in received]
     assert sent == [("dev.pullwarden.budget.warning", shown["id"], shown)] * 2

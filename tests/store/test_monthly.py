@@ -14,7 +14,7 @@ from controller.domain.budget import Cap, Month, OverBudget, Usage, day_of
 from controller.domain.policy import BudgetPolicy
 from controller.domain.work import NOTIFY, PullKey, Work
 from controller.store.database import Database
-from controller.store.spend import statement
+from controller.store.spend import Spend
 from controller.store.store import Store
 
 DOLLAR = 1_000_000
@@ -53,7 +53,7 @@ def warned(store):
 
 
 def lines(database, by, month=DECEMBER):
-    return [(it.name, it.amount / DOLLAR) for it in statement(database, by, month).lines]
+    return [(it.name, it.amount / DOLLAR) for it in Spend(database).statement(by, month).lines]
 
 
 def test_monthly_caps_hold_until_the_first_of_the_month(store, clock):
@@ -123,6 +123,8 @@ def test_a_warning_comes_once_for_each_month_and_cap(store, clock):
     clock.now = JANUARY.start
     pay(meter(store, per_month_usd=5), 4)
     assert [it[1:] for it in warned(store)] == [(5, 4), (10, 8), (1, 8), (5, 4)]
+    store.inventory.cover(1, {1: "acme/renamed"}, since=0)
+    assert {name for name, *_ in warned(store)} == {"acme/renamed"}
 
 
 def test_a_charge_stays_with_the_month_and_the_team_that_reserved_it(store, database, clock):
@@ -165,3 +167,8 @@ def test_charges_from_before_the_upgrade_count_against_a_repository(database_url
         database.migrate()
         assert meter(Store(database, [], 60, clock), per_month_usd=5).left() == 3 * DOLLAR
         assert lines(database, "team") == lines(database, "step") == [("(not recorded)", 2)]
+        with database.write() as connection:  # A replica of that release is still running.
+            connection.execute(old, {"day": first})
+            connection.execute(text("UPDATE charges SET amount = 500000 WHERE id IN (3, 5)"))
+        [line] = Spend(database).statement("repository", DECEMBER).lines
+        assert (line.name, line.requests, line.amount) == ("acme/r1", 3, 2 * DOLLAR)

@@ -1,24 +1,20 @@
 """The result of `spend`, for a person, a program or a spreadsheet."""
 
-import csv
-import re
 import sys
-from decimal import Decimal
 
 from controller.cli.terminal import SpendFormat, say, say_json
-from controller.domain.markdown import printable
-from controller.store.spend import Line, Statement
-
-# Where a formula could begin, full-width signs included. In many locales `;` starts a new cell.
-_FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
+from controller.domain.budget import BudgetWarning
+from controller.domain.statement import Line, Statement
 
 
-def print_spend(statement: Statement, output: SpendFormat) -> None:
+def print_spend(statement: Statement, warnings: list[BudgetWarning], output: SpendFormat) -> None:
     if output is SpendFormat.JSON:
         _print_json(statement)
     elif output is SpendFormat.CSV:
-        _print_csv(statement)
+        sys.stdout.write(statement.as_csv())
     elif statement.lines:
+        for warning in warnings:
+            say(warning.text, "yellow")
         _print_table(statement)
     else:
         say(f"This database has no spend in {statement.month}.")
@@ -31,7 +27,7 @@ def _print_table(statement: Statement) -> None:
     for line in (*statement.lines, statement.total):
         is_shared = line.repository_id is not None and names.count(line.name) > 1
         which = f" (id {line.repository_id})" if is_shared else ""
-        say(f"{_usd(line):>12,}{line.requests:>10,}  {_one_line(line.name)}{which}")
+        say(f"{line.usd:>12,}{line.requests:>10,}  {line.printable_name}{which}")
 
 
 def _print_json(statement: Statement) -> None:
@@ -44,25 +40,5 @@ def _print_json(statement: Statement) -> None:
     say_json({"month": str(statement.month), "by": statement.by, "rows": rows, "total": total})
 
 
-def _print_csv(statement: Statement) -> None:
-    """It has no row for the total, so that a column can be summed."""
-    ids = ["repository_id"] if statement.by == "repository" else []
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["month", statement.by, *ids, "requests", "usd", "exact_usd"])
-    for line in statement.lines:
-        name, exact = _FORMULA.sub("'", _one_line(line.name)), Decimal(line.amount).scaleb(-6)
-        writer.writerow(
-            [statement.month, name, *_id(line).values(), line.requests, _usd(line), f"{exact:f}"]
-        )
-
-
 def _id(line: Line) -> dict[str, int]:
     return {} if line.repository_id is None else {"repository_id": line.repository_id}
-
-
-def _usd(line: Line) -> Decimal:
-    return Decimal(line.cents).scaleb(-2)
-
-
-def _one_line(name: str) -> str:
-    return printable(" ".join(name.split()))

@@ -4,7 +4,7 @@ import math
 
 from controller.dashboard.page import Page, PageRequest, duration
 from controller.store import notes
-from controller.store.tallies import REVIEWS, SPEND_BY_REPOSITORY
+from controller.store.tallies import REVIEWS
 from controller.telemetry import metrics
 
 _DAYS = 30
@@ -26,7 +26,7 @@ def show(request: PageRequest) -> Page:
         "missing_models": sorted(store.notes.under(notes.MISSING_MODEL)),
         "swept": store.notes.get(notes.SWEPT),
         "open_pulls": store.overview.open_pull_count(),
-        "spent": store.tallies.by_key(SPEND_BY_REPOSITORY, today).total(),
+        "spent": store.spend.on(today),
         "events": int(buckets[math.inf]),
         "median": _quantile(buckets, 0.5),
         "slow": _quantile(buckets, 0.95),

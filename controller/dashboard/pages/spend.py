@@ -1,15 +1,20 @@
-"""What models have cost, beside the caps."""
+"""What models have cost, beside the caps. Only an operator sees what others' repositories add."""
 
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 
-from controller.dashboard.page import Page, PageRequest, moment
-from controller.domain.budget import SECONDS_PER_DAY, micros
-from controller.store.tallies import SPEND_BY_MODEL, SPEND_BY_REPOSITORY
+from controller.dashboard.caps import CapUse, cap_uses
+from controller.dashboard.page import Download, Page, PageRequest, bad_input, moment
+from controller.dashboard.repository_filter import repository_filter
+from controller.domain.budget import SECONDS_PER_DAY, WARNING_PERCENT, Cap, Month, micros
+from controller.domain.errors import InvalidConfiguration
+from controller.domain.statement import GROUPINGS
 
 _PERIODS = ("7", "30", "90")
+_MONTHS_OFFERED = 13
+_LEAST_CAPS_SHOWN = 3
 _REPOSITORIES_PER_PAGE = 10
 _LEAST_TOP = 20_000  # Two cents, so that the middle line is a whole one.
 _CAP_IN_VIEW = 5  # A cap further above the highest day would flatten every column.
@@ -17,6 +22,7 @@ _CAP_IN_VIEW = 5  # A cap further above the highest day would flatten every colu
 
 @dataclass(frozen=True)
 class Spender:
+    id: int
     name: str
     total: int
     today: int
@@ -24,48 +30,88 @@ class Spender:
 
 
 def show(request: PageRequest) -> Page:
+    chosen, month = repository_filter(request), _month(request)
     period = request.choice("days", _PERIODS) or "30"
-    repository = request.text("repository").casefold()
-    today, tallies = request.today(), request.store.tallies
+    spend, today = request.store.spend.of(chosen.ids), request.today()
     days = range(today - int(period) + 1, today + 1)
-    by_day = tallies.by_day(SPEND_BY_REPOSITORY, days.start, repository)
-    ranked = tallies.by_key(SPEND_BY_REPOSITORY, days.start).most_common()
-    spent_today = tallies.by_key(SPEND_BY_REPOSITORY, today)
+    by_day, by_repository = spend.by("day", days), spend.by("repository_id", days)
+    uses = cap_uses(request.clients, chosen.ids)
+    uses = [it for it in uses if request.viewer.is_operator or not it.is_shared]
+    near = [it for it in uses if it.is_near]
+    ranked = _ranked(by_repository, near)
     paging = request.paging(len(ranked), _REPOSITORIES_PER_PAGE)
-    cap = _daily_cap(request, repository) if repository else None
+    cap = _daily_cap(request, chosen.name) if chosen.name else None
     values = {
+        "chosen": chosen,
         "period": period,
         "periods": [(it, f"{it} days") for it in _PERIODS],
-        "repository": repository,
-        "total": sum(by_day.values()),
+        "near_percent": WARNING_PERCENT,
+        "near": near,
+        "closest": uses[: max(len(near), _LEAST_CAPS_SHOWN)],
+        "total": by_day.total(),
         "cap": cap,
         "chart": day_chart(by_day, days, cap),
-        "most": ranked[0][1] if ranked else 0,
-        "repositories": [
-            Spender(name, total, spent_today[name], _daily_cap(request, name))
-            for name, total in ranked[paging.window]
-        ],
+        "most": max(by_repository.values(), default=0),
+        "repositories": _spenders(request, ranked, by_repository, paging.window),
         "paging": paging,
-        "models": tallies.by_key(SPEND_BY_MODEL, days.start).most_common(),
-        "installations": _installations(request, spent_today),
+        "models": spend.by("model", days).most_common(),
+        "installations": [it for it in uses if it.cap is Cap.INSTALLATION_DAY],
+        "statement": spend.statement("team", month),
+        "months": [(it, it) for it in _months_offered(request, month)],
+        "groupings": [(it, f"By {it}") for it in GROUPINGS],
     }
     return Page("spend.html", values)
 
 
+def export(request: PageRequest) -> Download:
+    spend = request.store.spend.of(repository_filter(request).ids)
+    by, month = request.choice("by", GROUPINGS) or "team", _month(request)
+    # Without the byte order mark, Excel reads UTF-8 in the system's code page.
+    content = spend.statement(by, month).as_csv().encode("utf-8-sig")
+    return Download(f"spend-by-{by}-{month}.csv", "text/csv", content)
+
+
+def _month(request: PageRequest) -> Month:
+    asked = request.text("month")
+    try:
+        return Month.parse(asked) if asked else Month.of(request.clients.clock())
+    except InvalidConfiguration as error:
+        raise bad_input(f"{error}.") from None
+
+
+def _months_offered(request: PageRequest, shown: Month) -> list[str]:
+    months = [Month.of(request.clients.clock())]
+    while len(months) < _MONTHS_OFFERED:
+        months.append(Month.of(months[-1].start - 1))
+    return sorted({str(it) for it in (*months, shown)}, reverse=True)
+
+
+def _ranked(totals: Counter[int], near: list[CapUse]) -> list[int]:
+    """Those near a cap of their own, and then the dearest."""
+    first = (int(it.key) for it in near if not it.is_shared)
+    return list(dict.fromkeys([*first, *(it for it, _ in totals.most_common())]))
+
+
+def _spenders(
+    request: PageRequest, ranked: list[int], totals: Counter[int], shown: slice
+) -> list[Spender]:
+    spend, today = request.store.spend, request.today()
+    spent_today, names = spend.by("repository_id", range(today, today + 1)), spend.names(ranked)
+    holders = Counter(names.values())
+    return [
+        Spender(
+            id=it,
+            name=f"{names[it]} (id {it})" if holders[names[it]] > 1 else names[it],
+            total=totals[it],
+            today=spent_today[it],
+            cap=_daily_cap(request, names[it]),
+        )
+        for it in ranked[shown]
+    ]
+
+
 def _daily_cap(request: PageRequest, repository: str) -> int:
     return micros(request.clients.policies().resolve(repository).policy.budget.per_day_usd)
-
-
-def _installations(request: PageRequest, spent_today: Counter[str]) -> list[tuple[int, int, int]]:
-    """Each one's spend today, and the lowest cap that a spending repository's policy gives it."""
-    owners, policies = request.figures.installations(), request.clients.policies()
-    spent, caps = Counter[int](), dict[int, int]()
-    for repository in spent_today.keys() & owners.keys():
-        owner = owners[repository]
-        cap = micros(policies.resolve(repository).policy.budget.per_installation_day_usd)
-        spent[owner] += spent_today[repository]
-        caps[owner] = min(cap, caps.get(owner, cap))
-    return [(owner, amount, caps[owner]) for owner, amount in spent.most_common()]
 
 
 @dataclass(frozen=True)
