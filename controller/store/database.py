@@ -57,6 +57,7 @@ class Database:
         self._engine = _sqlite(address) if self.is_sqlite else _postgresql(address)
         self._clock = clock or (time.time if self.is_sqlite else None)
         self._writer = threading.Lock()
+        self._synchronous = {True: "FULL", False: "NORMAL"}
         self._replacing: dict[Table, Executable] = {}
 
     def now(self) -> ColumnElement[float]:
@@ -92,12 +93,18 @@ class Database:
             raise StoreUnavailable(f"the database failed: {reason}") from error
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """A transaction, which is on disk when the block ends."""
+    def write(self, *, flush: bool = True) -> Iterator[Connection]:
+        """A transaction, which is on disk when the block ends.
+
+        Without `flush`, SQLite leaves that to the next one, so a power cut can undo it. That suits
+        leases and locks, whose holders all stop with the machine. PostgreSQL's do not.
+        """
         with self._turn_to_write(), self.read() as connection, connection.begin():
             if self.is_sqlite:
+                cursor = connection.connection.cursor()
+                cursor.execute(f"PRAGMA synchronous={self._synchronous[flush]}")
                 # A transaction that began by reading could not wait for the write lock later.
-                connection.connection.cursor().execute("BEGIN IMMEDIATE")
+                cursor.execute("BEGIN IMMEDIATE")
             yield connection
 
     def scalar(self, query: Executable, values: Mapping[str, object] | None = None) -> Any:
@@ -187,9 +194,8 @@ def _sqlite(address: URL) -> Engine:
             file.touch(mode=0o600, exist_ok=False)
 
     @event.listens_for(engine, "connect")
-    def make_durable(connection: Any, _record: object) -> None:
+    def prepare(connection: Any, _record: object) -> None:
         _use_write_ahead_log(connection)
-        connection.execute("PRAGMA synchronous=FULL")
 
     return engine
 

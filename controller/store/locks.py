@@ -53,7 +53,7 @@ class Locks:
         try:
             yield left
         finally:
-            with self._database.write() as connection:
+            with self._database.write(flush=False) as connection:
                 if connection.execute(_HOLD, {**owner(lease), "name": None}).rowcount:
                     self._note(connection, name, version())
 
@@ -75,7 +75,7 @@ class Locks:
 
     def _take(self, lease: Lease, name: str, *, is_contested: bool = False) -> str | None:
         try:
-            with self._database.write() as connection:
+            with self._database.write(flush=False) as connection:
                 if is_contested:
                     connection.execute(self._end_lapsed, {"name": name})
                 if not connection.execute(_HOLD, {**owner(lease), "name": name}).rowcount:

@@ -21,7 +21,7 @@ from controller.domain.work import MAX_TRIES, SWEEP, Intent, Key, Lease, Result,
 from controller.store.database import Database
 from controller.store.paces import Paces
 from controller.store.poison import PoisonQueue
-from controller.store.queue_statements import FENCE, HAS_OTHERS, Statements, owner
+from controller.store.queue_statements import FENCE, HAS_OTHERS, STEPS_QUEUED, Statements, owner
 from controller.store.schema import installations, intents, queue
 
 # GitHub can redeliver for a week; a used intent must outlive that to be recognised.
@@ -96,7 +96,7 @@ class Queue:
 
     def claim(self, step: str, at_limit: AtLimit = AtLimit()) -> Lease | None:  # noqa: B008
         """The longest-due key of the next installation in turn. If more are due, it says so."""
-        with self._database.write() as connection:
+        with self._database.write(flush=False) as connection:
             due = self._due_subqueues(connection, step)
             if due and at_limit:
                 at_limit = _unless_alone(connection, at_limit)
@@ -145,7 +145,7 @@ class Queue:
     def finish(self, lease: Lease, result: Result) -> None:
         steps = [item.key.step for item in result.then]
         earlier = [item for item in result.then if str(item.key) < str(lease.work.key)]
-        with self._database.write() as connection:
+        with self._database.write(flush=False) as connection:  # If undone, the key runs again.
             self.enqueue_within(connection, earlier)  # Rows are locked in the order of their keys.
             if result.again_in is not None or not self._remove_unless_dirty(connection, lease):
                 delay = result.again_in or 0
@@ -196,7 +196,8 @@ class Queue:
     def poll(self, steps: Iterable[str]) -> None:
         """Announce what no one has: keys whose delay has ended, and those of other processes."""
         with self._database.read() as connection:
-            due = [step for step in steps if self._due_subqueues(connection, step)]
+            queued = connection.scalars(STEPS_QUEUED).all()
+            due = [it for it in steps if it in queued and self._due_subqueues(connection, it)]
         self.announce(due)
 
     def await_arrival(self, step: str) -> None:

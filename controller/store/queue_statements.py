@@ -33,6 +33,17 @@ HAS_OTHERS = select(
 )
 
 
+def _steps_queued() -> Select[str]:
+    """DISTINCT would read every row. This skips along the index."""
+    first = select(func.min(queue.c.step).label("step"))
+    found = first.cte("steps", recursive=True)
+    following = first.where(queue.c.step > found.c.step).scalar_subquery()
+    return select(found.union_all(select(following).where(found.c.step.is_not(None))))
+
+
+STEPS_QUEUED = _steps_queued()
+
+
 def owner(lease: Lease) -> dict[str, object]:
     """The values for OWNED."""
     return {"owned": str(lease.work.key), "proof": lease.token}

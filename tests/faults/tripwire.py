@@ -22,9 +22,9 @@ class Tripwire:
         run = Bubblewrap.run
 
         @contextmanager
-        def counted_write(database):
+        def counted_write(database, **options):
             self._effect("commit")
-            with write(database) as connection:
+            with write(database, **options) as connection:
                 yield connection
 
         def counted_send(transport, method, path, *arguments, **options):

@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import closing
 from dataclasses import replace
 
-from sqlalchemy import event, func, select
+from sqlalchemy import func, select
 
 from controller.app import wiring
 from controller.app.settings import Settings
@@ -24,11 +24,6 @@ COMMANDS = [command for step in STEPS for command in step.commands]
 
 class Crash(BaseException):
     """Stops a worker where it stands, as SIGKILL would: no handler catches it."""
-
-
-def _skip_fsync(connection, _record):
-    """It guards against a power cut, which no test can stage, and took a tenth of the time."""
-    connection.execute("PRAGMA synchronous=OFF")
 
 
 class _Settings(Settings):
@@ -62,8 +57,8 @@ class Warden:
             file.touch(0o600)
             file.write_bytes(migrated_sqlite())
         self.database = Database(self.settings.database(), self.clock)
-        if self.database.is_sqlite:
-            event.listen(self.database._engine, "connect", _skip_fsync)
+        # A flush guards against a power cut, which no test can stage, and took a tenth of the time.
+        self.database._synchronous = dict.fromkeys((True, False), "OFF")
         self.database.migrate()
         clients = wiring.build_clients(self.settings, self.database, self.clock)
         sleep = getattr(self.clock, "advance", clients.models.sleep)

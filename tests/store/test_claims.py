@@ -6,6 +6,7 @@ from sqlalchemy import event, text
 from controller.domain.fairness import AtLimit
 from controller.domain.work import CommitKey, PullKey, Result, Work
 from controller.store.inventory import Inventory
+from controller.store.queue import Queue
 
 
 def keys(repository, installation, count, start=1):
@@ -99,3 +100,23 @@ def test_a_rate_limited_queue_does_not_slow_a_claim(database, queue):
     queue.pause(queue.claim("validate"), 1, 3_600)
     few, many = claim_past(500, 2), claim_past(2_500, 502)
     assert 0 < many < few * 1.5
+
+
+def test_a_poll_wakes_only_the_steps_with_a_due_key(database, queue):
+    names = ["answer", "ci", "review", "validate"]
+    Queue(database).enqueue([Work(PullKey("acme/api", 1, it), 1) for it in names[1:]])
+    queue.finish(queue.claim("review"), Result(again_in=60))
+    queue._arrivals.clear()
+    queue.poll(names)
+    assert list(queue._arrivals) in (["ci", "validate"], ["validate", "ci"])
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_an_event_is_flushed_to_disk_even_after_a_claim_that_was_not(database, queue):
+    def is_flushed():
+        return database.scalar(text("PRAGMA synchronous")) == 2
+
+    for number in (1, 2):
+        queue.enqueue(keys("acme/api", 1, 1, number))
+        assert is_flushed()
+        assert queue.claim("validate") and not is_flushed()
