@@ -114,7 +114,7 @@ class Reconciler:
             return replace(result, then=(*result.then, *self._due_after(ctx)))
 
     def _note_reported(self, ctx: Context[Any], result: Result) -> None:
-        """The trail's entries share the commit."""
+        """The trail's entries and the list of pull requests share the commit."""
         store, installation = self.clients.store, ctx.github.installation
         seen = ctx.observed.last_seen.changed(previewed=self._previewed(ctx.policy))
         following = (it.name for it in self.steps if it.follows_ci and it.is_enabled(ctx.policy))
@@ -125,6 +125,7 @@ class Reconciler:
             ctx.lease, installation, ctx.pull, seen
         ) as transaction:
             store.audit.append_within(transaction, ctx.trail.origin, ctx.trail.take_with(()))
+            store.pulls.note(transaction, ctx.pull)
 
     def _previewed(self, policy: Policy) -> tuple[str, ...]:
         return tuple(
@@ -197,7 +198,9 @@ class Reconciler:
         pull, work, store = observed.pull, lease.work, self.clients.store
         policy = observed.resolved.digest
         origin = Origin(pull.repository_id, pull.repository, pull.number, work.delivery, policy)
-        append = partial(store.erasures.append_unless_forgotten, lease, observed.erased)
+        # A pull request whose first step fails is the very one that people will look for.
+        note = partial(store.pulls.note, pull=pull) if key.step == FIRST_STEP else None
+        append = partial(store.erasures.append_unless_forgotten, lease, observed.erased, also=note)
         trail = Trail(append, origin, work.causes)
         overrides = Overrides(lease, github, observed, trail)
         dashboard_url = self.clients.deployment.dashboard_url

@@ -181,7 +181,12 @@ class Erasures:
             return [(repository_id, entry, age) for repository_id, entry, age in rows]
 
     def append_unless_forgotten(
-        self, lease: Lease, since: Erased, origin: Origin, entries: Sequence[Entry]
+        self,
+        lease: Lease,
+        since: Erased,
+        origin: Origin,
+        entries: Sequence[Entry],
+        also: Callable[[Connection], None] | None = None,
     ) -> None:
         """A worker that lost its lease for any other reason still tells what it did."""
         if not entries:
@@ -194,6 +199,8 @@ class Erasures:
                 if any(it.entry > since.entry for it in connection.execute(_COVERING, pull).all()):
                     return
             self.audit.append_within(connection, origin, entries)
+            if also:
+                also(connection)
 
     def announce(self, connection: Connection, erasure: Erasure, reason: str) -> None:
         scope = erasure.scope
@@ -281,6 +288,12 @@ class _Batch:
         table = schema.closed_pulls
         return {"closed_pulls": len(self._take(table, self.scope.rows_of(table)))}
 
+    def listed_pulls(self) -> dict[str, int]:
+        names, scope = schema.repository_names, self.scope
+        if scope.number == WHOLE_REPOSITORY:
+            self._take(names, scope.rows_of(names))
+        return {"pulls": len(self._take(schema.pulls, scope.rows_of(schema.pulls)))}
+
     def previews(self) -> dict[str, int]:
         return {"previews": len(self._take(schema.previews, self.scope.rows_of(schema.previews)))}
 
@@ -352,9 +365,10 @@ _STAGES = (
     _Batch.lessons,
     _Batch.set_aside,
     _Batch.closed_pulls,
+    _Batch.listed_pulls,
     _Batch.trail,
 )
-_HISTORY = (_Batch.records, _Batch.trail)
+_HISTORY = (_Batch.records, _Batch.listed_pulls, _Batch.trail)
 
 
 def _stale(seen: LastSeen) -> LastSeen:

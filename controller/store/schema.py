@@ -131,6 +131,32 @@ closed_pulls = Table(
     Column("at", Double, nullable=False, index=True),
 )
 
+# Open or closed, each as it was last seen. `words` is what a search reads: the title and author.
+pulls = Table(
+    "pulls",
+    metadata,
+    Column("repository_id", BigInteger, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("repository", Text, nullable=False),  # Only to notice a rename.
+    Column("title", Text, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("updated_at", BigInteger, nullable=False),
+    Column("words", Text, nullable=False),
+    Index("pulls_recent", "updated_at", "repository_id", "number", "words"),
+    Index("pulls_repository", "repository_id", "updated_at", "number"),
+    Index("pulls_number", "number"),
+)
+
+repository_names = Table(
+    "repository_names",
+    metadata,
+    Column("repository_id", BigInteger, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("seen_at", Double, nullable=False),
+)
+
 records = Table(
     "records",
     metadata,

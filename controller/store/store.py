@@ -20,6 +20,7 @@ from controller.store.overview import Overview
 from controller.store.pauses import Pauses
 from controller.store.poison import PoisonQueue
 from controller.store.previews import Previews
+from controller.store.pulls import Pulls
 from controller.store.queue import Queue
 from controller.store.records import Records
 from controller.store.retention import Retention
@@ -57,6 +58,7 @@ class Store:
         self.retention = Retention(database, self.erasures, steps)
         self.disk = Disk(database)
         self.previews = Previews(database)
+        self.pulls = Pulls(database)
         self.tallies = Tallies(database)
         self.poison = PoisonQueue(database)
         self.overview = Overview(database, steps)

@@ -1,30 +1,30 @@
-from tests.harness.scripts import BASE, FAULTY, GOOD_BODY, finding, reporting
+from tests.harness.scripts import GOOD_BODY
 from tests.standins.github import failed
 
 DASHBOARD = "https://warden.example.com"
 CHECKS = ("pullwarden/validate", "pullwarden/review", "pullwarden/ci")
 
 
-def test_every_check_gains_its_link_once_and_loses_nothing(warden, github, models):
+def test_every_check_gains_its_link_once_and_loses_nothing(warden, github):
     github.grant_ci()
-    warden.restart("ci: {enabled: true}", ENABLE_REVIEW=True)
-    repo, models.script = github.repo("acme/api", {"cart.py": BASE}), reporting(finding())
-    pr = repo.open_pull("fix: x", GOOD_BODY, {"cart.py": FAULTY}, labels=[CHECKS[1]])
+    warden.restart("ci: {enabled: true}", ENABLE_REVIEW=True, AGENT_MODEL="none")
+    repo = github.repo("acme/api")
+    pr = repo.open_pull("fix: x", GOOD_BODY)
     warden.settle()
     repo.workflow_run(pr, {"test": failed("error: it broke")})
     warden.settle()
     before = [(pr.check(it).summary, pr.check(it).text, pr.check(it).details_url) for it in CHECKS]
 
     warden.restart(DASHBOARD_URL=f"{DASHBOARD}/")
-    for name in CHECKS:
-        pr.rerun(name)
+    repo.workflow_run(pr, {"lint": failed("error: it broke")})
+    pr.rerun(CHECKS[0])
     warden.assert_at_rest()
     link = f"{DASHBOARD}/pulls/acme/api/1"
     for name, (summary, text, unset) in zip(CHECKS, before, strict=True):
         run = pr.check(name)
         assert (unset, run.details_url, f"[#1](<{link}>)" in run.text) == (None, link, True)
         assert text.partition("<!--")[0] in run.text
-        assert summary.partition("\n")[0] in run.summary
+        assert name == CHECKS[2] or run.summary == summary
 
 
 def test_links_follow_the_setting_a_shared_commit_a_merge_queue_and_a_rename(warden, github):

@@ -186,7 +186,7 @@ def test_work_waits_for_an_interrupted_erasure_which_the_sweep_finishes(
 ):
     erasures = warden.store.erasures
     with monkeypatch.context() as patch:
-        patch.setattr(type(erasures), "_finish", lambda *_: None)
+        patch.setattr(type(erasures), "finish", lambda *_: None)
         erasures.forget(erasures.scope(repo.id), "dana")
     reviewed.edit(title="bad")
     warden.settle()

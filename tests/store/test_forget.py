@@ -168,5 +168,5 @@ def test_what_an_earlier_release_stored_is_attributed(database_url, clock):
         store.installed.note_active()
         assert store.installed.outside([7]) == {1: NAMES[1], 2: NAMES[2]}
         removed = [store.erasures.forget(store.erasures.scope(it), "").removed for it in (1, 2)]
-    each = {"audit": 1, "records": 1, "held": 1}
+    each = {"audit": 1, "pulls": 1, "records": 1, "held": 1}
     assert removed == [each, each | {"transcripts": 1}]
