@@ -23,15 +23,18 @@ class Cost(NamedTuple):
     rest: int
     queries: int
     points: int
+    creations: int
+    creations_but_checks: int
 
     @classmethod
     def of(cls, exchanges):
         """A 304 is free, and so is what the App asks as itself."""
         counted = [it for it in exchanges if it.status != 304 and not it.path.startswith("/app")]
         queries = [it.body for it in counted if it.path == "/graphql"]
-        return cls(
-            len(counted) - len(queries), len(queries), sum(map(graph_points.points, queries))
-        )
+        points = sum(map(graph_points.points, queries))
+        made = [it.path for it in counted if it.method == "POST" and it.path != "/graphql"]
+        others = [it for it in made if not it.endswith("/check-runs")]
+        return cls(len(counted) - len(queries), len(queries), points, len(made), len(others))
 
 
 def _live(repo, settle, last_label="pullwarden/review"):
@@ -93,7 +96,13 @@ def capacity(directory):
     (events, plain), (_, reviewed) = _slow_life(directory, "ready"), _slow_life(directory)
     sweep = _hour_of_sweeps(directory)
     hourly = {}
-    for kind, name in (("rest", "REST requests"), ("points", "GraphQL points")):
+    names = {
+        "rest": "REST requests",
+        "points": "GraphQL points",
+        "creations": "Creations, with Check Runs,",
+        "creations_but_checks": "Creations, without Check Runs,",
+    }
+    for kind, name in names.items():
         event = getattr(plain, kind) / events
         review = getattr(reviewed, kind) - getattr(plain, kind)
         swept = getattr(sweep, kind) / SWEPT_REPOSITORIES
