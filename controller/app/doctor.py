@@ -274,9 +274,7 @@ def _models(settings: Settings) -> Iterator[Note]:
     for policy in layers.policies:
         if problem := engine_problem(models, layers.under(policy).policy):
             yield "error", f"policy {policy.metadata.name}: {problem.message}"
-    choices = {it for each in layers.policies for it in layers.under(each).policy.model_choices()}
-    chosen = (model for it in sorted(choices) for model in models.using(it).access.chain)
-    used = dict.fromkeys((*access.chain, *chosen))
+    used = models.named_by(layers.model_choices())
     for model in used:
         yield _model(model, access)
     for provider in sorted(access.api_keys.keys() - {model.provider for model in used}):

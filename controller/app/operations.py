@@ -11,9 +11,9 @@ from controller.app import wiring
 from controller.app.settings import Settings
 from controller.domain.budget import BudgetWarning, Month, day_of
 from controller.domain.errors import InvalidConfiguration
+from controller.domain.health import Health
 from controller.domain.markdown import printable
-from controller.domain.pause import Pause
-from controller.domain.secrets import mask
+from controller.domain.pause import Pause, one_line, parse_pattern
 from controller.domain.statement import Statement
 from controller.domain.work import REPOSITORY_PATTERN, PullKey
 from controller.store import notes
@@ -21,6 +21,7 @@ from controller.store.audit import Story, story_of
 from controller.store.dead_letters import DeadLetter
 from controller.store.disk import DiskUsage
 from controller.store.forget import Erasure, Scope
+from controller.store.health import current_health
 from controller.store.held import HeldItem
 from controller.store.lessons import Proposal
 from controller.store.overview import Backlog, SetAside
@@ -28,11 +29,11 @@ from controller.store.previews import Forecast
 from controller.store.store import Store
 
 _SET_ASIDE_SHOWN = 50
-_MAX_REASON = 300
 
 
 @dataclass(frozen=True)
 class Status:
+    health: Health
     backlogs: dict[str, Backlog]
     rate_limited: dict[int, float]  # The seconds that each installation has to wait.
     pauses: list[Pause]
@@ -45,15 +46,12 @@ class Status:
     missing_models: list[str]
     disk: DiskUsage
 
-    @property
-    def dead_letters(self) -> int:
-        return sum(backlog.dead for backlog in self.backlogs.values())
-
 
 def status() -> Status:
     with _store() as store:
         store.disk.check_writable()
         return Status(
+            health=current_health(store),
             backlogs=store.overview.backlogs(),
             rate_limited=store.overview.paused(),
             pauses=store.pauses.all(),
@@ -77,10 +75,7 @@ def spend(by: str, month: str | None) -> tuple[Statement, list[BudgetWarning]]:
 
 def pause(pattern: str, reason: str, by: str) -> tuple[Pause, int]:
     """Also returns how many of the repositories that we know it covers."""
-    by, reason = _one_line(by) or getpass.getuser(), _one_line(reason)
-    if len(reason) > _MAX_REASON or len(by) > _MAX_REASON:
-        raise InvalidConfiguration(f"a reason or a name has at most {_MAX_REASON} characters")
-    made = Pause(pattern=_repositories(pattern), by=by, reason=reason, at=time.time())
+    made = Pause.of(pattern, one_line(by) or getpass.getuser(), reason, time.time())
     with _store() as store:
         store.pauses.pause(made)
         return made, sum(map(made.covers, store.inventory.repository_names()))
@@ -89,22 +84,8 @@ def pause(pattern: str, reason: str, by: str) -> tuple[Pause, int]:
 def resume(pattern: str, by: str) -> tuple[list[Pause], list[Pause]]:
     """The pauses that were lifted, and those that remain."""
     with _store() as store:
-        lifted = store.pauses.resume(_repositories(pattern), _one_line(by) or getpass.getuser())
+        lifted = store.pauses.resume(parse_pattern(pattern), one_line(by) or getpass.getuser())
         return lifted, store.pauses.all()
-
-
-def _repositories(pattern: str) -> str:
-    pattern = pattern.strip().casefold()
-    if not re.fullmatch(r"\*|[\w.*-]{1,100}/[\w.*-]{1,100}", pattern):
-        raise InvalidConfiguration(
-            f"{pattern!r} is not a pattern of repositories; write OWNER/REPO, 'OWNER/*' or '*'"
-        )
-    return pattern
-
-
-def _one_line(text: str) -> str:
-    """Checks show it, to anyone who can read the repository."""
-    return printable(mask(" ".join(text.split())))
 
 
 def to_forget(repository: str) -> tuple[Scope, list[int]]:
@@ -127,7 +108,7 @@ def to_forget(repository: str) -> tuple[Scope, list[int]]:
 def forget(scope: Scope, by: str) -> Erasure:
     settings = Settings.load()
     with closing(wiring.open_store(settings)) as store:
-        erasure = store.erasures.forget(scope, _one_line(by) or getpass.getuser())
+        erasure = store.erasures.forget(scope, one_line(by) or getpass.getuser())
         with suppress(OSError):  # This machine may have a cache too, and no server to tend it.
             wiring.build_evictor(settings, store).evict()
     return erasure

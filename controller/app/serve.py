@@ -5,10 +5,12 @@ import gc
 import multiprocessing
 import signal
 import socket
+from collections import Counter
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import AsyncExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import structlog
@@ -21,15 +23,18 @@ from controller.app import logs, policy_hooks, wiring
 from controller.app.settings import Settings
 from controller.domain.budget import SECONDS_PER_DAY, Scope
 from controller.domain.errors import InvalidConfiguration, Transient
+from controller.domain.health import Area, State
 from controller.domain.work import FIRST_STEP, NOTIFY, SWEEP, SweepKey, Work
 from controller.github.credentials import TokenCredentials
 from controller.ingress.intake import Intake
 from controller.ingress.routing import Router
 from controller.ingress.server import Ingress
+from controller.reconcile.health import keep_sharing
 from controller.reconcile.observe import Clients
 from controller.reconcile.pool import Pool
 from controller.store import notes
 from controller.store.database import Database
+from controller.store.health import current_health
 from controller.store.store import Store
 from controller.telemetry import metrics, traces
 
@@ -90,7 +95,7 @@ async def _serve(settings: Settings, clients: Clients, workers: Mapping[str, int
         clients = _with_cluster_policies(settings, clients, services)
 
     worker = wiring.build_worker(settings, clients)
-    services.append(worker.pacer.run)
+    services += [worker.pacer.run, partial(keep_sharing, clients)]
     pool = Pool(worker, workers)
     ingress = replace(_ingress(settings, clients, intake), check_alive=pool.check_alive)
 
@@ -197,6 +202,7 @@ class Monitor(Collector):
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
+        yield from self._health()
         backlogs = self.clients.store.overview.backlogs()
         depth = GaugeMetricFamily("pullwarden_queue_depth", "Keys that are due", labels=["step"])
         age = GaugeMetricFamily(
@@ -222,6 +228,18 @@ class Monitor(Collector):
             )
         swept = self.clients.store.notes.get(notes.SWEPT) or 0
         yield GaugeMetricFamily("pullwarden_last_sweep_timestamp_seconds", "The last sweep", swept)
+
+    def _health(self) -> Iterator[GaugeMetricFamily]:
+        health = current_health(self.clients.store)
+        meaning = "0 is healthy, 1 degraded and 2 failing"
+        yield GaugeMetricFamily("pullwarden_health", meaning, health.state.level)
+        problems = GaugeMetricFamily(
+            "pullwarden_health_problems", "Problems that stand", labels=["area", "state"]
+        )
+        counts = Counter((it.area, it.state) for it in health.problems)
+        for labels in product(Area, (State.DEGRADED, State.FAILING)):
+            problems.add_metric(labels, counts[labels])
+        yield problems
 
     def _budget_warnings(self) -> GaugeMetricFamily:
         recent = self.clients.store.monthly.warnings_since(self.clients.clock() - SECONDS_PER_DAY)

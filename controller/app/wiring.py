@@ -4,6 +4,7 @@ import math
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from controller.app.logs import readable
 from controller.app.settings import Settings
 from controller.app.steps import steps
 from controller.domain.check import REVIEW_CHECK
-from controller.domain.errors import InvalidConfiguration
+from controller.domain.errors import InvalidConfiguration, Transient
 from controller.domain.model_name import NO_MODEL, ModelName, Provider
 from controller.domain.work import NOTIFY, SWEEP
 from controller.git.cache import SourceCache
@@ -41,6 +42,7 @@ from controller.sandbox.run import Sandbox
 from controller.store.database import Database
 from controller.store.notes import MISSING_MODEL, Notes
 from controller.store.store import Store
+from controller.telemetry.health import HealthRecorder
 
 Clock = Callable[[], float]
 
@@ -90,11 +92,14 @@ def build_clients(
     else:
         access = model_access(settings)
     models = Models(access, clock, Breaker(clock), partial(_note_missing_model, store.notes, clock))
-    github = build_github(settings, clock)
+    health = HealthRecorder(clock)
+    github = build_github(settings, clock, health)
     sandbox = None if only_validates else build_sandbox(settings)
     secrets = partial(readable, settings.secrets())
     deployment = Deployment(dashboard_url=settings.dashboard_url or "")
-    return Clients(github, store, models, lambda: layers, clock, deployment, sandbox, secrets)
+    return Clients(
+        github, store, models, lambda: layers, clock, health, deployment, sandbox, secrets
+    )
 
 
 def build_sandbox(settings: Settings) -> Sandbox | None:
@@ -165,10 +170,11 @@ def build_worker(settings: Settings, clients: Clients) -> Worker:
 
 def _note_missing_model(notes: Notes, clock: Clock, run: Run) -> None:
     """So that a wrong name shows in the operator's status, and not only on authors' checks."""
-    if isinstance(run.failure, NoSuchModel):
-        notes.put(f"{MISSING_MODEL}{run.model}", clock())
-    elif run.paid:
-        notes.drop(f"{MISSING_MODEL}{run.model}")
+    with suppress(Transient):  # The note is not worth an answer that has been paid for.
+        if isinstance(run.failure, NoSuchModel):
+            notes.put(f"{MISSING_MODEL}{run.model}", clock())
+        elif run.paid:
+            notes.drop(f"{MISSING_MODEL}{run.model}")
 
 
 def oidc_check(settings: Settings) -> Callable[[str], bool] | None:
@@ -208,8 +214,10 @@ def _cache(settings: Settings) -> Path:
     return (settings.cache_dir or user_cache_path("pullwarden")).expanduser().absolute()
 
 
-def build_github(settings: Settings, clock: Clock = time.time) -> GitHub:
-    transport = Transport(settings.github_api_url, clock)
+def build_github(
+    settings: Settings, clock: Clock = time.time, health: HealthRecorder | None = None
+) -> GitHub:
+    transport = Transport(settings.github_api_url, clock, health)
     key, token = settings.secret("github_app_private_key"), settings.secret("github_token")
     signer = Signer(settings.secret("marker_secret"))
     lent = settings.secret("sandbox_github_token")
@@ -221,7 +229,9 @@ def build_github(settings: Settings, clock: Clock = time.time) -> GitHub:
                 "OCTO_STS_IDENTITY needs OCTO_STS_TOKEN_FILE and MARKER_SECRET"
             )
         url, identity = settings.octo_sts_url, settings.octo_sts_identity
-        credentials = OctoStsCredentials(url, identity, oidc_token, clock, settings.github_api_url)
+        credentials = OctoStsCredentials(
+            url, identity, oidc_token, clock, settings.github_api_url, health
+        )
         return github(credentials, signer)
     if key and settings.github_app_id:
         return github(AppCredentials(transport, settings.github_app_id, key, clock), Signer())

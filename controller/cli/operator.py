@@ -27,16 +27,17 @@ commands = typer.Typer()
 
 @commands.command()
 def status(output: FormatOption = Format.TEXT) -> None:
-    """Show the queue, today's spend, pauses, and what enforcing would do.
+    """Say whether pullwarden is healthy, then show the queue, spend and what enforcing would do.
 
-    It fails on a dead letter, a missing model or a database that cannot be written.
+    It exits 1 if the verdict is "failing", and 0 if it is "healthy" or "degraded".
     """
     from controller.app import operations
     from controller.cli.printers.operations import print_status
+    from controller.domain.health import State
 
     status = operations.status()
     print_status(status, output)
-    raise exit_with(not status.dead_letters and not status.missing_models)
+    raise exit_with(status.health.state is not State.FAILING)
 
 
 class Grouping(StrEnum):

@@ -15,9 +15,9 @@ from markupsafe import Markup
 from yarl import URL
 
 from controller.dashboard.access import Viewer
-from controller.domain.budget import SECONDS_PER_DAY, day_of, in_dollars
+from controller.domain.budget import day_of, in_dollars
 from controller.domain.markdown import printable
-from controller.domain.text import counted
+from controller.domain.text import counted, duration
 from controller.reconcile.observe import Clients
 from controller.reviewer.proof_wording import seen
 from controller.store.overview import Figures
@@ -128,13 +128,6 @@ def bad_input(message: str) -> HttpError:
 
 def not_found(message: str) -> HttpError:
     return HttpError(HTTPStatus.NOT_FOUND, message)
-
-
-def duration(seconds: float) -> str:
-    for size, unit in ((SECONDS_PER_DAY, "d"), (3_600, "h"), (60, "min")):
-        if seconds >= size:
-            return f"{seconds // size:.0f} {unit}"
-    return f"{round(max(0, seconds), 2 if seconds < 3 else 0):g} s"
 
 
 def moment(seconds: float, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:

@@ -37,6 +37,8 @@ ROUTES = (
     Route("POST", SIGN_IN, sessions.sign_in, Audience.ANYONE),
     Route("POST", "/sign-out", sessions.sign_out, Audience.SIGNED_IN),
     Route("GET", "/", overview.show),
+    Route("POST", "/pause", overview.pause),
+    Route("POST", "/resume", overview.resume),
     Route("GET", "/held", held.list_items),
     Route("GET", _HELD_ITEM, held.show),
     Route("POST", _HELD_ITEM, held.decide),

@@ -12,10 +12,11 @@ class Unauthorized(Transient):
 class RateLimited(Exception):
     """GitHub asked for a pause. It applies to one installation and counts as no failure."""
 
-    def __init__(self, seconds: float, installation: int) -> None:
+    def __init__(self, seconds: float, installation: int, detail: str = "") -> None:
         super().__init__(f"GitHub's rate limit asks for a pause of {seconds:.0f} s")
         self.seconds = seconds
         self.installation = installation
+        self.detail = detail  # Which limit refused what. It is empty if no request was sent.
 
 
 class Busy(Exception):

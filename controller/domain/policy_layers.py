@@ -63,6 +63,10 @@ class PolicyLayers:
         """Where a suspension starts. The policies that inherit it are not listed."""
         return [policy.metadata.name for policy in self.policies if policy.spec.suspend]
 
+    def model_choices(self) -> set[str]:
+        """What the operator's policies ask for."""
+        return {it for each in self.policies for it in self.under(each).policy.model_choices()}
+
     def best_match(self, repository: str) -> PullRequestPolicy | None:
         return next(iter(self._matching(repository)), None)
 

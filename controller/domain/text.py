@@ -39,3 +39,10 @@ def fit_bytes(text: str, limit: int, notice: str = "…") -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    for size, unit in ((86_400, "d"), (3_600, "h"), (60, "min")):
+        if seconds >= size:
+            return f"{seconds // size:.0f} {unit}"
+    return f"{round(max(0, seconds), 2 if seconds < 3 else 0):g} s"

@@ -22,6 +22,7 @@ from controller.domain.errors import (
     RateLimited,
     Transient,
 )
+from controller.domain.failure import Component, Subject
 from controller.github.transport import Response, Transport
 from controller.network.turns import Turns
 
@@ -135,7 +136,12 @@ class AppCredentials:
         return login == self._login
 
     def as_app(self, method: str, path: str, **options: Any) -> Response:
-        return self._transport.send(method, path, self._signed_token(), **options)
+        try:
+            token = self._signed_token()
+        except InvalidConfiguration as error:  # The key's file was replaced by a bad one.
+            self._transport.health.recorder.failed(Subject(Component.APP), f"{error}.")
+            raise
+        return self._transport.send(method, path, token, **options)
 
     def _signed_token(self) -> str:
         # A key pasted into a one-line variable has its line breaks written out.

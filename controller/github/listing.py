@@ -35,6 +35,7 @@ class Scope(NamedTuple):
     name: str
     installation: int
     covered_since: float | None  # None if GitHub cannot say.
+    account: str
     is_suspended: bool = False
 
 
@@ -47,10 +48,13 @@ class Listings:
         credentials = self._github.credentials
         if isinstance(credentials, AppCredentials):
             installed = app.installations(credentials)
-            return [Scope(str(it.id), it.id, it.created_at, it.suspended) for it in installed]
+            return [
+                Scope(str(it.id), it.id, it.created_at, it.account, it.suspended)
+                for it in installed
+            ]
         # Octo STS cannot list installations, so the policies say what to cover.
         owners = {pattern.partition("/")[0] for pattern in layers.patterns}
-        return [Scope(it, installation_of(it), None) for it in owners if "*" not in it]
+        return [Scope(it, installation_of(it), None, it) for it in owners if "*" not in it]
 
     def repositories(
         self, scope: str, installation: int, layers: PolicyLayers

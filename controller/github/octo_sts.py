@@ -10,10 +10,12 @@ import requests
 from cachetools import TTLCache
 
 from controller.domain.errors import Gone, Permanent, RateLimited, Transient
+from controller.domain.failure import Component, Subject
 from controller.github.credentials import AccessToken
 from controller.github.transport import API_VERSION
 from controller.network.fetch import fetch
 from controller.network.turns import Turns
+from controller.telemetry.health import HealthRecorder
 
 DEADLINE_SECONDS = 15
 _KEPT_SECONDS = 45 * 60  # The service states no expiry. GitHub's tokens last an hour.
@@ -30,7 +32,9 @@ class OctoStsCredentials:
         oidc_token: Callable[[], str],
         clock: Callable[[], float],
         github_url: str,
+        health: HealthRecorder | None = None,
     ) -> None:
+        self._health = health or HealthRecorder(clock)
         self._github_url = github_url
         self._url = url
         self._identity = identity
@@ -105,6 +109,8 @@ class OctoStsCredentials:
         return spelt
 
     def _ask(self, scope: str) -> str:
+        subject = Subject(Component.OCTO_STS, "", installation_of(scope))
+        self._health.accounts[subject.installation] = scope.partition("/")[0].casefold()
         try:
             response = fetch(
                 "GET",
@@ -115,11 +121,16 @@ class OctoStsCredentials:
                 allow_redirects=False,
             )
             if response.status == 200:
-                return str(response.json()["token"])
+                token = str(response.json()["token"])
+                self._health.succeeded(subject)
+                return token
         except (requests.RequestException, ValueError, KeyError, TypeError) as error:
+            self._health.failed(subject, f"No usable reply came ({type(error).__name__}).")
             raise Transient(f"no usable reply from Octo STS ({type(error).__name__})") from None
         if response.status == 429:
-            raise RateLimited(60, installation_of(scope))
+            raise RateLimited(60, installation_of(scope), "It stopped a request to Octo STS.")
+        if response.status != 404:  # That repository has only not opted in.
+            self._health.failed(subject, f"It answered {response.status}.")
         kind = {400: Permanent, 403: Permanent, 404: Gone}.get(response.status, Transient)
         policy = f".github/chainguard/{self._identity}.sts.yaml"
         raise kind(f"Octo STS answered {response.status} for {scope}; check its {policy}")

@@ -46,7 +46,8 @@ class Session:
         except Unprocessable as error:
             # A limit on new content, which GitHub words as a refusal.
             if "submitted too quickly" in str(error):
-                raise self.transport.rate_limited({}, self.token.installation) from None
+                request = f"POST /repos/{self.repository}{path}"
+                raise self.transport.rate_limited({}, self.token.installation, request) from None
             raise
 
     def get(self, path: str, **query: Any) -> Any:
@@ -61,7 +62,9 @@ class Session:
         reply = response.data if isinstance(response.data, dict) else {}
         for error in reply.get("errors") or ():  # These come with a 200.
             if error.get("type") in ("RATE_LIMITED", "RATE_LIMIT"):
-                raise transport.rate_limited(response.headers, self.token.installation)
+                raise transport.rate_limited(
+                    response.headers, self.token.installation, "POST /graphql"
+                )
             kind = {"FORBIDDEN": Forbidden, "NOT_FOUND": Gone}.get(error.get("type"), Transient)
             raise kind(f"GitHub's GraphQL API answered: {error.get('message')}")
         if not reply.get("data"):

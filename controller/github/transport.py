@@ -24,8 +24,10 @@ from controller.domain.errors import (
 )
 from controller.domain.text import shorten
 from controller.github.connection import Connection
+from controller.github.health import RequestHealth, action_of
 from controller.github.quotas import Quotas
 from controller.telemetry import metrics, traces
+from controller.telemetry.health import HealthRecorder
 
 API_VERSION = "2022-11-28"
 _DEFAULT_PAUSE_SECONDS = 60  # What GitHub asks for when a limit names no time.
@@ -44,11 +46,14 @@ class Response:
 
 
 class Transport:
-    def __init__(self, api_url: str, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, api_url: str, clock: Callable[[], float], health: HealthRecorder | None = None
+    ) -> None:
         self.api_url = api_url.rstrip("/")
         self._clock = clock
         self._per_thread = threading.local()
         self.quotas = Quotas(clock)
+        self.health = RequestHealth(health or HealthRecorder(clock))
 
     @property
     def graphql_url(self) -> str:
@@ -68,6 +73,7 @@ class Transport:
     ) -> Response:
         """With `is_link`, the answer is a 302, whose address is returned as the data."""
         request = f"{method} {path.removeprefix(self.api_url)}"
+        route = request.partition("?")[0]
         sent = {"Authorization": f"Bearer {token}"} | ({"If-None-Match": etag} if etag else {})
         requester, connection = self._client()
         try:
@@ -77,39 +83,37 @@ class Transport:
                 )
                 span.set_attribute("http.response.status_code", status)
         except (HTTPError, ValueError) as error:  # The second would quote a malformed token.
+            self.health.unanswered(route, installation, f"No reply came ({type(error).__name__}).")
             raise Transient(f"{request}: no reply from GitHub ({type(error).__name__})") from None
         metrics.GITHUB_REQUESTS.labels(method, status).inc()
         self.quotas.count(installation, method, path, status)
         if is_link and status == 302:
             return Response(status, headers, headers.get("location"))
         if status >= 300 and status != 304:
-            raise self._failure(request, status, headers, text, installation)
+            if _is_rate_limit(status, headers, text):
+                raise self.rate_limited(headers, installation, route)
+            self.health.refused(route, installation, status, _explanation(text))
+            raise _failure(request, status, text)
         try:
-            return Response(status, headers, json.loads(text or "null"))
+            data = json.loads(text or "null")
         except ValueError:
+            self.health.unanswered(route, installation, "The reply is not JSON.")
             raise Transient(f"{request}: the reply is not JSON; check GITHUB_API_URL") from None
+        self.health.succeeded(route, installation, data)
+        return Response(status, headers, data)
 
-    def rate_limited(self, headers: Mapping[str, str], installation: int) -> RateLimited:
+    def rate_limited(
+        self, headers: Mapping[str, str], installation: int, request: str
+    ) -> RateLimited:
         seconds: float = _DEFAULT_PAUSE_SECONDS
         if headers.get("retry-after", "").isdigit():
             seconds = int(headers["retry-after"])
         elif headers.get("x-ratelimit-remaining") == "0" and "x-ratelimit-reset" in headers:
             seconds = int(headers["x-ratelimit-reset"]) - self._clock()
-        return RateLimited(max(seconds, 1), installation)
-
-    def _failure(
-        self, request: str, status: int, headers: Mapping[str, str], text: str, installation: int
-    ) -> Exception:
-        limited = "retry-after" in headers or headers.get("x-ratelimit-remaining") == "0"
-        if status == 429 or (status == 403 and (limited or "rate limit" in text.lower())):
-            return self.rate_limited(headers, installation)
-        # For a few seconds after a fork's push, the base repository does not know the commit.
-        if status == 422 and "No commit found for SHA" in text:
-            return Transient(f"{request}: GitHub does not know the commit yet")
-        kinds = {401: Unauthorized, 403: Forbidden, 404: Gone, 410: Expired, 422: Unprocessable}
-        # A write to a renamed repository gets 307, and the next try learns the new name.
-        kind = kinds.get(status, Permanent if status in (400, 451) else Transient)
-        return kind(f"{request}: GitHub answered {status}: {_explanation(text)}")
+        is_spent = headers.get("x-ratelimit-remaining") == "0"
+        limit = "The hourly quota" if is_spent else "A secondary limit, on bursts of requests,"
+        detail = f"{limit} stopped a request to {action_of(request)}."
+        return RateLimited(max(seconds, 1), installation, detail)
 
     def _client(self) -> tuple[Requester, Any]:
         """With its connection. Both keep a request's state, so threads cannot share them."""
@@ -124,6 +128,21 @@ class Transport:
             self._per_thread.client = github.requester, Connection(self.api_url)
         client: tuple[Requester, Connection] = self._per_thread.client
         return client
+
+
+def _is_rate_limit(status: int, headers: Mapping[str, str], text: str) -> bool:
+    limited = "retry-after" in headers or headers.get("x-ratelimit-remaining") == "0"
+    return status == 429 or (status == 403 and (limited or "rate limit" in text.lower()))
+
+
+def _failure(request: str, status: int, text: str) -> Exception:
+    # For a few seconds after a fork's push, the base repository does not know the commit.
+    if status == 422 and "No commit found for SHA" in text:
+        return Transient(f"{request}: GitHub does not know the commit yet")
+    kinds = {401: Unauthorized, 403: Forbidden, 404: Gone, 410: Expired, 422: Unprocessable}
+    # A write to a renamed repository gets 307, and the next try learns the new name.
+    kind = kinds.get(status, Permanent if status in (400, 451) else Transient)
+    return kind(f"{request}: GitHub answered {status}: {_explanation(text)}")
 
 
 def _explanation(text: str) -> str:

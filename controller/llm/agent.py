@@ -2,8 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 from controller.domain.audit import Entry
@@ -81,6 +82,8 @@ class Models:
     on_run: Callable[[Run], None] = lambda _: None
     audit: Callable[[Entry], None] = lambda _: None
     sleep: Callable[[float], None] = time.sleep
+    # Told of each reply and each failure at once, since a run can take minutes.
+    on_result: Callable[[ModelName, Exception | None], None] = lambda _model, _failure: None
 
     def using(self, choice: str) -> Self:
         """With a policy's choice of model first. An empty choice changes nothing.
@@ -91,6 +94,11 @@ class Models:
             return self
         chain = () if choice == NO_MODEL else (ModelName.parse(choice), *self.access.chain[1:])
         return replace(self, access=replace(self.access, chain=tuple(dict.fromkeys(chain))))
+
+    def named_by(self, choices: Iterable[str]) -> list[ModelName]:
+        """Every model that the settings, or one of these choices, could lead to."""
+        chosen = (model for it in sorted(choices) for model in self.using(it).access.chain)
+        return list(dict.fromkeys((*self.access.chain, *chosen)))
 
     def problem(self, model: ModelName) -> str | None:
         """Why no request to this model could be made, as far as is known without making one."""
@@ -138,6 +146,7 @@ class Models:
     def count(self, run: Run) -> Run:
         measure(run)
         self.on_run(run)
+        self.on_result(run.model, run.failure)
         return run
 
     def run_on(self, model: ModelName, task: AgentTask, meter: Meter) -> Run:
@@ -145,7 +154,10 @@ class Models:
         from controller.llm.conversation import Conversation
 
         pricing = Pricing(model, self.access, self.clock(), task.service_tier)
-        conversation = Conversation(pricing, task, meter, self.clock, self.sleep, self.audit)
+        on_result = partial(self.on_result, model)
+        conversation = Conversation(
+            pricing, task, meter, self.clock, self.sleep, self.audit, on_result
+        )
         final_text, failure = "", None
         try:
             self._require_settings(model)

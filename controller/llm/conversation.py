@@ -55,6 +55,7 @@ class Conversation:
     clock: Callable[[], float]
     sleep: Callable[[float], None]
     audit: Callable[[Entry], None]
+    on_result: Callable[[ModelFailure | None], None]
     usage: Usage = Usage()
     cost: int = 0
     paid_requests: int = 0
@@ -155,9 +156,11 @@ class Conversation:
                 raise OutOfTime
             with traces.span("model request", {"gen_ai.request.model": str(self.pricing.model)}):
                 reply = chat.send(output_tokens, seconds)
+            self.on_result(None)
             # A reply that is lost, or reports no usage, keeps its whole reservation.
             cost = self.pricing.cost(reply.usage) if reply.usage.input_tokens else cost
         except ModelFailure as failure:
+            self.on_result(failure)
             served, problem = isinstance(failure, ReplyLost), str(failure)
             cost = cost if served else 0
             raise

@@ -13,12 +13,14 @@ from controller.domain.pull_request import PullRequest
 from controller.domain.work import FIRST_STEP, Intent, Lease, PullKey, Work
 from controller.github.client import RepositoryClient, Write
 from controller.reconcile.commands import Command
+from controller.reconcile.health import WatchedSandbox
 from controller.reconcile.observe import Clients, Observation
 from controller.reconcile.override import OVERRIDE, Overrides
 from controller.reconcile.refusal import REFUSED, Reason, Unavailable, reply_to
 from controller.reconcile.status import CheckType, Marker, Status, StatusManager, T
 from controller.reconcile.step import Blocker, R, Record, Step
 from controller.reconcile.trail import Trail
+from controller.sandbox.run import Sandbox
 from controller.store import notes
 
 _Other = TypeVar("_Other", bound=Record)
@@ -49,6 +51,11 @@ class Context(Generic[R]):
     @property
     def policy(self) -> Policy:
         return self.observed.resolved.policy
+
+    @property
+    def sandbox(self) -> Sandbox | None:
+        sandbox, health = self.clients.sandbox, self.clients.health
+        return sandbox and WatchedSandbox(sandbox, health, self.github.installation)
 
     @property
     def is_observing(self) -> bool:

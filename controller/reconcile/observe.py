@@ -24,6 +24,7 @@ from controller.sandbox.run import Sandbox
 from controller.store.forget import Erased
 from controller.store.inventory import Recalled
 from controller.store.store import Store
+from controller.telemetry.health import HealthRecorder
 
 _NO_CONTENTS = "the GitHub App cannot read the base branch; grant it Contents: read"
 
@@ -48,6 +49,7 @@ class Clients:
     models: Models
     policies: Callable[[], PolicyLayers]
     clock: Callable[[], float]
+    health: HealthRecorder
     deployment: Deployment = Deployment()
     sandbox: Sandbox | None = None  # None where the operator has turned none on.
     secrets: Callable[[], Sequence[str]] = tuple  # Our own, as they are now, for masking.

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic
 
-from controller.domain.budget import Meter, Usage
+from controller.domain.budget import Meter, OverBudget, Usage
 from controller.domain.errors import InvalidConfiguration
 from controller.domain.policy import BudgetPolicy
 from controller.domain.pull_request import PullRequest
 from controller.llm.agent import Models
 from controller.reconcile.checkpoint import Checkpoint
 from controller.reconcile.context import Context
+from controller.reconcile.health import PaidHealth
 from controller.reconcile.step import Blocker, R, Tries
 
 _NOWHERE_TO_SAVE = (
@@ -90,13 +91,20 @@ class PaidWork(Generic[R]):
 class _StoppableMeter:
     meter: Meter
     checkpoint: Checkpoint
+    health: PaidHealth
 
     def left(self) -> int:
         return self.meter.left()
 
     def reserve(self, model: str, amount: int) -> int:
         self.checkpoint()
-        return self.meter.reserve(model, amount)
+        try:
+            charge = self.meter.reserve(model, amount)
+        except OverBudget as refusal:
+            self.health.note_over_budget(refusal.balance)
+            raise
+        self.health.note_reserved()
+        return charge
 
     def settle(self, charge: int, amount: int, usage: Usage) -> None:
         self.meter.settle(charge, amount, usage)
@@ -139,8 +147,9 @@ def paid_attempt(work: PaidWork[R], record: R) -> R:
     charges = clients.store.ledger.open_attempt(
         ctx.lease, ctx.github.installation, ctx.pull, work.budget(), ctx.policy.team
     )
-    meter = _StoppableMeter(charges, work.checkpoint)
-    models = replace(clients.models, audit=ctx.trail.add)
+    health = PaidHealth(clients, ctx.github.installation, ctx.pull.repository_id)
+    meter = _StoppableMeter(charges, work.checkpoint, health)
+    models = replace(clients.models, audit=ctx.trail.add, on_result=health.note_model)
     outcome = work.call(charged, Attempt(models, meter, ctx.save))
     if stop := work.checkpoint.stopped_by:
         ctx.save(work.stopped(before, outcome))

@@ -13,6 +13,8 @@ from typing import Any
 import structlog
 
 from controller.domain.errors import Permanent, RateLimited, Transient
+from controller.domain.failure import Component, Subject
+from controller.domain.health import UNCONFIRMED_SECONDS
 from controller.domain.work import Lease, Result, SweepKey, Work
 from controller.github.listing import Listings
 from controller.reconcile.observe import Clients
@@ -40,6 +42,7 @@ class Sweeper:
     def __post_init__(self) -> None:
         self._listings = Listings(self.clients.github)
         self._finder = StaleFinder(self.clients, self.steps, self._listings)
+        self._started = self.clients.clock()
 
     def run(self, lease: Lease) -> Result:
         key = lease.work.key
@@ -54,7 +57,10 @@ class Sweeper:
             self._forget_removed()
         except (Transient, Permanent) as error:  # A dead letter here would end all healing.
             log.warning("cannot list the installations", error=str(error))
+            self.clients.health.failed(Subject(Component.SWEEP), f"It met this error: {error}")
             return Result(again_in=min(self.period, _RETRY_SECONDS))
+        self.clients.health.succeeded(Subject(Component.SWEEP))
+        self._expire_failures()
         self.clients.store.queue.forget_old_intents()
         self.clients.store.locks.forget_old_versions()
         self.clients.store.audit.expire_transcripts(self.transcript_days)
@@ -65,9 +71,18 @@ class Sweeper:
         self.clients.store.notes.put(notes.SWEPT, self.clients.clock())
         return Result(then=tuple(work), again_in=self.period)
 
+    def _expire_failures(self) -> None:
+        """A repository's own file may name a model too, so one that was tried lately is kept."""
+        clients = self.clients
+        named = map(str, clients.models.named_by(clients.policies().model_choices()))
+        untried_for = min(clients.clock() - self._started, UNCONFIRMED_SECONDS)
+        clients.store.failures.forget_models(list(named), untried_for)
+        clients.store.failures.expire()
+
     def _scopes(self) -> list[Work]:
         store, scopes = self.clients.store, self._listings.scopes(self.clients.policies())
         installations = [scope.installation for scope in scopes]
+        store.installed.note_accounts({it.installation: it.account for it in scopes if it.account})
         store.installed.note_active()
         self._note_removals(store.installed.outside(installations))
         store.inventory.keep_only(installations)

@@ -10,6 +10,7 @@ from enum import StrEnum
 import structlog
 
 from controller.domain.errors import Busy, Gone, LeaseLost, Permanent, RateLimited, Transient
+from controller.domain.failure import Component, Subject
 from controller.domain.work import (
     FIRST_STEP,
     MAX_TRIES,
@@ -92,6 +93,7 @@ class Worker:
         except LeaseLost:
             raise
         except RateLimited as limit:
+            self._note_limit(limit)
             queue.pause(lease, limit.installation, limit.seconds)
             return Outcome(Ending.RATE_LIMITED, str(limit))
         except Busy as busy:
@@ -115,6 +117,11 @@ class Worker:
             return self._retry(lease, f"unexpected {type(error).__name__}; the log has the trace")
         queue.finish(lease, result)
         return Outcome(Ending.DONE)
+
+    def _note_limit(self, limit: RateLimited) -> None:
+        if limit.detail:
+            subject = Subject(Component.RATE_LIMIT, "", limit.installation)
+            self.clients.health.failed(subject, limit.detail, self.clients.clock() + limit.seconds)
 
     def _leave(self, lease: Lease) -> Outcome:
         """GitHub cannot fence a write, so a stale one of ours may have landed last."""

@@ -300,6 +300,10 @@ class _Batch:
     def lessons(self) -> dict[str, int]:
         return {"lessons": len(self._take(schema.lessons, self.scope.rows_of(schema.lessons)))}
 
+    def failures(self) -> dict[str, int]:
+        table, scope = schema.failures, self.scope
+        return {"failures": 0 if scope.number else len(self._take(table, scope.rows_of(table)))}
+
     def set_aside(self) -> dict[str, int]:
         """Those whose source is one of its keys, or whose body is an event of the repository."""
         table, scope = schema.set_aside, self.scope
@@ -363,6 +367,7 @@ _STAGES = (
     _Batch.records,
     _Batch.previews,
     _Batch.lessons,
+    _Batch.failures,
     _Batch.set_aside,
     _Batch.closed_pulls,
     _Batch.listed_pulls,

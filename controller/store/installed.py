@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, delete, select, update
 
 from controller.domain.budget import SECONDS_PER_DAY
 from controller.store.database import Database
-from controller.store.schema import installed, open_pulls
+from controller.store.schema import installations, installed, open_pulls
 
 _IS_PRESENT = installed.c.removed_at.is_(None)
 
@@ -39,6 +39,21 @@ class Installed:
             with self.database.write() as connection:
                 connection.execute(self.database.replacing(installed), rows)
         return {it: name for it, name in known.items() if it not in listed}
+
+    def note_accounts(self, accounts: Mapping[int, str]) -> None:
+        """Whose each installation is."""
+        insert = self.database.upsert(installations)
+        named = insert.on_conflict_do_update(
+            index_elements=[installations.c.id], set_={"account": insert.excluded.account}
+        )
+        with self.database.read() as connection:
+            known = dict(
+                connection.execute(select(installations.c.id, installations.c.account)).all()
+            )
+        changed = sorted(accounts.items() - known.items())
+        if rows := [{"id": it, "account": name, "paused_until": 0} for it, name in changed]:
+            with self.database.write() as connection:
+                connection.execute(named, rows)
 
     def outside(self, installations: Collection[int]) -> dict[int, str]:
         return self._names(_IS_PRESENT, installed.c.installation.not_in(installations))

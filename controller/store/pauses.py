@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import Any
 
-from sqlalchemy import delete, select
+from sqlalchemy import ColumnElement, delete, select
 
 from controller.domain.audit import Entry, Kind
 from controller.domain.pause import Pause
@@ -30,21 +31,42 @@ class Pauses:
         return next((pause for pause in self.all() if pause.covers(repository)), None)
 
     def pause(self, pause: Pause) -> None:
-        entry = Entry(Kind.HUMAN, f"Paused {pause.pattern}. {pause.reason}".strip(), actor=pause.by)
-        with self.database.write() as connection:
-            connection.execute(self.database.replacing(pauses), pause.model_dump())
-            self.audit.append_within(connection, Origin.of_fleet(), [entry])
-        self._wake(pause.pattern)
+        """It takes the place of any pause with the same pattern."""
+        self._put(self.database.replacing(pauses), pause)
+
+    def pause_unless_paused(self, pause: Pause) -> bool:
+        """False if its pattern is paused already, in which case nothing changes."""
+        return self._put(self.database.upsert(pauses).on_conflict_do_nothing(), pause)
 
     def resume(self, pattern: str, by: str) -> list[Pause]:
         """Lifts each pause whose own pattern lies within this one, and returns them."""
-        lifted = [pause for pause in self.all() if fnmatchcase(pause.pattern, pattern)]
-        entries = [Entry(Kind.HUMAN, f"Resumed {it.pattern}.", actor=by) for it in lifted]
-        with self.database.write() as connection:
-            patterns = [pause.pattern for pause in lifted]
-            connection.execute(delete(pauses).where(pauses.c.pattern.in_(patterns)))
-            self.audit.append_within(connection, Origin.of_fleet(), entries)
+        within = [it.pattern for it in self.all() if fnmatchcase(it.pattern, pattern)]
+        lifted = self._lift(pauses.c.pattern.in_(within), by)
         self._wake(pattern)
+        return lifted
+
+    def resume_exactly(self, pattern: str, at: float, by: str) -> bool:
+        """Lifts the pause that was made at that time, and no later or narrower one."""
+        if lifted := self._lift((pauses.c.pattern == pattern) & (pauses.c.at == at), by):
+            self._wake(pattern)
+        return bool(lifted)
+
+    def _put(self, insert: Any, pause: Pause) -> bool:
+        entry = Entry(Kind.HUMAN, f"Paused {pause.pattern}. {pause.reason}".strip(), actor=pause.by)
+        with self.database.write() as connection:
+            if not connection.execute(insert.returning(pauses.c.at), pause.model_dump()).all():
+                return False
+            self.audit.append_within(connection, Origin.of_fleet(), [entry])
+        self._wake(pause.pattern)
+        return True
+
+    def _lift(self, which: ColumnElement[bool], by: str) -> list[Pause]:
+        """Of two people who lift one pause at once, only one is put on the trail."""
+        with self.database.write() as connection:
+            rows = connection.execute(delete(pauses).where(which).returning(pauses)).mappings()
+            lifted = sorted((Pause(**row) for row in rows), key=lambda it: (it.at, it.pattern))
+            entries = [Entry(Kind.HUMAN, f"Resumed {it.pattern}.", actor=by) for it in lifted]
+            self.audit.append_within(connection, Origin.of_fleet(), entries)
         return lifted
 
     def _wake(self, pattern: str) -> None:

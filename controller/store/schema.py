@@ -74,6 +74,21 @@ installations = Table(
     metadata,
     Column("id", BigInteger, primary_key=True, autoincrement=False),
     Column("paused_until", Double, nullable=False),
+    Column("account", Text),  # The organisation or user, once a sweep has listed it.
+)
+
+# What has failed and not worked since. It is empty while all is well.
+failures = Table(
+    "failures",
+    metadata,
+    Column("component", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("installation", BigInteger, primary_key=True),
+    Column("repository_id", BigInteger, primary_key=True),  # 0 but for a budget.
+    Column("detail", Text, nullable=False),
+    Column("since", Double, nullable=False),
+    Column("last_seen", Double, nullable=False),
+    Column("ends_at", Double),
 )
 
 paces = Table(

@@ -7,6 +7,7 @@ from controller.store.audit import AuditTrail
 from controller.store.database import Database
 from controller.store.dead_letters import DeadLetters
 from controller.store.disk import Disk
+from controller.store.failures import Failures
 from controller.store.forget import Erasures
 from controller.store.held import HeldQueue
 from controller.store.installed import Installed
@@ -57,6 +58,7 @@ class Store:
         self.erasures = Erasures(database, self.audit)
         self.retention = Retention(database, self.erasures, steps)
         self.disk = Disk(database)
+        self.failures = Failures(database)
         self.previews = Previews(database)
         self.pulls = Pulls(database)
         self.tallies = Tallies(database)

@@ -1,1 +1,1 @@
-"""Metrics, which any layer above the domain may record."""
+"""Metrics, traces and health, which any layer above the domain may record."""

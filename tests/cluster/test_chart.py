@@ -388,7 +388,7 @@ def test_the_pod_keeps_the_images_entrypoint_and_so_its_init(render):
 def test_every_alert_reads_this_release_and_has_a_remedy(render):
     rules = one(render(EVERYTHING | SPLIT), "PrometheusRule")["spec"]["groups"][0]["rules"]
     runbook = (ROOT / "docs" / "operations.md").read_text()
-    assert len(rules) == 10
+    assert len(rules) == 11
     for rule in rules:
         assert '{namespace="tools", job="pw-pullwarden-admin"' in rule["expr"]
         assert rule["alert"] in runbook

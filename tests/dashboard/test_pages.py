@@ -20,7 +20,7 @@ def tally(warden, clock):
 
 def test_a_new_installation_says_what_will_appear(client):
     expected = {
-        "/": "Nothing needs you",
+        "/": "Healthy: no problem is known",
         "/held": "Nothing is held",
         "/held?reason=security": "Clear the filters",
         "/pulls": "No pull requests yet",

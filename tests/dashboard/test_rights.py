@@ -26,6 +26,8 @@ RIGHTS = {
     "GET /sign-in": ANYONE,
     "POST /sign-in": ANYONE,
     "GET /": (ASKED, LED_ON, LED_ON, LED_ON, IN),
+    "POST /pause": OPERATORS,
+    "POST /resume": OPERATORS,
     "GET /held": OPERATORS,
     "GET /held/{held}": OPERATORS,
     "POST /held/{held}": OPERATORS,

@@ -4,6 +4,8 @@ import pytest
 
 from controller.domain.errors import Gone
 from controller.github.octo_sts import OctoStsCredentials, installation_of
+from controller.reconcile.health import share
+from controller.store.health import current_health
 from tests.harness.scripts import BASE, FAULTY, GOOD_BODY, finding, reporting
 from tests.standins.issuers import OctoSts
 
@@ -111,3 +113,16 @@ def test_ci_is_explained_with_no_permission_asked_for(warden, github, repo, sts)
     warden.assert_at_rest()
     assert "Actions: read" in pr.check("pullwarden/ci").summary
     assert [set(it.query) for it in sts.requests] == [{"scope", "identity"}]
+
+
+def test_a_refused_exchange_is_a_problem_until_one_works(warden, repo, sts):
+    good, sts.oidc_token = sts.oidc_token, "another"
+    repo.open_pull("fix: x", GOOD_BODY)
+    warden.settle()
+    share(warden.clients)
+    problem = current_health(warden.store).problems[0]
+    assert (problem.area, problem.who, "Octo STS" in problem.cause) == ("credentials", "acme", True)
+    sts.oidc_token = good
+    warden.wait(2)
+    share(warden.clients)
+    assert current_health(warden.store).problems == ()

@@ -29,6 +29,12 @@ spec:
           labels: {severity: critical, namespace: {{ quote .Release.Namespace }}}
           annotations:
             summary: No replica of pullwarden answers, so no check is reported.
+        - alert: PullwardenUnhealthy
+          expr: max by (namespace, job, area) (pullwarden_health_problems{ {{- $ours -}} , state="failing"}) > 0
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: {{ "pullwarden is failing in the area {{ $labels.area }}. Its status gives the cause and the remedy." }}
         - alert: PullwardenQueueStalled
           expr: max by (namespace, job, step) (pullwarden_queue_oldest_seconds{ {{- $ours -}} }) > 900
           for: 10m

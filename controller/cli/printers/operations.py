@@ -11,9 +11,10 @@ from controller.cli.terminal import Format, say, say_json
 from controller.domain.audit import Kind
 from controller.domain.budget import in_dollars
 from controller.domain.finding import Finding, FindingState
+from controller.domain.health import Health, State
 from controller.domain.pause import Pause
 from controller.domain.proof import Proof
-from controller.domain.text import counted
+from controller.domain.text import counted, duration
 from controller.domain.work import PullKey
 from controller.store.audit import Story
 from controller.store.dead_letters import DeadLetter
@@ -23,6 +24,7 @@ from controller.store.overview import SetAside
 from controller.store.previews import Forecast
 
 _ROWS_SHOWN = 15
+_STATE_COLOURS = {State.HEALTHY: "green", State.DEGRADED: "yellow", State.FAILING: "red"}
 _COLOURS = {Kind.DELIVERY: "blue", Kind.FINDING: "yellow", Kind.HUMAN: "magenta"}
 
 
@@ -31,6 +33,7 @@ def print_status(status: Status, output: Format) -> None:
     if output is Format.JSON:
         say_json(
             {
+                "health": _health_as_json(status.health),
                 "queue": {step: asdict(backlog) for step, backlog in status.backlogs.items()},
                 "paused_installations": status.rate_limited,
                 "pauses": [it.model_dump() | {"at": _when(it.at)} for it in status.pauses],
@@ -46,29 +49,57 @@ def print_status(status: Status, output: Format) -> None:
             }
         )
         return
-    say(f"{'STEP':<10}{'WAITING':>9}{'RUNNING':>9}{'DEFERRED':>10}{'DEAD':>6}{'OLDEST':>9}")
+    _print_health(status.health)
+    say(f"\n{'STEP':<10}{'WAITING':>9}{'RUNNING':>9}{'DEFERRED':>10}{'DEAD':>6}{'OLDEST':>9}")
     for step, it in status.backlogs.items():
         counts = f"{it.waiting:>9}{it.running:>9}{it.deferred:>10}{it.dead:>6}"
         say(f"{step:<10}{counts}{it.oldest_seconds:>8.0f}s")
     watched = counted(status.open_pulls, "open pull request")
     say(f"\nWatching {watched}. Spent today: {in_dollars(status.spent_today)}.")
     say(f"Last sweep: {swept or 'never'}.")
-    if status.disk.warning:
-        say(f"Only {status.disk.warning}.", "yellow")
+    causes = [problem.cause for problem in status.health.problems]
     for warning in status.budget_warnings:
-        say(warning.text, "yellow")
-    for pause in status.pauses:
-        say(_describe(pause), "yellow")
-    for name in status.suspended_policies:
-        say(f"The policy {name} is suspended.", "yellow")
-    for installation, wait in status.rate_limited.items():
-        say(f"Installation {installation} is rate-limited for {wait:.0f} more seconds.", "yellow")
-    for model in status.missing_models:
-        say(f"The provider has no model {model}: check its name and GCP_REGION.", "red")
-    if status.dead_letters:
-        say(f"{counted(status.dead_letters, 'dead letter')}: `pullwarden queue` says why.", "red")
+        if warning.text not in causes:  # The verdict has only the last day's.
+            say(warning.text, "yellow")
     for forecast in status.forecasts:
         _print_forecast(forecast)
+
+
+def _print_health(health: Health) -> None:
+    say(f"{health.summary}.", _STATE_COLOURS[health.state])
+    for it in health.problems:
+        say(f"\n{it.state.upper()} ({it.area}): {it.cause}", _STATE_COLOURS[it.state])
+        say(f"  Affects:   {it.who}")
+        for label, moment in (
+            ("Since", it.since),
+            ("Last seen", it.last_seen),
+            ("Ends", it.ends_at),
+        ):
+            if moment is not None:
+                span = duration(round(abs(health.at - moment)))
+                relative = f"in {span}" if moment > health.at else f"{span} ago"
+                say(f"  {label + ':':<11}{_when(moment)} ({relative})")
+        if it.is_unconfirmed:
+            say(f"  {'':<11}Nothing has tried since, so it may be over.")
+        say(f"  Remedy:    {it.remedy}")
+
+
+def _health_as_json(health: Health) -> dict[str, object]:
+    problems = [
+        {
+            "area": it.area,
+            "state": it.state,
+            "cause": it.cause,
+            "affected": it.affected,
+            "since": it.since and _when(it.since),
+            "last_seen": it.last_seen and _when(it.last_seen),
+            "ends_at": it.ends_at and _when(it.ends_at),
+            "unconfirmed": it.is_unconfirmed,
+            "remedy": it.remedy,
+        }
+        for it in health.problems
+    ]
+    return {"state": health.state, "problems": problems}
 
 
 def _print_forecast(forecast: Forecast) -> None:

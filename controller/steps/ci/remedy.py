@@ -78,8 +78,8 @@ class Remedy:
             if is_mended or failure.signature not in remedies.failing:
                 continue
             reasons.append(_begin_mend(ctx, failure, may_pay=may_pay))
-            if not reasons[-1] and ctx.clients.sandbox:
-                mending = Mending(ctx, ctx.clients.sandbox, checkout, failure)
+            if not reasons[-1] and (sandbox := ctx.sandbox):
+                mending = Mending(ctx, sandbox, checkout, failure)
                 bought.append(self._mend(mending, may_pay=may_pay))
         is_tried = bool(ctx.record.remedies.current_mends)
         ctx.save(

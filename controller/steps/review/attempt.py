@@ -170,7 +170,7 @@ class ReviewAttempt(PaidWork[ReviewRecord]):
             models,
             self._retriever,
             self._remote(),
-            self.ctx.clients.sandbox,
+            self.ctx.sandbox,
             may_run_code(self.ctx.pull, self._input.policy, record),
             self.checkpoint,
         )

@@ -13,8 +13,10 @@ from prometheus_client import REGISTRY
 from controller.domain.check import read_marker
 from controller.domain.lessons import LESSONS_FILE
 from controller.domain.pause import Pause
+from controller.reconcile.health import share
 from controller.sandbox.bubblewrap import Bubblewrap
 from controller.steps.review.report import ReviewMarker
+from controller.store.health import current_health
 from tests.harness.scripts import (
     AREA_TEST,
     RIGHT_AREA,
@@ -416,3 +418,21 @@ def test_no_lesson_leaves_out_a_reproduced_finding(warden, repo, pr, models):
     warden.settle()
     assert (pr.check(CHECK).conclusion, len(pr.threads)) == ("failure", 1)
     assert "No lesson excuses a critical or proved finding" in told(models)[0]
+
+
+def test_a_sandbox_that_cannot_start_is_a_problem_until_it_runs_something(
+    warden, open_pull, monkeypatch
+):
+    def found():
+        open_pull({"area.sh": f"{WRONG_AREA}\n# {warden.clock()}\n"})
+        warden.wait(1)
+        share(warden.clients)
+        return [(it.area, it.who, it.cause[-9:]) for it in current_health(warden.store).problems]
+
+    def no_room(*_):
+        raise OSError("no room")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Bubblewrap, "_start", no_room)
+        assert found() == [("sandbox", "acme", " no room.")]
+    assert found() == []
