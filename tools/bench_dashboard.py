@@ -18,10 +18,10 @@ from controller.app import wiring
 from controller.app.settings import Settings
 from controller.dashboard import sessions
 from controller.dashboard.server import mount
+from controller.domain.acceptance import Outcome
 from controller.domain.budget import SECONDS_PER_DAY
 from controller.domain.finding import Finding, Severity
 from controller.domain.hold import Hold, HoldReason
-from controller.steps.review.history import OUTCOMES
 from controller.store import schema
 from controller.store.audit import story_of
 from controller.store.database import Database
@@ -31,7 +31,8 @@ SIZES, ROUNDS, MAX_RATIO = (10_000, 1_000_000), 41, 2
 ROWS_PER_DAY, REPOSITORIES, WAITING = 1_000, 20, 50
 TOKEN = "benchmark"
 PAGES = ("/", "/held", "/held/0", "/pulls", "/pulls/acme/r0/1", "/spend", "/spend?days=90",
-         "/spend?repository=acme/r1", "/spend.csv", "/acceptance", "/dead-letters")  # fmt: skip
+         "/spend?repository=acme/r1", "/spend.csv", "/acceptance", "/acceptance?repository=acme/r1",
+         "/dead-letters")  # fmt: skip
 
 # Each day has 25 pull requests, whose 40 rows each are interleaved as a busy trail's are.
 _TRAIL = """
@@ -50,6 +51,12 @@ INSERT INTO charges (day, installation, repository_id, repository, number, attem
 SELECT CAST(at / 86400 AS INTEGER), 1, repository_id, repository, number, 'a', 'model', 20000
 FROM audit WHERE kind = 'model-call'
 """
+_OUTCOMES = """
+INSERT INTO finding_outcomes (repository_id, number, finding, counted_in, outcome, at)
+SELECT repository_id, number, id, json_array('skill s' || (id % 5), 'band 0.9', 'proof other'),
+    CASE id % 2 WHEN 0 THEN 'open' ELSE 'fixed' END, at
+FROM audit WHERE id % 1000 < 50
+"""
 
 Probe = Callable[[], Awaitable[object]]
 
@@ -57,12 +64,14 @@ Probe = Callable[[], Awaitable[object]]
 def fill_history(database: Database, rows: int) -> None:
     now = time.time()
     groups = [*(f"skill s{it}" for it in range(5)), *(f"band 0.{it}" for it in range(6, 10))]
-    daily = {(ACCEPTANCE, f"{group} {outcome}"): 1 for group in groups for outcome in OUTCOMES}
+    stored = set(Outcome) - {Outcome.WAITING}
+    daily = {(ACCEPTANCE, f"{group} {outcome}"): 1 for group in groups for outcome in stored}
     daily |= {(REVIEWS, "held"): 2, (REVIEWS, "passed"): 23}
     shape = {"rows": rows, "now": now, "daily": ROWS_PER_DAY, "repositories": REPOSITORIES}
     with database.write() as connection:
         connection.execute(text(_TRAIL), shape)
         connection.execute(text(_CHARGES))
+        connection.execute(text(_OUTCOMES))
         for age in range(rows // ROWS_PER_DAY):
             Tallies(database).add(connection, int(now // SECONDS_PER_DAY) - age, daily)
 

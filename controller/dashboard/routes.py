@@ -47,7 +47,7 @@ ROUTES = (
     Route("GET", "/transcripts/{digest:[0-9a-f]+}", pulls.transcript),
     Route("GET", "/spend", spend.show, Audience.SIGNED_IN),
     Route("GET", "/spend.csv", spend.export, Audience.SIGNED_IN),
-    Route("GET", "/acceptance", acceptance.show),
+    Route("GET", "/acceptance", acceptance.show, Audience.SIGNED_IN),
     Route("GET", "/lessons", lessons.list_lessons),
     Route("GET", "/dead-letters", dead_letters.list_letters),
     Route("POST", "/dead-letters", dead_letters.retry),

@@ -284,6 +284,10 @@ class _Batch:
             self._revise(row.number, LastSeen.forgetting, row.step)
         return {"records": len(rows)}
 
+    def finding_outcomes(self) -> dict[str, int]:
+        table = schema.finding_outcomes
+        return {"finding_outcomes": len(self._take(table, self.scope.rows_of(table)))}
+
     def closed_pulls(self) -> dict[str, int]:
         table = schema.closed_pulls
         return {"closed_pulls": len(self._take(table, self.scope.rows_of(table)))}
@@ -365,6 +369,7 @@ _STAGES = (
     _Batch.intents,
     _Batch.held_items,
     _Batch.records,
+    _Batch.finding_outcomes,
     _Batch.previews,
     _Batch.lessons,
     _Batch.failures,
@@ -373,7 +378,7 @@ _STAGES = (
     _Batch.listed_pulls,
     _Batch.trail,
 )
-_HISTORY = (_Batch.records, _Batch.listed_pulls, _Batch.trail)
+_HISTORY = (_Batch.records, _Batch.finding_outcomes, _Batch.listed_pulls, _Batch.trail)
 
 
 def _stale(seen: LastSeen) -> LastSeen:

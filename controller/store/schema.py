@@ -369,6 +369,18 @@ tallies = Table(
     Column("amount", BigInteger, nullable=False),
 )
 
+finding_outcomes = Table(
+    "finding_outcomes",
+    metadata,
+    Column("repository_id", BigInteger, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("finding", Text, primary_key=True),
+    Column("counted_in", Text, nullable=False),  # A JSON list of its groups.
+    Column("outcome", Text, nullable=False),
+    Column("at", Double, nullable=False, index=True),  # When the outcome last changed.
+    Index("finding_outcomes_repository", "repository_id", "at"),
+)
+
 # A row for each comment that proposed a lesson. Repeats share an id, and all from `state` on.
 lessons = Table(
     "lessons",

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from controller.domain.pace import SecondaryLimits
+from controller.store.acceptance import Acceptance
 from controller.store.audit import AuditTrail
 from controller.store.database import Database
 from controller.store.dead_letters import DeadLetters
@@ -61,6 +62,7 @@ class Store:
         self.failures = Failures(database)
         self.previews = Previews(database)
         self.pulls = Pulls(database)
+        self.acceptance = Acceptance(database)
         self.tallies = Tallies(database)
         self.poison = PoisonQueue(database)
         self.overview = Overview(database, steps)

@@ -1,21 +1,8 @@
 import re
 
-import pytest
-
-from controller.domain.budget import SECONDS_PER_DAY
 from tests.harness.scripts import finding, vulnerability
 
 MARKUP = '<img src=x onerror="alert(1)">'
-
-
-@pytest.fixture
-def tally(warden, clock):
-    def add(days_ago, amounts):
-        with warden.database.write() as connection:
-            day = int(clock() // SECONDS_PER_DAY) - days_ago
-            warden.store.tallies.add(connection, day, amounts)
-
-    return add
 
 
 def test_a_new_installation_says_what_will_appear(client):
@@ -64,22 +51,6 @@ def test_a_decision_needs_every_verdict_and_is_taken_once(client, warden, open_r
     assert [client.submit(path, **dismissal).status_code for _ in range(2)] == [303, 409]
     warden.settle()
     assert (pr.reviews, client.get(path).status_code) == ([], 404)
-
-
-def test_acceptance_follows_findings_from_day_to_day(client, tally, clock):
-    def change(days_ago, **amounts):
-        groups = ("band 0.7", "skill docs")
-        tally(
-            days_ago, {("acceptance", f"{g} {it}"): n for g in groups for it, n in amounts.items()}
-        )
-
-    change(40, open=5)
-    assert "70–80% 5 findings No answers yet" in client.read("/acceptance")
-    change(0, open=-4, fixed=2, liked=1, dismissed=1)
-    assert "docs 5 findings 75% accepted" in client.read("/acceptance")
-    clock.advance(3 * SECONDS_PER_DAY)
-    client.sign_in()
-    assert "docs 5 findings 75% accepted" in client.read("/acceptance")
 
 
 def test_a_held_findings_proof_is_shown_as_text(client, warden, open_reviewed, sandbox):

@@ -65,7 +65,7 @@ def test_a_reader_sees_nothing_that_other_repositories_add(spent, client_for):
     assert [it for it in others if it in page] == []
     assert rita.get("/spend.csv").text.splitlines()[1:] == ["2026-12,pay,1,5.00,5.000000"]
     assert "$0.00 in your repositories" in client_for(Viewer("nina")).read("/spend")
-    for path in ("/spend", "/spend.csv"):
+    for path in ("/spend", "/spend.csv", "/acceptance"):
         answers = set()
         for name in ("acme/r2", "acme/none", "2", "99", "9" * 30):
             answer = rita.get(path, params={"repository": name})

@@ -55,7 +55,8 @@ def test_only_the_history_of_quiet_pull_requests_goes(store, database, clock):
     assert numbers_in(database, schema.records) == {2, 3, 4}
     assert numbers_in(database, schema.audit, schema.audit.c.kind != Kind.ERASURE) == {2, 3, 4}
     after = contents(database)
-    assert {it for it in before if before[it] != after[it]} == {"records", "audit", "transcripts"}
+    pruned = {"records", "finding_outcomes", "audit", "transcripts"}
+    assert {it for it in before if before[it] != after[it]} == pruned
     assert len(after["transcripts"]) == 4  # Theirs, and the one that all five shared.
     assert store.audit.tampering_allowed() == []
 

@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from controller.domain.acceptance import FindingOutcome
 from controller.domain.audit import Entry, Kind
 from controller.domain.finding import Finding, FindingState
 from controller.domain.hold import Hold, Resolution
 from controller.steps.review.record import ReviewRecord
 from controller.store.tallies import ACCEPTANCE, REVIEWS
-
-OUTCOMES = ("fixed", "liked", "dismissed", "disliked", "open")
 
 
 def entries(old: ReviewRecord, new: ReviewRecord) -> Iterator[Entry]:
@@ -31,30 +30,27 @@ def entries(old: ReviewRecord, new: ReviewRecord) -> Iterator[Entry]:
 def tallies(old: ReviewRecord, new: ReviewRecord) -> Counter[tuple[str, str]]:
     """How much to add to each (name, key). Some amounts are negative."""
     changes = Counter[tuple[str, str]]()
-    before = {finding.id: finding for finding in old.findings if finding.id not in old.observed}
-    # No one has seen an observed finding, so it is neither accepted nor ignored.
-    for finding in (it for it in new.findings if it.id not in new.observed):
-        changes.update(_acceptance(finding))
-        if finding.id in before:
-            changes.subtract(_acceptance(before[finding.id]))
+    before = _outcomes(old)
+    for name, after in changed_outcomes(old, new).items():
+        changes.update((ACCEPTANCE, key) for key in after.tally_keys)
+        if name in before:
+            changes.subtract((ACCEPTANCE, key) for key in before[name].tally_keys)
     if new.published > old.published and new.review and new.review.coverage.files:
         changes[REVIEWS, "held" if new.is_held else "passed"] += 1
     return changes
 
 
-def outcome(finding: Finding) -> str:
-    if finding.state is not FindingState.OPEN:
-        return finding.state
-    up, down = finding.thumbs
-    if up == down:
-        return "open"
-    return "liked" if up > down else "disliked"
+def changed_outcomes(old: ReviewRecord, new: ReviewRecord) -> dict[str, FindingOutcome]:
+    before = _outcomes(old)
+    return {name: it for name, it in _outcomes(new).items() if it != before.get(name)}
 
 
-def _acceptance(finding: Finding) -> list[tuple[str, str]]:
-    band = min(9, int(round(finding.confidence * 10, 6))) / 10
-    groups = (*(f"skill {name}" for name in finding.skills), f"band {band:.1f}")
-    return [(ACCEPTANCE, f"{group} {outcome(finding)}") for group in groups]
+def _outcomes(record: ReviewRecord) -> dict[str, FindingOutcome]:
+    """By id. No one has seen an observed finding, so it is neither accepted nor ignored."""
+    held = (finding for hold in record.holds for finding in hold.findings)
+    closed = {it.id: FindingOutcome.of_held(it) for it in held if it.state is not FindingState.OPEN}
+    posted = (finding for finding in record.findings if finding.id not in record.observed)
+    return closed | {it.id: FindingOutcome.of_posted(it) for it in posted}
 
 
 def _states(record: ReviewRecord) -> dict[str, tuple[Finding, str]]:

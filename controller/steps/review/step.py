@@ -141,6 +141,7 @@ class ReviewStep(Step[ReviewRecord]):
         store, changed_holds = ctx.clients.store, (it for it in new.holds if it not in old.holds)
         if ctx.stored or not ctx.was_forgotten:  # What a marker brings back is counted already.
             store.tallies.add(transaction, day_of(ctx.clients.clock()), history.tallies(old, new))
+        store.acceptance.note(transaction, ctx.pull, history.changed_outcomes(old, new))
         store.held.mirror(transaction, ctx.github.installation, ctx.pull, changed_holds)
         for hold in new.holds_since(old):
             metrics.HELD.labels(hold.reason).inc()

@@ -213,25 +213,29 @@ def test_a_new_item_is_announced_until_the_receiver_takes_it(warden, pr, models)
     assert (json.loads(received[0].content)["number"], b"cart" in received[0].content) == (1, False)
 
 
+def counted_as(outcome, band):
+    return {f"{it} {outcome}": 1 for it in ("skill correctness", f"band {band}", "proof other")}
+
+
 def test_feedback_is_read_at_each_follow_up_and_at_the_close(warden, pr, models):
     def acceptance():
         return +Tallies(warden.database).by_key("acceptance")
 
     warden.settle()
-    assert acceptance() == {"skill correctness open": 1, "band 0.9 open": 1}
+    assert acceptance() == counted_as("open", 0.9)
     pr.review_comments[0].reactions += ["-1"]
     pr.push({"b.txt": "b\n"})
     warden.settle()
-    assert acceptance() == {"skill correctness disliked": 1, "band 0.9 disliked": 1}
+    assert acceptance() == counted_as("disliked", 0.9)
     pr.review_comments[0].reactions += ["+1", "+1"]
     pr.close()
     warden.settle()
-    assert acceptance() == {"skill correctness liked": 1, "band 0.9 liked": 1}
+    assert acceptance() == counted_as("liked", 0.9)
     pr.reopen()
     models.script = verifying(f"{FAULT} if prices else 0")
     pr.push({"cart.py": MENDED})
     warden.settle()
-    assert acceptance() == {"skill correctness fixed": 1, "band 0.9 fixed": 1}
+    assert acceptance() == counted_as("fixed", 0.9)
 
 
 def test_a_review_that_was_never_posted_is_not_recovered_as_clean(warden, github, pr):
@@ -302,7 +306,7 @@ def test_a_fault_that_returns_through_the_held_queue_is_counted_once(warden, pr,
     pr.push({"b.txt": "b\n"})
     warden.settle()
     counted = Tallies(warden.database).by_key("acceptance")
-    assert counted == {"skill correctness open": 1, "band 0.6 open": 1}
+    assert counted == counted_as("open", 0.6)
 
 
 def test_a_decision_that_a_running_review_overtakes_is_still_in_the_trail(warden, held, models):
