@@ -16,8 +16,10 @@ from sqlalchemy import insert, text
 
 from controller.app import wiring
 from controller.app.settings import Settings
-from controller.dashboard import sessions
+from controller.dashboard.browser import SESSION_COOKIE
+from controller.dashboard.guesses import Guesses
 from controller.dashboard.server import mount
+from controller.dashboard.sessions import Sessions
 from controller.domain.acceptance import Outcome
 from controller.domain.budget import SECONDS_PER_DAY
 from controller.domain.finding import Finding, Severity
@@ -112,8 +114,9 @@ async def probes(stack: AsyncExitStack, folder: Path, rows: int) -> dict[str, Pr
     fill_history(database, rows)
     fill_queues(database)
     app, clients = web.Application(), wiring.build_clients(settings, database)
-    mount(app, clients, lambda: TOKEN)
-    cookie = f"{sessions.SESSION_COOKIE}={sessions.begin(TOKEN, 'benchmark', time.time())}"
+    sessions = Sessions(clients.store.sessions, time.time, Guesses(time.time), lambda: TOKEN)
+    mount(app, clients, sessions)
+    cookie = f"{SESSION_COOKIE}={sessions.begin_with_token('benchmark')}"
     client = TestClient(TestServer(app, host="127.0.0.1"), headers={"Cookie": cookie})
     await stack.enter_async_context(client)
 

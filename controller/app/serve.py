@@ -19,7 +19,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, CollectorRegistry, 
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from controller.app import logs, policy_hooks, wiring
+from controller.app import logs, policy_hooks, sign_in, wiring
 from controller.app.settings import Settings
 from controller.domain.budget import SECONDS_PER_DAY, Scope
 from controller.domain.errors import InvalidConfiguration, Transient
@@ -28,7 +28,7 @@ from controller.domain.work import FIRST_STEP, NOTIFY, SWEEP, SweepKey, Work
 from controller.github.credentials import TokenCredentials
 from controller.ingress.intake import Intake
 from controller.ingress.routing import Router
-from controller.ingress.server import Ingress
+from controller.ingress.server import IDLE_SECONDS, Ingress
 from controller.reconcile.health import keep_sharing
 from controller.reconcile.observe import Clients
 from controller.reconcile.pool import Pool
@@ -87,7 +87,7 @@ async def _serve(settings: Settings, clients: Clients, workers: Mapping[str, int
     for name in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(name, stopping.set)
     router = Router(settings.github_app_id, wiring.declared_steps())
-    intake = Intake(clients.store.inventory, router)
+    intake = Intake(clients.store, router)
     services: list[Service] = [*_consumers(settings, intake, clients.store)]
     if not settings.only_validates:
         services.append(wiring.build_evictor(settings, clients.store).run)
@@ -103,7 +103,10 @@ async def _serve(settings: Settings, clients: Clients, workers: Mapping[str, int
     async with AsyncExitStack() as stack:
         listen = partial(_listen, stack, settings.host)
         port = await listen(settings.port, ingress.application())
-        admin_port = await listen(settings.admin_port, _admin(settings, clients))
+        admin, dashboard = _admin_and_dashboard(settings, clients)
+        ports = {"port": port, "admin_port": await listen(settings.admin_port, admin)}
+        if settings.dashboard_port is not None:
+            ports["dashboard_port"] = await listen(settings.dashboard_port, dashboard)
         running = [asyncio.create_task(service()) for service in services]
         stack.push_async_callback(_cancel, running)
 
@@ -111,7 +114,7 @@ async def _serve(settings: Settings, clients: Clients, workers: Mapping[str, int
             clients.store.queue.enqueue([Work(SweepKey())])
         pool.start()
         stack.push_async_callback(asyncio.to_thread, pool.drain, settings.shutdown_seconds)
-        log.info("serving", host=settings.host, port=port, admin_port=admin_port, steps=[*workers])
+        log.info("serving", host=settings.host, **ports, steps=[*workers])
         stopped = asyncio.create_task(stopping.wait())
         ended, _ = await asyncio.wait([stopped, *running], return_when=asyncio.FIRST_COMPLETED)
         log.info("draining")
@@ -134,14 +137,21 @@ def _ingress(settings: Settings, clients: Clients, intake: Intake) -> Ingress:
     )
 
 
-def _admin(settings: Settings, clients: Clients) -> web.Application:
-    app = web.Application()
-    app.router.add_get("/metrics", Monitor(clients).serve)
-    if token := settings.secret("dashboard_token"):
+def _admin_and_dashboard(
+    settings: Settings, clients: Clients
+) -> tuple[web.Application, web.Application]:
+    """Both have the pages. Only the first has the metrics, which ask for no sign-in."""
+    admin = web.Application()
+    admin.router.add_get("/metrics", Monitor(clients).serve)
+    dashboard = web.Application(
+        handler_args={"auto_decompress": False, "keepalive_timeout": IDLE_SECONDS}
+    )
+    if sessions := sign_in.build_sessions(settings, clients):
         from controller.dashboard.server import mount
 
-        mount(app, clients, token)
-    return app
+        mount(admin, clients, sessions)
+        mount(dashboard, clients, sessions)
+    return admin, dashboard
 
 
 def _consumers(settings: Settings, intake: Intake, store: Store) -> list[Service]:

@@ -1,6 +1,7 @@
 """The environment, read once."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -66,6 +67,13 @@ def _web_address(url: str) -> str:
     return url.rstrip("/")
 
 
+def _logins(given: tuple[str, ...]) -> tuple[str, ...]:
+    logins = tuple(word.removeprefix("@").lower() for item in given for word in item.split())
+    if not all(re.fullmatch(r"[\w-]+", login, re.ASCII) for login in logins):
+        raise ValueError("should be GitHub logins, such as alice,bob, and not teams or addresses")
+    return logins
+
+
 Commas = BeforeValidator(_split)
 Model = Annotated[str, AfterValidator(_model_name)]
 Url = Annotated[str, AfterValidator(_web_address)]
@@ -83,6 +91,11 @@ class Settings(BaseSettings):
     github_app_private_key: SecretStr | None = None
     """The App's PEM private key."""
     github_app_private_key_file: Path | None = None
+    github_client_id: str = ""
+    """The App's client id. With its secret and `DASHBOARD_URL`, people sign in with GitHub."""
+    github_client_secret: SecretStr | None = None
+    """A client secret of the App."""
+    github_client_secret_file: Path | None = None
     github_token: SecretStr | None = None
     """An Actions or installation token, for one-shot commands. A personal one can only read."""
     github_token_file: Path | None = None
@@ -135,10 +148,14 @@ class Settings(BaseSettings):
     admin_port: Port = 9090
     """The port for metrics and the dashboard. Keep it off the internet."""
     dashboard_token: SecretStr | None = None
-    """Turns on the dashboard on `ADMIN_PORT`, for people who sign in with this."""
+    """Turns on the dashboard on `ADMIN_PORT`, for operators who sign in with this."""
     dashboard_token_file: Path | None = None
     dashboard_url: Url | None = None
     """The address at which people open the dashboard, such as `https://pullwarden.example.com`."""
+    dashboard_port: Port | None = None
+    """A port that serves the dashboard without the metrics, for you to expose."""
+    dashboard_operators: Annotated[tuple[str, ...], NoDecode, Commas, AfterValidator(_logins)] = ()
+    """The GitHub logins that may see every repository and the fleet's pages, and act on them."""
     notify_url: SecretStr | None = None
     """Gets a CloudEvent for each new held item, and each warning about a monthly cap."""
     notify_url_file: Path | None = None

@@ -15,6 +15,8 @@ from markupsafe import Markup
 from yarl import URL
 
 from controller.dashboard.access import Viewer
+from controller.dashboard.browser import Browser
+from controller.dashboard.sessions import Sessions
 from controller.domain.budget import day_of, in_dollars
 from controller.domain.markdown import printable
 from controller.domain.text import counted, duration
@@ -76,7 +78,8 @@ class Paging:
 @dataclass(frozen=True)
 class PageRequest:
     clients: Clients
-    token: Callable[[], str]
+    sessions: Sessions
+    browser: Browser
     url: URL
     parts: Mapping[str, str]  # Of the path, as its route names them.
     form: Mapping[str, str]
@@ -119,7 +122,8 @@ class PageRequest:
         return Paging(min(wanted, Paging(1, size, total).last), size, total)
 
 
-View = Callable[[PageRequest], Page | Redirect | Download]
+Answer = Page | Redirect | Download
+View = Callable[[PageRequest], Answer]
 
 
 def bad_input(message: str) -> HttpError:

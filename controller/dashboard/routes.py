@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from controller.dashboard import sessions
 from controller.dashboard.access import Audience, Viewer
 from controller.dashboard.page import Page, PageRequest, View, not_found
 from controller.dashboard.pages import (
@@ -12,11 +11,12 @@ from controller.dashboard.pages import (
     lessons,
     overview,
     pulls,
+    sign_in,
     spend,
 )
 from controller.domain.work import REPOSITORY_PATTERN
+from controller.github.app import CALLBACK_PATH
 
-SIGN_IN = "/sign-in"
 _HELD_ITEM = r"/held/{id:[\w-]+}"
 _PULL = f"/pulls/{{repository:{REPOSITORY_PATTERN}}}/{{number:[0-9]{{1,9}}}}"
 
@@ -33,9 +33,12 @@ def _no_such_page(_request: PageRequest) -> Page:
 
 
 ROUTES = (
-    Route("GET", SIGN_IN, sessions.sign_in_page, Audience.ANYONE),
-    Route("POST", SIGN_IN, sessions.sign_in, Audience.ANYONE),
-    Route("POST", "/sign-out", sessions.sign_out, Audience.SIGNED_IN),
+    Route("GET", sign_in.SIGN_IN, sign_in.show, Audience.ANYONE),
+    Route("POST", sign_in.SIGN_IN, sign_in.with_token, Audience.ANYONE),
+    Route("GET", sign_in.WITH_GITHUB, sign_in.to_github, Audience.ANYONE),
+    Route("GET", CALLBACK_PATH, sign_in.from_github, Audience.ANYONE),
+    Route("GET", "/sign-in/done", sign_in.done, Audience.SIGNED_IN),
+    Route("POST", "/sign-out", sign_in.sign_out, Audience.ANYONE),
     Route("GET", "/", overview.show),
     Route("POST", "/pause", overview.pause),
     Route("POST", "/resume", overview.resume),
@@ -51,7 +54,7 @@ ROUTES = (
     Route("GET", "/lessons", lessons.list_lessons),
     Route("GET", "/dead-letters", dead_letters.list_letters),
     Route("POST", "/dead-letters", dead_letters.retry),
-    Route("GET", "/{anything:.*}", _no_such_page, Audience.SIGNED_IN),
+    Route("*", "/{anything:.*}", _no_such_page, Audience.SIGNED_IN),
 )
 
 _SECTIONS = {

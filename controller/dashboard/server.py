@@ -1,8 +1,7 @@
-"""Serves the routes. Sign-in, cross-site checks, failures and headers are settled here."""
+"""Serves the routes. Audiences, cross-site checks, failures and headers are settled here."""
 
 import asyncio
-import secrets
-from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from http import HTTPStatus
 from importlib import resources
@@ -10,11 +9,12 @@ from importlib import resources
 import structlog
 from aiohttp import web
 from aiohttp.typedefs import Handler
-from yarl import URL
 
-from controller.dashboard import sessions
-from controller.dashboard.access import Viewer
+from controller.dashboard import problems
+from controller.dashboard.access import Audience, Viewer
+from controller.dashboard.browser import VISITOR_COOKIE, Browser, is_cross_origin, set_cookie
 from controller.dashboard.page import (
+    Answer,
     Download,
     HttpError,
     Page,
@@ -23,8 +23,10 @@ from controller.dashboard.page import (
     bad_input,
     render,
 )
-from controller.dashboard.routes import ROUTES, SIGN_IN, Route, sections_for
-from controller.dashboard.sessions import SESSION_COOKIE, SIGN_IN_COOKIE
+from controller.dashboard.pages.sign_in import leading_to
+from controller.dashboard.routes import ROUTES, Route, sections_for
+from controller.dashboard.sealing import same
+from controller.dashboard.sessions import MOST_AWAITING_GITHUB, GitHubUnavailable, Sessions
 from controller.domain.errors import InvalidConfiguration, Transient
 from controller.reconcile.observe import Clients
 
@@ -41,18 +43,24 @@ HEADERS = {
     "Referrer-Policy": "same-origin",  # Under no-referrer, our own forms would send Origin: null.
     "X-Content-Type-Options": "nosniff",
 }
-_FOREIGN_FORM = "That form has expired, or came from another site. Reload its page and try again."
-_UNAVAILABLE = "The database, policies or token cannot be read just now. The log says why."
+_FORM_SECONDS = 10
+_THREADS = 2 * MOST_AWAITING_GITHUB + 4  # So that four are left while GitHub hangs.
 
 
-def mount(app: web.Application, clients: Clients, token: Callable[[], str]) -> None:
-    """Adds the dashboard to the admin port, and leaves that port's other routes alone."""
+def mount(app: web.Application, clients: Clients, sessions: Sessions) -> None:
+    """Adds the dashboard to a port, and leaves that port's other routes alone."""
+    # Not the event loop's own threads, which store webhooks and must never wait behind a page.
+    threads = ThreadPoolExecutor(_THREADS, "dashboard")
+
+    async def stop(_app: web.Application) -> None:
+        threads.shutdown(wait=False, cancel_futures=True)
+
+    app.on_cleanup.append(stop)
     for name, content_type in _ASSETS.items():
         app.router.add_get(f"/static/{name}", _asset(name, content_type))
     for route in ROUTES:
-        app.add_routes(
-            [web.route(route.method, route.path, Endpoint(clients, token, route).handle)]
-        )
+        endpoint = Endpoint(clients, sessions, threads, route)
+        app.add_routes([web.route(route.method, route.path, endpoint.handle)])
 
 
 def _asset(name: str, content_type: str) -> Handler:
@@ -64,94 +72,92 @@ def _asset(name: str, content_type: str) -> Handler:
     return serve
 
 
+@dataclass
+class _Visit:
+    """One request, and as much as has been learnt of it, for an error page to use."""
+
+    request: web.Request
+    browser: Browser
+    form: dict[str, str] | None = None
+    unreadable: HttpError | None = None
+    viewer: Viewer = Viewer()
+
+
 @dataclass(frozen=True)
 class Endpoint:
     clients: Clients
-    token: Callable[[], str]
+    sessions: Sessions
+    threads: ThreadPoolExecutor
     route: Route
 
     async def handle(self, request: web.Request) -> web.Response:
-        viewer = Viewer()
+        visit = _Visit(request, Browser.behind(request))
         try:
-            viewer = await asyncio.to_thread(self._viewer, request)
-            answer = await self._answer(request, viewer)
+            if request.method == "POST":
+                visit.form = await _own_form(request, self.sessions.public_url)
         except HttpError as refused:
-            answer = _problem(refused.status, str(refused))
+            visit.unreadable = refused
+        return await asyncio.get_running_loop().run_in_executor(self.threads, self._respond, visit)
+
+    def _respond(self, visit: _Visit) -> web.Response:
+        try:
+            return self._response(visit, self._answer(visit))
+        except HttpError as refused:
+            page = problems.problem(refused.status, str(refused), visit.form)
+        except GitHubUnavailable as error:
+            log.warning("dashboard rights not checked", error=str(error))
+            page = problems.github_unavailable(visit.form)
         except (Transient, InvalidConfiguration) as error:
             log.warning("dashboard unavailable", error=str(error))
-            answer = _problem(HTTPStatus.SERVICE_UNAVAILABLE, _UNAVAILABLE)
+            page = problems.unavailable(visit.form)
+        except Exception:
+            log.exception("dashboard page failed", route=self.route.path)
+            page = problems.crashed(visit.form)
+        return self._response(visit, page)
+
+    def _answer(self, visit: _Visit) -> Answer:
+        request, browser, form = visit.request, visit.browser, visit.form
+        session = self.sessions.find(browser.session)
+        visit.viewer = self.sessions.viewer(session)
+        if visit.unreadable:
+            raise visit.unreadable
+        # Signing out must work while GitHub is down.
+        if session and self.route.audience is not Audience.ANYONE and self.sessions.is_due(session):
+            visit.viewer = self.sessions.viewer(self.sessions.recheck(browser.session, session))
+        if not visit.viewer.belongs_to(self.route.audience):
+            return _turned_away(visit)
+        if form is not None and not same(form.get("form_key", ""), browser.form_key):
+            return problems.stale_form(form)
+        url, parts = request.rel_url, request.match_info
+        return self.route.view(
+            PageRequest(self.clients, self.sessions, browser, url, parts, form or {}, visit.viewer)
+        )
+
+    def _response(self, visit: _Visit, answer: Answer) -> web.Response:
         if isinstance(answer, Download):
             return _download(answer)
+        cookies = {VISITOR_COOKIE: visit.browser.visitor}  # Each time, so that it never runs out.
         if isinstance(answer, Redirect):
-            return _redirect(request, answer)
-        return await asyncio.to_thread(self._rendered, request, answer, viewer)
-
-    def _viewer(self, request: web.Request) -> Viewer:
-        cookie = request.cookies.get(SESSION_COOKIE, "")
-        name = sessions.name_in(cookie, self.token(), self.clients.clock())
-        return Viewer.operator(f"{name} (unverified)") if name else Viewer()
-
-    async def _answer(self, request: web.Request, viewer: Viewer) -> Page | Redirect | Download:
-        is_post = request.method == "POST"
-        if not viewer.belongs_to(self.route.audience):
-            if viewer.name and request.path == "/":
-                return Redirect("/pulls")
-            if viewer.name:
-                raise HttpError(HTTPStatus.FORBIDDEN, "This page is for operators.")
-            back = {} if is_post or request.path_qs == "/" else {"next": request.raw_path}
-            return Redirect(str(URL(SIGN_IN).with_query(back)))
-        form = await _own_form(request, viewer.name) if is_post else {}
-        url, parts = request.rel_url, request.match_info
-        asked = PageRequest(self.clients, self.token, url, parts, form, viewer)
-        return await asyncio.to_thread(self.route.view, asked)
-
-    def _rendered(self, request: web.Request, page: Page, viewer: Viewer) -> web.Response:
-        known = _form_cookie(request, viewer.name)
-        cookie = known or secrets.token_hex(16)
-        shared = {
-            "viewer": viewer,
-            "sections": sections_for(viewer),
-            "url": request.rel_url,
-            "now": self.clients.clock(),
-            "form_key": sessions.form_key(cookie),
-        }
-        html = render(page.template, {**shared, **page.values})
-        response = web.Response(
-            text=html, status=page.status, content_type="text/html", headers=HEADERS
-        )
-        if not known:
-            _set_cookie(request, response, SIGN_IN_COOKIE, cookie)
+            headers = HEADERS | {"Location": answer.to}
+            response = web.Response(status=HTTPStatus.SEE_OTHER, headers=headers)
+            cookies |= answer.cookies
+        else:
+            html = render(answer.template, {**self._shared(visit), **answer.values})
+            response = web.Response(
+                text=html, status=answer.status, content_type="text/html", headers=HEADERS
+            )
+        for name, value in cookies.items():
+            set_cookie(visit.request, response, self.sessions.public_url, name, value)
         return response
 
-
-def _form_cookie(request: web.Request, name: str) -> str:
-    return request.cookies.get(SESSION_COOKIE if name else SIGN_IN_COOKIE, "")
-
-
-async def _own_form(request: web.Request, name: str) -> dict[str, str]:
-    if not (cookie := _form_cookie(request, name)) or _is_cross_origin(request):
-        raise HttpError(HTTPStatus.FORBIDDEN, _FOREIGN_FORM)
-    if request.content_type != "application/x-www-form-urlencoded":
-        raise HttpError(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "Only this site's forms are accepted.")
-    try:
-        form = {key: str(value) for key, value in (await request.post()).items()}
-    except (ValueError, LookupError):
-        raise bad_input("That form is not UTF-8 text.") from None
-    if not sessions.same(form.get("form_key", ""), sessions.form_key(cookie)):
-        raise HttpError(HTTPStatus.FORBIDDEN, _FOREIGN_FORM)
-    return form
-
-
-def _is_cross_origin(request: web.Request) -> bool:
-    """A neighbouring port or subdomain can set our cookies, so the form's key is not enough."""
-    if site := request.headers.get("Sec-Fetch-Site"):
-        return site != "same-origin"
-    origin = request.headers.get("Origin")
-    return origin is not None and origin.partition("://")[2] != request.host
-
-
-def _problem(status: HTTPStatus, message: str) -> Page:
-    return Page("problem.html", {"heading": status.phrase.capitalize(), "message": message}, status)
+    def _shared(self, visit: _Visit) -> dict[str, object]:
+        return {
+            "viewer": visit.viewer,
+            "sections": sections_for(visit.viewer),
+            "url": visit.request.rel_url,
+            "now": self.clients.clock(),
+            "form_key": visit.browser.form_key,
+        }
 
 
 def _download(file: Download) -> web.Response:
@@ -161,22 +167,30 @@ def _download(file: Download) -> web.Response:
     )
 
 
-def _redirect(request: web.Request, redirect: Redirect) -> web.Response:
-    headers = HEADERS | {"Location": redirect.to}
-    response = web.Response(status=HTTPStatus.SEE_OTHER, headers=headers)
-    for name, value in redirect.cookies.items():
-        _set_cookie(request, response, name, value)
-    return response
+def _turned_away(visit: _Visit) -> Page | Redirect:
+    if visit.viewer.name:
+        is_home = visit.request.path == "/"
+        return Redirect("/pulls") if is_home else problems.for_operators(visit.form)
+    if visit.form is not None:
+        return problems.signed_out(visit.form)
+    return Redirect(leading_to(visit.request.raw_path))
 
 
-def _set_cookie(request: web.Request, response: web.Response, name: str, value: str) -> None:
-    # TLS ends at a proxy, if anywhere, so only the headers tell of it.
-    schemes = request.headers.get("X-Forwarded-Proto", ""), request.headers.get("Origin", "")
-    response.set_cookie(
-        name,
-        value,
-        max_age=sessions.SESSION_SECONDS if value else 0,
-        httponly=True,
-        samesite="Lax",  # Strict would ask for a new sign-in after every link from a chat.
-        secure=any(scheme.startswith("https") for scheme in schemes),
-    )
+async def _own_form(request: web.Request, public_url: str) -> dict[str, str]:
+    if is_cross_origin(request, public_url):
+        raise HttpError(
+            HTTPStatus.FORBIDDEN, "That form came from another site, so it was ignored."
+        )
+    if request.content_type != "application/x-www-form-urlencoded":
+        raise HttpError(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "Only this site's forms are accepted.")
+    try:
+        async with asyncio.timeout(_FORM_SECONDS):
+            return {key: str(value) for key, value in (await request.post()).items()}
+    except (ValueError, LookupError):
+        raise bad_input("That form is not UTF-8 text.") from None
+    except web.HTTPRequestEntityTooLarge:
+        message = "That form is over 1 MiB. Go back, and shorten it."
+        raise HttpError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, message) from None
+    except TimeoutError:
+        message = "That form came too slowly. Reload this page to send it again."
+        raise HttpError(HTTPStatus.REQUEST_TIMEOUT, message) from None

@@ -1,87 +1,184 @@
-"""Signing in and out.
+"""Sessions: how one begins, whose it is, and how it ends.
 
-A session is a cookie signed with the token: any replica takes it, until the token changes.
+A session is a row that any replica can find by the browser's cookie. The row is encrypted with
+that cookie and with the secret that let the person in, so a new secret ends its sessions.
 """
 
-import hashlib
-import hmac
-import re
 import secrets
-from http import HTTPStatus
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import structlog
+from pydantic import Field
 
-from controller.dashboard.page import Page, PageRequest, Redirect
+from controller.dashboard.access import Viewer
+from controller.dashboard.guesses import Guesses
+from controller.dashboard.sealing import Key, fingerprint
+from controller.domain.errors import Permanent, RateLimited, Transient, Unauthorized
+from controller.domain.frozen import Frozen
+from controller.store.sessions import StoredSessions
+
+if TYPE_CHECKING:  # Its library is loaded only where GitHub's sign-in is set up.
+    from controller.github.oauth import OAuthClient
 
 log = structlog.get_logger()
 
-MAX_NAME = 60
-# Browsers read "//host" and "/\host" as another site, and drop white space before they look.
-_OWN_PATH = re.compile(r"/(?!/)[\w/.?&=%+~:@,;!*'()$-]*", re.ASCII)
-SESSION_COOKIE = "pullwarden_session"
-SIGN_IN_COOKIE = "pullwarden_visitor"  # Ties the sign-in form to one browser.
 SESSION_SECONDS = 12 * 3_600
+RECHECK_SECONDS = 300
+MOST_AWAITING_GITHUB = 8
+_BY_TOKEN, _BY_GITHUB = "token.", "github."
 
 
-def sign_in_page(request: PageRequest) -> Page | Redirect:
-    return Redirect(_destination(request)) if request.viewer.name else _sign_in_form()
+class GitHubUnavailable(Exception):
+    """It did not say who someone is, or what they may reach."""
 
 
-def sign_in(request: PageRequest) -> Page | Redirect:
-    name, token = " ".join(request.form.get("name", "").split()), request.token()
-    if not token or not same(request.form.get("token", "").strip(), token):
-        log.warning("dashboard sign-in refused")
-        return _sign_in_form(name, "That is not the dashboard's token.", HTTPStatus.FORBIDDEN)
-    if not 0 < len(name) <= MAX_NAME or not name.isprintable():
-        problem = f"Give a name of up to {MAX_NAME} characters."
-        return _sign_in_form(name, problem, HTTPStatus.BAD_REQUEST)
-    log.info("dashboard sign-in", by=name)
-    session = begin(token, name, request.clients.clock())
-    return Redirect(_destination(request), {SESSION_COOKIE: session})
+class Session(Frozen):
+    name: str
+    expires_at: float
+    # The rest is for those who signed in with GitHub.
+    user_token: str = Field(default="", repr=False)
+    checked_at: float = 0
+    is_operator: bool = False
+    readable: frozenset[int] = frozenset()
+    writable: frozenset[int] = frozenset()
 
 
-def sign_out(_request: PageRequest) -> Redirect:
-    return Redirect("/sign-in", {SESSION_COOKIE: ""})
+def _turns() -> threading.Semaphore:
+    return threading.Semaphore(MOST_AWAITING_GITHUB)
 
 
-def _sign_in_form(typed: str = "", problem: str = "", status: HTTPStatus = HTTPStatus.OK) -> Page:
-    return Page("sign_in.html", {"typed": typed, "problem": problem, "limit": MAX_NAME}, status)
+@dataclass(frozen=True)
+class Sessions:
+    stored: StoredSessions
+    clock: Callable[[], float]
+    guesses: Guesses
+    token: Callable[[], str] | None = None
+    oauth: "OAuthClient | None" = None
+    operators: frozenset[str] = frozenset()  # Logins, in lower case.
+    public_url: str = ""
+    # Apart, so that strangers who keep signing in take no turn from those who are in.
+    _signing_in: threading.Semaphore = field(default_factory=_turns)
+    _rechecking: threading.Semaphore = field(default_factory=_turns)
 
+    def begin_with_token(self, name: str) -> str:
+        """Returns the cookie. No login has a space or a bracket, so this name passes for none."""
+        session = Session(name=f"{name} (unverified)", expires_at=self.clock() + SESSION_SECONDS)
+        return self._begin(_BY_TOKEN, None, session)
 
-def _destination(request: PageRequest) -> str:
-    wanted = request.url.query.get("next", "")
-    return wanted if _OWN_PATH.fullmatch(wanted) else "/"
+    def begin_with_github(self, code: str, verifier: str) -> str:
+        """Returns the cookie. Raises Permanent if GitHub refuses the code, or our settings."""
+        assert self.oauth
+        now = self.clock()
+        with _turn(self._signing_in):
+            token = self.oauth.exchange(code, verifier)
+            ends = now + min(SESSION_SECONDS, token.seconds or SESSION_SECONDS)
+            try:
+                account, session = self._ask_github(token.value, ends)
+            except Permanent as error:
+                raise GitHubUnavailable(str(error)) from None
+        return self._begin(_BY_GITHUB, account, session)
 
+    def find(self, cookie: str) -> Session | None:
+        key = self._key(cookie)
+        sealed = key and self.stored.get(_row(cookie))
+        session = key.open(Session, sealed) if key and sealed else None
+        return session if session and self.clock() < session.expires_at else None
 
-def begin(token: str, name: str, now: float) -> str:
-    claims = f"{int(now) + SESSION_SECONDS}:{secrets.token_hex(16)}:{name.encode().hex()}"
-    return f"{claims}:{_signature(token, claims)}"
+    def viewer(self, session: Session | None) -> Viewer:
+        """Rights that are due for a check count for nothing."""
+        if session is None:
+            return Viewer()
+        if self.is_due(session):
+            return Viewer(session.name)
+        if session.is_operator or not session.user_token:
+            return Viewer.operator(session.name)
+        return Viewer(session.name, session.readable, session.writable)
 
+    def is_due(self, session: Session) -> bool:
+        if not session.user_token:
+            return False
+        is_old = self.clock() - session.checked_at >= RECHECK_SECONDS
+        return is_old or session.is_operator != self._is_operator(session.name)
 
-def name_in(cookie: str, token: str, now: float) -> str | None:
-    """Who signed in, if the session still holds."""
-    claims, _, signature = cookie.rpartition(":")
-    if not token or not same(signature, _signature(token, claims)):
+    def recheck(self, cookie: str, session: Session) -> Session | None:
+        """None if the session has ended, as it does when GitHub no longer takes its token."""
+        with _turn(self._rechecking):
+            try:
+                _, fresh = self._ask_github(session.user_token, session.expires_at)
+            except Unauthorized:
+                fresh = None
+            except Permanent as error:
+                raise GitHubUnavailable(str(error)) from None
+        key = self._key(cookie)
+        if fresh and key and self.stored.replace(_row(cookie), key.seal(fresh)):
+            return fresh
+        log.info("dashboard session revoked", by=session.name)
+        self.stored.end(_row(cookie))
         return None
-    expires, _, name = claims.split(":")
-    return bytes.fromhex(name).decode() if now < int(expires) else None
+
+    def end(self, cookie: str) -> None:
+        if (session := self.find(cookie)) is None:
+            return
+        self.stored.end(_row(cookie))
+        log.info("dashboard sign-out", by=session.name)
+        if self.oauth and session.user_token:
+            try:
+                self.oauth.revoke(session.user_token)
+            except Transient as error:  # Our only copy of the token is gone all the same.
+                log.warning("user token not revoked", by=session.name, error=str(error))
+
+    def _begin(self, way_in: str, account: int | None, session: Session) -> str:
+        cookie = way_in + secrets.token_urlsafe(32)
+        key = self._key(cookie)
+        assert key
+        self.stored.add(_row(cookie), account, session.expires_at, key.seal(session))
+        log.info("dashboard sign-in", by=session.name)
+        return cookie
+
+    def _ask_github(self, token: str, expires_at: float) -> tuple[int, Session]:
+        assert self.oauth
+        checked_at, account = self.clock(), self.oauth.account(token)
+        is_operator = self._is_operator(account.login)
+        readable = writable = frozenset[int]()
+        if not is_operator:
+            readable, writable = self.oauth.repositories(token)
+        return account.id, Session(
+            name=account.login,
+            expires_at=expires_at,
+            user_token=token,
+            checked_at=checked_at,
+            is_operator=is_operator,
+            readable=readable,
+            writable=writable,
+        )
+
+    def _is_operator(self, login: str) -> bool:
+        return login.lower() in self.operators
+
+    def _key(self, cookie: str) -> Key | None:
+        if self.token and cookie.startswith(_BY_TOKEN):
+            return Key(self.token(), cookie)
+        if self.oauth and cookie.startswith(_BY_GITHUB):
+            return Key(self.oauth.client_secret(), cookie)
+        return None
 
 
-def form_key(cookie: str) -> str:
-    """Only a page served to this cookie's holder has it.
-
-    The token stays out of it, or the sign-in page would give anyone a hash to guess it against.
-    """
-    return hashlib.sha256(_encoded(f"form:{cookie}")).hexdigest()
+def _row(cookie: str) -> str:
+    return fingerprint("session", cookie)
 
 
-def same(given: str, expected: str) -> bool:
-    return hmac.compare_digest(_encoded(given), _encoded(expected))
-
-
-def _signature(token: str, claims: str) -> str:
-    return hmac.new(_encoded(token), _encoded(f"session:{claims}"), hashlib.sha256).hexdigest()
-
-
-def _encoded(text: str) -> bytes:
-    return text.encode(errors="backslashreplace")
+@contextmanager
+def _turn(turns: threading.Semaphore) -> Iterator[None]:
+    """A slow GitHub must not hold every thread: that is when an operator needs the pages most."""
+    if not turns.acquire(blocking=False):
+        raise GitHubUnavailable(f"{MOST_AWAITING_GITHUB} others are waiting for GitHub")
+    try:
+        yield
+    except (Transient, RateLimited) as error:
+        raise GitHubUnavailable(str(error)) from None
+    finally:
+        turns.release()

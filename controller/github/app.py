@@ -21,6 +21,7 @@ _LEVELS = ("none", "read", "write", "admin")
 OWNER_PATTERN = r"\w[\w-]{0,99}"
 _MAX_NAME_LENGTH = 34  # GitHub refuses longer ones.
 _WEBHOOK_PATH = "/webhooks/github"
+CALLBACK_PATH = "/sign-in/github/callback"
 
 
 @dataclass(frozen=True)

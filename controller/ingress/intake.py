@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from cloudevents.core.v1.event import CloudEvent
 
 from controller.domain.work import Work
-from controller.ingress.routing import Router
-from controller.store.inventory import Inventory
+from controller.ingress.routing import Router, revoked_by
+from controller.store.store import Store
 
 _MOST_TURNS_TO_GATHER = 16
 
@@ -22,8 +22,8 @@ class _Batch:
 class Intake:
     """Events that arrive during a commit share the next one, so a burst costs few disk flushes."""
 
-    def __init__(self, inventory: Inventory, router: Router) -> None:
-        self._inventory = inventory
+    def __init__(self, store: Store, router: Router) -> None:
+        self._store = store
         self._router = router
         self._filling = _Batch()
         self._last_size = 0
@@ -34,6 +34,8 @@ class Intake:
 
         It is no coroutine, so that the payload is freed before the wait and not after it.
         """
+        if account := revoked_by(event):
+            return asyncio.to_thread(self._store.sessions.end_all_of, account)
         work = self._router.route(event)
         if not work:
             return asyncio.sleep(0)
@@ -49,4 +51,4 @@ class Intake:
             for _ in range(min(self._last_size - 1, _MOST_TURNS_TO_GATHER)):
                 await asyncio.sleep(0)
             self._filling, self._last_size = _Batch(), len(batch.work)
-            await asyncio.to_thread(self._inventory.enqueue_events, batch.work)
+            await asyncio.to_thread(self._store.inventory.enqueue_events, batch.work)

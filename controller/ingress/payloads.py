@@ -33,6 +33,11 @@ class Event(BaseModel):
     sender: Sender = Sender()
 
 
+class AuthorizationEvent(BaseModel):
+    action: str
+    sender: Identified
+
+
 class PullRequest(BaseModel):
     number: Number
 

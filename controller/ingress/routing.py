@@ -177,6 +177,17 @@ class Router:
         return app is not None and app.id == self.app_id
 
 
+def revoked_by(event: CloudEvent) -> int | None:
+    """The account that has taken back its authorisation of the App, if the event says that."""
+    if event.get_type().removeprefix(TYPE_PREFIX) != "github_app_authorization":
+        return None
+    try:
+        revocation = payloads.AuthorizationEvent.model_validate(event.get_data())
+    except ValidationError as error:
+        raise Malformed(describe(error)) from None
+    return revocation.sender.id if revocation.action == "revoked" else None
+
+
 def _is_actions(app: payloads.App | None) -> bool:
     return app is not None and app.slug == ACTIONS_APP
 

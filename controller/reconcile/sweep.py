@@ -63,6 +63,7 @@ class Sweeper:
         self._expire_failures()
         self.clients.store.queue.forget_old_intents()
         self.clients.store.locks.forget_old_versions()
+        self.clients.store.sessions.expire()
         self.clients.store.audit.expire_transcripts(self.transcript_days)
         if self.retention_days and (
             count := self.clients.store.retention.prune(self.retention_days)

@@ -280,6 +280,15 @@ notes = Table(
     Column("value", Double, nullable=False),
 )
 
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("id", Text, primary_key=True),  # A digest of the cookie.
+    Column("account", BigInteger),  # GitHub's id for the person. NULL for the token's sessions.
+    Column("expires_at", Double, nullable=False),
+    Column("sealed", Text, nullable=False),
+)
+
 write_probe = Table(
     "write_probe",
     metadata,

@@ -26,6 +26,7 @@ from controller.store.pulls import Pulls
 from controller.store.queue import Queue
 from controller.store.records import Records
 from controller.store.retention import Retention
+from controller.store.sessions import StoredSessions
 from controller.store.spend import Spend
 from controller.store.sweeps import Sweeps
 from controller.store.tallies import Tallies
@@ -58,6 +59,7 @@ class Store:
         self.installed = Installed(database)
         self.erasures = Erasures(database, self.audit)
         self.retention = Retention(database, self.erasures, steps)
+        self.sessions = StoredSessions(database)
         self.disk = Disk(database)
         self.failures = Failures(database)
         self.previews = Previews(database)

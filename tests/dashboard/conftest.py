@@ -1,15 +1,20 @@
 import asyncio
 import os
 import re
+import socket
 import threading
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
 import pytest
 import requests
 from aiohttp import web
+from pydantic import SecretStr
 
+from controller.app.sign_in import build_sessions
 from controller.dashboard.access import Viewer
-from controller.dashboard.server import Endpoint, mount
+from controller.dashboard.server import mount
+from controller.github.app import CALLBACK_PATH
 from tests.harness.requirements import program
 from tests.harness.scripts import (
     BASE,
@@ -43,6 +48,15 @@ class Client(requests.Session):
     def sign_in(self, path="/sign-in", name="maintainer", token=TOKEN):
         return self.submit(path, name=name, token=token)
 
+    def authorise(self, login, path="/sign-in/github"):
+        """Chooses an account on GitHub, and returns the path that GitHub sends the browser to."""
+        page = self.get(path).headers["Location"]
+        answer = requests.post(page, data={"account": login}, allow_redirects=False, timeout=30)
+        return answer.headers["Location"].removeprefix(self.origin)
+
+    def sign_in_with_github(self, login):
+        return self.get(self.authorise(login))
+
     def read(self, path):
         """A page's words."""
         response = self.get(path)
@@ -51,16 +65,29 @@ class Client(requests.Session):
 
 
 @contextmanager
-def serving(warden, token):
+def serving(warden, token, operators=None):
+    """With `operators`, even none, people can also sign in with GitHub."""
+    listener = socket.create_server(("127.0.0.1", 0))
+    origin, oauth = f"http://127.0.0.1:{listener.getsockname()[1]}", warden.github.oauth
+    settings = {"dashboard_token": SecretStr(TOKEN)}
+    if operators is not None:
+        oauth.callback_urls.append(origin + CALLBACK_PATH)
+        settings |= {
+            "dashboard_url": origin,
+            "dashboard_operators": tuple(login.lower() for login in operators),
+            "github_client_id": oauth.client_id,
+            "github_client_secret": SecretStr(oauth.client_secret),
+        }
+    sessions = build_sessions(warden.settings.model_copy(update=settings), warden.clients)
     app, loop = web.Application(), asyncio.new_event_loop()
-    mount(app, warden.clients, token)
+    mount(app, warden.clients, replace(sessions, token=token))
     runner = web.AppRunner(app, shutdown_timeout=0.1)
     loop.run_until_complete(runner.setup())
-    loop.run_until_complete(web.TCPSite(runner, "127.0.0.1", 0).start())
+    loop.run_until_complete(web.SockSite(runner, listener).start())
     thread = threading.Thread(target=loop.run_forever)
     thread.start()
     try:
-        yield f"http://127.0.0.1:{runner.addresses[0][1]}"
+        yield origin
     finally:
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
@@ -74,8 +101,9 @@ def replica(warden):
     warden.restart("review: {mode: blocking}, budget: {perDayUsd: 20}", ENABLE_REVIEW=True)
     with ExitStack() as stack:
 
-        def start(token=lambda: TOKEN):
-            return stack.enter_context(Client(stack.enter_context(serving(warden, token))))
+        def start(token=lambda: TOKEN, operators=None):
+            origin = stack.enter_context(serving(warden, token, operators))
+            return stack.enter_context(Client(origin))
 
         yield start
 
@@ -92,22 +120,23 @@ def client(stranger):
 
 
 @pytest.fixture
-def client_for(replica, monkeypatch):
-    """Returns a client that is signed in as a `Viewer`, on a replica of its own.
+def client_for(replica, github):
+    """Returns a client that has signed in with GitHub as a `Viewer`, on a replica of its own.
 
-    Name the viewer as a GitHub login, and give it the ids of the stand-in's repositories.
+    Name the viewer as a GitHub login, and give it repositories' ids.
     """
-    viewers, by_token = {}, Endpoint._viewer
-
-    def viewer_of(endpoint, request):
-        found = by_token(endpoint, request)
-        return viewers.get(found.name.removesuffix(" (unverified)"), found)
-
-    monkeypatch.setattr(Endpoint, "_viewer", viewer_of)
 
     def signed_in(viewer):
-        client, viewers[viewer.name] = replica(), viewer
-        assert client.sign_in(name=viewer.name).status_code == 303
+        github.oauth.accounts.add(viewer.name)
+        for number in viewer.readable or ():
+            if number not in github.repositories:  # A test that fills the store by hand.
+                made_up = github.repo(f"acme/number-{number}")
+                github.repositories[number] = github.repositories.pop(made_up.id)
+                made_up.id = number
+            role = "write" if viewer.may_write(number) else "read"
+            github.repositories[number].collaborators[viewer.name] = role
+        client = replica(operators=[viewer.name] * viewer.is_operator)
+        assert client.sign_in_with_github(viewer.name).headers["Location"] == "/"
         return client
 
     return signed_in

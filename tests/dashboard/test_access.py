@@ -1,33 +1,63 @@
+from unittest.mock import Mock
 from urllib.parse import quote
 
 from aiohttp.test_utils import TestClient, TestServer
 
-from controller.app.serve import _admin
-from controller.dashboard.sessions import SESSION_COOKIE, SESSION_SECONDS
+from controller.app.serve import _admin_and_dashboard
+from controller.dashboard.browser import SESSION_COOKIE
+from controller.dashboard.guesses import FREE_GUESSES, LONGEST_WAIT_SECONDS, network_of
+from controller.dashboard.sessions import SESSION_SECONDS
 from controller.store.database import StoreUnavailable
 
-from .conftest import TOKEN, operator, reader
-from .test_browser import PAGES
+from .conftest import TOKEN, Client, operator, reader
 
 
-async def test_the_token_turns_it_on_and_metrics_stay_open(warden):
-    for token, status in ((None, 404), (TOKEN, 303)):
+async def test_the_token_turns_it_on_and_its_own_port_has_no_metrics(warden):
+    for token, expected in ((None, [404, 200, 404, 404]), (TOKEN, [303, 200, 303, 303])):
         warden.restart(DASHBOARD_TOKEN=token)
-        app = _admin(warden.settings, warden.clients)
-        async with TestClient(TestServer(app, host="127.0.0.1")) as http:
-            home, metrics = await http.get("/", allow_redirects=False), await http.get("/metrics")
-            assert (home.status, "pullwarden_held" in await metrics.text()) == (status, True)
+        statuses = []
+        for app in _admin_and_dashboard(warden.settings, warden.clients):
+            async with TestClient(TestServer(app, host="127.0.0.1")) as http:
+                for path in ("/", "/metrics"):
+                    statuses.append((await http.get(path, allow_redirects=False)).status)
+        assert statuses == expected
 
 
-def test_nothing_shows_or_changes_before_sign_in(stranger):
+def test_a_typed_name_cannot_pass_for_a_login(stranger):
     assert stranger.sign_in(token="wröng").status_code == 403
-    assert stranger.sign_in(name=" ").status_code == 400
-    answers = [stranger.get(path) for path in (*PAGES, "/held/abc", "/transcripts/abc", "/x")]
-    key = {"form_key": stranger.form_key("/sign-in")}
-    answers += [stranger.post(path, data=key) for path in ("/held/abc", "/dead-letters")]
-    assert {(it.status_code, it.headers["Location"][:8], it.text) for it in answers} == {
-        (303, "/sign-in", "")
-    }
+    for name in (" ", "a" * 61, "alice\u202e"):
+        assert stranger.sign_in(name=name).status_code == 400
+    stranger.sign_in(name=" alice ")
+    assert "alice (unverified)" in stranger.read("/")
+
+
+def test_wrong_guesses_are_slowed_and_lock_out_no_one_for_good(client, clock):
+    client.post("/sign-out", data={"form_key": client.form_key("/")})
+    with Client(client.origin) as guesser:  # From the same address, as behind a proxy.
+        statuses = [guesser.sign_in(token="wrong").status_code for _ in range(FREE_GUESSES + 1)]
+        assert statuses == [403] * FREE_GUESSES + [429]
+        for seconds in (2, 4, 8, 16, 32, 60, 60):
+            clock.advance(seconds - 1)
+            early = guesser.sign_in()  # Or the answer would tell a right guess from a wrong one.
+            assert (early.status_code, "Try again in 1 s" in early.text) == (429, True)
+            clock.advance(1)
+            assert guesser.sign_in(token="wrong").status_code == 403
+        assert client.sign_in().status_code == 303  # This browser has had the token before.
+        assert guesser.sign_in().status_code == 429
+        clock.advance(LONGEST_WAIT_SECONDS)
+        assert guesser.sign_in().status_code == 303
+
+
+def test_an_ipv6_host_is_one_guesser():
+    addresses = ("2001:db8::1", "2001:db8::2", "::ffff:192.0.2.1", "192.0.2.1", "::ffff:192.0.2.2")
+    assert set(map(network_of, addresses)) == {"2001:db8::/64", "192.0.2.1", "192.0.2.2"}
+
+
+def test_signing_out_ends_a_copy_of_the_cookie_too(client):
+    copy = {"Cookie": f"{SESSION_COOKIE}={client.cookies[SESSION_COOKIE]}"}
+    assert client.get("/", headers=copy).status_code == 200
+    client.post("/sign-out", data={"form_key": client.form_key("/")})
+    assert client.get("/", headers=copy).status_code == 303
 
 
 def test_a_session_holds_on_every_replica_until_it_expires_or_the_token_changes(replica, clock):
@@ -45,7 +75,7 @@ def test_a_session_holds_on_every_replica_until_it_expires_or_the_token_changes(
 
 def test_an_altered_session_is_no_session(client):
     session = client.cookies[SESSION_COOKIE]
-    for altered in (f"9{session}", session[:-1], ":::", "é"):
+    for altered in (session.replace("token", "github"), session[:-1], "token.", "token.é"):
         assert client.get("/", headers={"Cookie": f"{SESSION_COOKIE}={altered}"}).status_code == 303
 
 
@@ -61,6 +91,8 @@ def test_every_form_needs_its_key_and_our_origin(stranger):
             stranger.post(path, data=keyed, headers={"Sec-Fetch-Site": "same-site"}),
         ]
         assert {it.status_code for it in answers} == {403}
+        assert not any(TOKEN in it.text for it in answers)
+        assert not any("Send it again" in it.text for it in answers[2:])
 
     assert_protected("/sign-in", "/sign-in")
     stranger.sign_in()
@@ -102,15 +134,19 @@ def test_bad_input_gets_a_clear_refusal_under_the_same_strict_headers(client):
     form = {"Content-Type": "application/x-www-form-urlencoded"}
     assert client.post("/dead-letters", data=b"key=\xff", headers=form).status_code == 400
     assert client.post("/dead-letters", json={}).status_code == 415
+    for answer in (client.post("/held/abc", data={"reason": "x" * 2**20}), client.put("/held")):
+        assert answer.status_code in (413, 404)
+        assert "Back to the dashboard" in answer.text
 
 
-def test_a_failing_store_is_a_503_that_keeps_its_details_for_the_log(client, warden, monkeypatch):
-    def fail():
-        raise StoreUnavailable("no route to db.internal")
-
-    monkeypatch.setattr(warden.database, "read", fail)
-    answer = client.get("/")
-    assert (answer.status_code, "db.internal" in answer.text) == (503, False)
+def test_a_failure_keeps_the_form_and_leaves_its_details_to_the_log(client, warden, monkeypatch):
+    form = {"form_key": client.form_key("/"), "reason": "<b>Told them</b>"}
+    for error, status in ((StoreUnavailable, 503), (ZeroDivisionError, 500)):
+        monkeypatch.setattr(warden.database, "read", Mock(side_effect=error("db.internal")))
+        page, sent = client.get("/"), client.post("/held/abc", data=form)
+        assert (page.status_code, sent.status_code) == (status, status)
+        assert ("Try again" in page.text, "db.internal" in page.text + sent.text) == (True, False)
+        assert 'name="reason" value="&lt;b&gt;Told them&lt;/b&gt;"' in sent.text
 
 
 def test_fleet_pages_and_their_links_are_for_operators(client_for, github):

@@ -25,6 +25,9 @@ OPERATORS = (ASKED, REFUSED, REFUSED, REFUSED, IN)
 RIGHTS = {
     "GET /sign-in": ANYONE,
     "POST /sign-in": ANYONE,
+    "GET /sign-in/github": ANYONE,
+    "GET /sign-in/github/callback": ANYONE,
+    "GET /sign-in/done": SIGNED_IN,
     "GET /": (ASKED, LED_ON, LED_ON, LED_ON, IN),
     "POST /pause": OPERATORS,
     "POST /resume": OPERATORS,
@@ -44,6 +47,7 @@ RIGHTS = {
     "GET /dead-letters": OPERATORS,
     "POST /dead-letters": OPERATORS,
     "GET /nowhere": (ASKED, HIDDEN, HIDDEN, HIDDEN, HIDDEN),
+    "POST /nowhere": (ASKED, HIDDEN, HIDDEN, HIDDEN, HIDDEN),
     "POST /sign-out": ANYONE,  # Last, since it ends each session.
 }
 FORMS = {
@@ -65,7 +69,8 @@ async def test_the_table_has_every_route():
     assert [f"{it.method} {it.path}" for it in ROUTES if it not in tried] == []
 
 
-def test_each_visitor_gets_what_the_table_says(stranger, client_for, open_reviewed, warden, github):
+def test_each_visitor_gets_what_the_table_says(replica, client_for, open_reviewed, warden, github):
+    stranger = replica(operators=[])
     pr, other = open_reviewed(), github.repo("acme/web")
     trail = story_of(warden.store.audit, "acme/api", 1).timeline
     real = {
@@ -107,7 +112,8 @@ def _try(visitor, key, row, names):
 
 def _outcome(row, answer):
     status, location = answer.status_code, answer.headers.get("Location", "")
-    if location.startswith("/sign-in") and row != "POST /sign-out":
+    is_led_to_sign_in = location.startswith("/sign-in") and row != "POST /sign-out"
+    if is_led_to_sign_in or "Your session has ended" in answer.text:
         return ASKED
     if row == "GET /" and location:
         return LED_ON

@@ -10,7 +10,7 @@ RELAY_TOKEN = "a-token-for-relays"
 @pytest.fixture
 async def client(warden):
     ingress = Ingress(
-        Intake(warden.store.inventory, warden.router),
+        Intake(warden.store, warden.router),
         warden.database.ping,
         webhook_secrets=[lambda: "the-next-secret", lambda: warden.github.webhook_secret],
         relay_token=lambda: RELAY_TOKEN,

@@ -1,10 +1,13 @@
+import math
+
 import github
 import graphql
 import pytest
+import requests
 
 from tests.harness.requirements import npm_package
 from tests.standins.github import Submodule, Symlink, graph
-from tests.standins.github.routes.routing import REPOSITORY_PATH, ROUTES
+from tests.standins.github.routes.routing import API_VERSION, REPOSITORY_PATH, ROUTES
 from tests.standins.openapi import disagreements, graphql_schema
 
 from .conftest import Api
@@ -81,6 +84,16 @@ def test_every_route_agrees_with_githubs_description(gh, api, repo, pr):
     gh.repo("alice/notes")
     for path in ("/users/alice/repos", "/user/repos"):
         Api(gh, gh.personal_token())("GET", path)
+
+    token = gh.credentials.for_user("alice", math.inf)
+    for path in ("/user", "/user/installations", "/user/installations/1/repositories"):
+        Api(gh, token)("GET", path)
+    requests.delete(
+        f"{gh.url}/applications/{gh.oauth.client_id}/token",
+        json={"access_token": token},
+        auth=(gh.oauth.client_id, gh.oauth.client_secret),
+        headers={"X-GitHub-Api-Version": API_VERSION},
+    )
 
     assert [exchange for exchange in gh.requests if exchange.status >= 300] == []
     assert routes_missing_from(gh.requests) == []

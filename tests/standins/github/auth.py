@@ -33,13 +33,14 @@ def app_key_pem():
 
 @dataclass
 class Caller:
-    kind: str  # "app", "installation" or "person"
+    kind: str  # "app", "installation", "person", or the App as OAuth's "client"
     login: str
     installation: int | None = None
     expires_at: float = math.inf
     # What the token was narrowed to. None means all that the installation has.
     permissions: dict[str, str] | None = None
     repository_ids: set[int] | None = None
+    through_app: bool = False  # A person's token that the App's OAuth gave.
 
     def reaches(self, repo):
         if self.kind == "person":
@@ -89,6 +90,23 @@ class Credentials:
         self._callers[token] = Caller("person", login)
         return token
 
+    def for_user(self, login, expires_at):
+        token = f"ghu_{secrets.token_hex(18)}"
+        self._callers[token] = Caller("person", login, expires_at=expires_at, through_app=True)
+        return token
+
+    def user_tokens(self, login):
+        return [
+            token for token, it in self._callers.items() if it.through_app and it.login == login
+        ]
+
+    def revoke_user_token(self, token):
+        return token.startswith("ghu_") and self._callers.pop(token, None) is not None
+
+    def revoke_user_tokens(self, login):
+        for token in self.user_tokens(login):
+            self.revoke_user_token(token)
+
     def expire_installation_tokens(self):
         for caller in self._callers.values():
             if caller.kind == "installation":
@@ -97,6 +115,9 @@ class Credentials:
     def identify(self, authorization):
         """The caller behind an API request's Authorization header."""
         scheme, _, secret = (authorization or "").partition(" ")
+        client = f"{self._hub.oauth.client_id}:{self._hub.oauth.client_secret}"
+        if (scheme.lower(), secret) == ("basic", base64.b64encode(client.encode()).decode()):
+            return Caller("client", self._hub.bot)
         if scheme.lower() not in ("bearer", "token"):
             raise Refusal(401, "Requires authentication")
         if scheme.lower() == "bearer" and secret.startswith("eyJ"):

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from ..loopback import Response
-from . import graph, routes, smart_http
+from . import graph, oauth, routes, smart_http
 from .limits import Cost
 from .refusals import Refusal, not_found
 
@@ -41,7 +41,8 @@ class Gateway:
     def respond(self, request):
         hub = self._hub
         is_git = smart_http.PATH.fullmatch(request.path) is not None
-        api_path = None if is_git else self._api_path(request.path)
+        is_oauth = request.path in oauth.PATHS  # On the web host, outside the API.
+        api_path = None if is_git or is_oauth else self._api_path(request.path)
         request = replace(request, path=api_path or request.path)
         installation = self._installation_behind(request, is_git)
         self._interrupt(request, installation)
@@ -56,12 +57,12 @@ class Gateway:
                 response = self._serve_within_limits(request, is_git, api_path, installation)
             if fault:
                 response = fault.response()
-            if response and not is_git:
+            if response and not is_git and not is_oauth:
                 resource = "graphql" if request.path == "/graphql" else "core"
                 response.headers = hub.limits.headers(installation, resource) | response.headers
             status, answer = (response.status, response.body) if response else (None, None)
             sent = (request.method, request.path, request.query, request.headers, _body(request))
-            log = hub.git_requests if is_git else hub.requests
+            log = hub.git_requests if is_git else hub.oauth.requests if is_oauth else hub.requests
             log.append(Exchange(*sent, status, answer, injected=bool(fault or slowdown)))
         return replace(response, pace=slowdown.pace) if response and slowdown else response
 
@@ -108,6 +109,8 @@ class Gateway:
         hub = self._hub
         if is_git:
             return smart_http.serve(hub, request)
+        if api_path is None and request.path in oauth.PATHS:
+            return hub.oauth.serve(request)
         try:
             if api_path is None:
                 raise not_found()

@@ -14,6 +14,7 @@ from .faults import Fault, Interruption, Slowdown
 from .gateway import Gateway
 from .limits import Limits
 from .log_storage import LogStorage
+from .oauth import OAuth
 from .records import Installation
 from .repository import Repository
 
@@ -65,6 +66,7 @@ class GitHub:
         self.slowdowns = []
         self.limits = Limits(clock)
         self.credentials = auth.Credentials(self)
+        self.oauth = OAuth(self)
         self.log_storage = LogStorage(clock)
         self.lock = threading.RLock()
         self._ids = itertools.count(1001)

@@ -53,6 +53,7 @@ class ManifestFlow:
         self.manifest, self.organisation = manifest, organisation
         self._hub.permissions = manifest["default_permissions"]
         self._hub.events = manifest.get("default_events", [])
+        self._hub.oauth.callback_urls = manifest.get("callback_urls", [])
         self.codes.add(code := secrets.token_hex(20))
         query = urlencode({"code": code, "state": request.query["state"]})
         return Response(302, None, {"location": f"{manifest['redirect_url']}?{query}"})
@@ -68,8 +69,8 @@ class ManifestFlow:
             return not_found().response
         self.codes.remove(code)
         keys = {
-            "client_id": "Iv1.0123456789abcdef",
-            "client_secret": secrets.token_hex(20),
+            "client_id": hub.oauth.client_id,
+            "client_secret": hub.oauth.client_secret,
             "webhook_secret": hub.webhook_secret if "hook_attributes" in self.manifest else None,
             "pem": hub.private_key,
         }

@@ -10,6 +10,7 @@ from . import (  # noqa: F401
     pulls,
     reviews,
     statuses,
+    users,
 )
 from .routing import serve
 

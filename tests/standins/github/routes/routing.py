@@ -93,6 +93,8 @@ def serve(hub, caller, request, body):
     if found.for_app != (caller.kind == "app"):
         reason = "A JSON web token could not be decoded" if found.for_app else "Bad credentials"
         raise Refusal(401, reason)
+    if caller.kind == "client" and not request.path.startswith("/applications/"):
+        raise Refusal(401, "Requires authentication")
     if address:
         call.repo = repo = _repository(hub, caller, address)
         if address["name"] and address["name"].casefold() != repo.full_name.casefold():
