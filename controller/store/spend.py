@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from controller.domain.budget import NO_TEAM, Month, in_cents
 from controller.domain.statement import Line, Statement
 from controller.store.database import Database
-from controller.store.schema import audit, charges, daily_spend, installed, open_pulls, repositories
+from controller.store.schema import charges, daily_spend, installed, open_pulls, repositories
 
 _END_OF_DAYS = 2**31
 
@@ -63,18 +63,6 @@ class Spend:
         with self.database.read() as connection:
             rows = connection.execute(spent.where(self._within(month.days))).all()
             return dict(rows) | dict(connection.execute(covered).all())
-
-    def repository_id(self, name: str) -> int | None:
-        """Of the repository that has this name, or else of the last that had it."""
-        listed = select(installed.c.repository_id).where(installed.c.name == name)
-        in_trail = select(audit.c.repository_id).where(audit.c.repository == name)
-        queries = (
-            select(repositories.c.id).where(repositories.c.name == name),
-            listed.order_by(installed.c.repository_id.desc()),
-            in_trail.order_by(audit.c.id.desc()),
-        )
-        with self.database.read() as connection:
-            return next(filter(None, (connection.scalar(it.limit(1)) for it in queries)), None)
 
     def names(self, repository_ids: Collection[int]) -> dict[int, str]:
         with self.database.read() as connection:

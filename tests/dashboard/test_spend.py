@@ -28,7 +28,9 @@ def spent(replica, warden, clock):
 
     today = Month(2026, 12).start + 20.5 * SECONDS_PER_DAY
     under()
-    warden.store.inventory.cover(7, {it: f"acme/r{it}" for it in range(1, 15)}, 0)
+    names = {it: f"acme/r{it}" for it in range(1, 15)}
+    warden.store.installed.note_listed(7, names)
+    warden.store.inventory.cover(7, names, 0)
     for repository in range(3, 14):
         charge(6, repository, 9)
     charge(0, 1, 5)
@@ -111,5 +113,5 @@ def test_a_renamed_repository_has_one_history(client, warden, github, open_revie
         assert f"acme/shop {total} {total} of $20.00" in page and "acme/api" not in page
     assert spend_today(warden.clients)["acme/shop"] == amount
 
-    warden.store.inventory.cover(1, {repo.id: "acme/shop", 5: "acme/api"}, 0)
+    warden.store.installed.note_listed(1, {repo.id: "acme/shop", 5: "acme/api"})
     assert "$0.00 in acme/api" in client.read("/spend?repository=acme/api")
