@@ -115,6 +115,7 @@ async def probes(stack: AsyncExitStack, folder: Path, rows: int) -> dict[str, Pr
     fill_queues(database)
     app, clients = web.Application(), wiring.build_clients(settings, database)
     sessions = Sessions(clients.store.sessions, time.time, Guesses(time.time), lambda: TOKEN)
+    clients.store.installed.note_listed(1, {it: f"acme/r{it}" for it in range(REPOSITORIES)})
     mount(app, clients, sessions)
     cookie = f"{SESSION_COOKIE}={sessions.begin_with_token('benchmark')}"
     client = TestClient(TestServer(app, host="127.0.0.1"), headers={"Cookie": cookie})
