@@ -7,6 +7,7 @@ from string import Template
 from typing import get_args
 
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from controller.app.settings import Settings, is_secret
@@ -28,7 +29,7 @@ def _variables() -> Iterator[str]:
             default = field.default
             shown = ",".join(default) if isinstance(default, tuple) else default
             mark = " †" if is_secret(field.annotation) else ""
-            yield f"| `{name.upper()}`{mark} | {_value(shown)} | {field.description} |"
+            yield f"| `{name.upper()}`{mark} | {_value(shown)} | {_description(field)} |"
 
 
 def _fields(model: type[BaseModel], path: str) -> Iterator[str]:
@@ -40,10 +41,15 @@ def _fields(model: type[BaseModel], path: str) -> Iterator[str]:
         choices = [f"`{it}`" for it in get_args(field.annotation) if isinstance(it, str)]
         one_of = f" One of {', '.join(choices)}." if choices else ""
         default = "" if field.is_required() else _value(field.default)
-        yield f"| `{name}` | {default} | {field.description}{one_of} |"
+        yield f"| `{name}` | {default} | {_description(field)}{one_of} |"
         for item in get_args(field.annotation):
             if isinstance(item, type) and issubclass(item, BaseModel):
                 yield from _fields(item, f"{name}[].")
+
+
+def _description(field: FieldInfo) -> str:
+    """A line break would end the table's row."""
+    return " ".join(str(field.description).split())
 
 
 def _value(value: object) -> str:
