@@ -4,47 +4,41 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from controller.app.settings import Settings
 from controller.domain.documents import MAX_BYTES, load_documents
-from controller.domain.errors import InvalidConfiguration, Permanent, RateLimited, Transient
+from controller.domain.errors import InvalidConfiguration
 from controller.domain.policy import NEVER_OPEN, Policy, PullRequestPolicy, covers
 from controller.domain.policy_layers import (
     REPOSITORY_FILES,
     PolicyLayers,
     RepositoryFile,
-    ResolvedPolicy,
     contested,
     open_review_warning,
     parse_policy,
     parse_repository_file,
 )
+from controller.reconcile.effective_policy import EffectivePolicy, effective_policy
 
 
 @dataclass(frozen=True)
 class Shown:
     repository: str
-    resolved: ResolvedPolicy
+    policy: EffectivePolicy
     notes: list[str]  # What was left out or ignored, and why.
 
 
 def show(repository: str, policy_file: Path | None) -> Shown:
     settings = Settings.load()
-    layers, own = settings.policy_layers(policy_file), None
+    layers = settings.policy_layers(policy_file)
     notes: list[str] = []
     if settings.policy_namespace and not policy_file:
         layers, notes = _with_cluster(layers, settings.policy_namespace)
-    try:
-        own = _own_file(settings, repository)
-    except (Permanent, Transient, RateLimited) as error:
-        notes.append(f"The repository's own file is left out, as GitHub was not read: {error}")
-    resolved = layers.resolve(repository, own)
-    if resolved.problem:
-        notes.append(f"The repository's own file cannot be used: {resolved.problem}")
-    notes += (f"Ignored in {source}: {it}" for source, it in resolved.stack.ignored)
-    return Shown(repository, resolved, notes)
+    policy = effective_policy(layers, repository, partial(_own_file, settings, repository))
+    return Shown(repository, policy, notes + policy.notes())
 
 
 def _with_cluster(base: PolicyLayers, namespace: str) -> tuple[PolicyLayers, list[str]]:

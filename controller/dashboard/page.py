@@ -22,7 +22,6 @@ from controller.domain.markdown import printable
 from controller.domain.text import counted, duration
 from controller.reconcile.observe import Clients
 from controller.reviewer.proof_wording import seen
-from controller.store.overview import Figures
 from controller.store.store import Store
 
 _MAX_FILTER = 300
@@ -88,10 +87,6 @@ class PageRequest:
     @property
     def store(self) -> Store:
         return self.clients.store
-
-    @property
-    def figures(self) -> Figures:
-        return Figures(self.store.database)
 
     def today(self) -> int:
         return day_of(self.clients.clock())

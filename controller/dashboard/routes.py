@@ -11,13 +11,16 @@ from controller.dashboard.pages import (
     lessons,
     overview,
     pulls,
+    repository,
     sign_in,
     spend,
+    timeline,
 )
 from controller.domain.work import REPOSITORY_PATTERN
 from controller.github.app import CALLBACK_PATH
 
 _HELD_ITEM = r"/held/{id:[\w-]+}"
+_REPOSITORY = f"/repositories/{{repository:{REPOSITORY_PATTERN}}}"
 _PULL = f"/pulls/{{repository:{REPOSITORY_PATTERN}}}/{{number:[0-9]{{1,9}}}}"
 
 
@@ -45,13 +48,15 @@ ROUTES = (
     Route("GET", "/held", held.list_items),
     Route("GET", _HELD_ITEM, held.show),
     Route("POST", _HELD_ITEM, held.decide),
-    Route("GET", "/pulls", pulls.find),
-    Route("GET", _PULL, pulls.timeline),
-    Route("GET", "/transcripts/{digest:[0-9a-f]+}", pulls.transcript),
+    Route("GET", "/pulls", pulls.find, Audience.SIGNED_IN),
+    Route("GET", _PULL, timeline.show, Audience.SIGNED_IN),
+    Route("GET", "/transcripts/{digest:[0-9a-f]+}", timeline.transcript, Audience.SIGNED_IN),
+    Route("GET", "/repositories", repository.list_repositories, Audience.SIGNED_IN),
+    Route("GET", _REPOSITORY, repository.show, Audience.SIGNED_IN),
     Route("GET", "/spend", spend.show, Audience.SIGNED_IN),
     Route("GET", "/spend.csv", spend.export, Audience.SIGNED_IN),
     Route("GET", "/acceptance", acceptance.show, Audience.SIGNED_IN),
-    Route("GET", "/lessons", lessons.list_lessons),
+    Route("GET", "/lessons", lessons.list_lessons, Audience.SIGNED_IN),
     Route("GET", "/dead-letters", dead_letters.list_letters),
     Route("POST", "/dead-letters", dead_letters.retry),
     Route("*", "/{anything:.*}", _no_such_page, Audience.SIGNED_IN),
@@ -61,6 +66,7 @@ _SECTIONS = {
     "/": "Overview",
     "/held": "Held",
     "/pulls": "Pull requests",
+    "/repositories": "Repositories",
     "/spend": "Spend",
     "/acceptance": "Acceptance",
     "/lessons": "Lessons",

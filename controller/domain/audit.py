@@ -24,6 +24,8 @@ class Entry:
     details: Mapping[str, object] = field(default_factory=dict)
     actor: str = ""
     transcript: str = ""  # Stored apart, where it expires. The entry keeps its digest.
+    # Of a decision or a person's act: anyone who can read the repository may see this text.
+    public: bool = False
 
 
 def timeline_path(repository: str, number: int) -> str:

@@ -60,6 +60,17 @@ class BaseBranches:
             commit = session.get(f"/git/commits/{pull.base_sha}")
             return self._parse_tree(session, commit["tree"]["sha"])
 
+    @cachedmethod(
+        lambda self: self._branches,
+        key=lambda self, _session, of: ("default", of, self._epochs[of]),
+        condition=lambda self: self._condition,
+    )
+    def read_default(self, session: Session, repository_id: int) -> BaseBranch:
+        repository = session.get("")
+        if repository["id"] != repository_id:
+            raise Gone(f"another repository is now named {session.repository}")
+        return self.read_afresh(session, repository["default_branch"])
+
     def read_afresh(self, session: Session, branch: str) -> BaseBranch:
         # A bare name could also mean a tag, which branch protection does not cover.
         return self.parse(session, _list_tree(session, f"refs/heads/{quote(branch)}"))

@@ -7,6 +7,7 @@ from functools import partial
 
 from controller.domain.audit import Entry
 from controller.domain.errors import Gone
+from controller.domain.policy_layers import RepositoryFile
 from controller.domain.pull_read import PullRead
 from controller.domain.pull_request import Commit, PullRequest
 from controller.domain.repository_files import BaseBranch
@@ -56,6 +57,10 @@ class GitHub:
 
     def repository(self, name: str, installation: int = 0) -> "RepositoryClient":
         return RepositoryClient(self, self.session(name, installation))
+
+    def policy_file(self, name: str, repository_id: int) -> RepositoryFile | None:
+        """On the default branch. It is cached, so reloading a page does not spend the quota."""
+        return self.base_branches.read_default(self.session(name), repository_id).policy_file
 
     def session(self, name: str, installation: int = 0) -> Session:
         token = self.credentials.token(name, installation)

@@ -61,7 +61,9 @@ class Checkpoint:
             return
         if reason:
             cancelled = Cancelled(reason)
-            ctx.trail.add(Entry(Kind.DECISION, str(cancelled), {"step": ctx.step.name}))
+            ctx.trail.add(
+                Entry(Kind.DECISION, str(cancelled), {"step": ctx.step.name}, public=True)
+            )
             metrics.CANCELLATIONS.labels(ctx.step.name, reason).inc()
             raise cancelled
 

@@ -153,11 +153,13 @@ class Context(Generic[R]):
     def is_allowed(self, intent: Intent) -> bool:
         """Whether the person may ask this. If not, they are told. The trail says that they did."""
         if denial := self.denial(self.command(intent), intent.by):
-            self.trail.asked(intent, f"Asked for {intent.kind}, without write permission.")
+            self.trail.asked(
+                intent, f"Asked for {intent.kind}, without write permission.", public=True
+            )
             self.refuse(intent, denial)
             return False
         reason = f": {intent.note}" if intent.note else "."
-        self.trail.asked(intent, f"Asked for {intent.kind}{reason}")
+        self.trail.asked(intent, f"Asked for {intent.kind}{reason}", public=True)
         return True
 
     def accepts(self, intent: Intent) -> bool:

@@ -138,7 +138,7 @@ class Overrides:
     def drop(self, intent: Intent) -> None:
         """One that had nothing to pass must not lie in wait for a failure that no one has seen."""
         self.dropped.append(intent)
-        self.trail.asked(intent, _refused(Refusal.NOTHING_TO_PASS))
+        self.trail.asked(intent, _refused(Refusal.NOTHING_TO_PASS), public=True)
 
     def current(self, shown: Override | None, *, judges_text: bool) -> Override | None:
         """The override that the check showed, if it still stands, or one that is asked for now."""
@@ -167,10 +167,12 @@ class Overrides:
         pull, refusal = self.observed.pull, self.refusal(intent, judges_text=judges_text)
         if refusal is Refusal.OUTDATED and intent.head not in ("", pull.head_sha):
             # It came in time for that commit, so it was not refused, and this one is not its own.
-            self.trail.asked(intent, f"A push ended their override of {intent.head[:7]}.")
+            self.trail.asked(
+                intent, f"A push ended their override of {intent.head[:7]}.", public=True
+            )
             return None
         granted = f"Overrode the blocking checks of {pull.head_sha[:7]}: {intent.note}"
-        self.trail.asked(intent, _refused(refusal) if refusal else granted)
+        self.trail.asked(intent, _refused(refusal) if refusal else granted, public=True)
         if not self.github.may_write(intent.by):  # A passer-by cannot make the check change.
             return None
         return Override(

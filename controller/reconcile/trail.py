@@ -23,13 +23,13 @@ class Trail:
         # Not `_lock`, which a caller takes while it holds the database.
         self._flushing = threading.Lock()
 
-    def decided(self, text: str, **details: object) -> None:
+    def decided(self, text: str, *, public: bool = False, **details: object) -> None:
         """Kept only if this reconcile goes on to change something, or has."""
         with self._lock:
-            self._pending.append(Entry(Kind.DECISION, text, details))
+            self._pending.append(Entry(Kind.DECISION, text, details, public=public))
 
-    def asked(self, intent: Intent, text: str) -> None:
-        self.add(Entry(Kind.HUMAN, text, {"delivery": intent.delivery}, intent.by))
+    def asked(self, intent: Intent, text: str, *, public: bool = False) -> None:
+        self.add(Entry(Kind.HUMAN, text, {"delivery": intent.delivery}, intent.by, public=public))
 
     def add(self, entry: Entry) -> None:
         with self._lock:

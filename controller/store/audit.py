@@ -1,7 +1,7 @@
 """The audit trail, which triggers keep append-only, its transcripts, and one PR's story."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -15,6 +15,7 @@ from controller.store.database import Database
 from controller.store.ledger import SPENT_ON_PULL
 from controller.store.schema import audit, transcript_uses, transcripts
 
+PUBLIC = "public"  # The detail that stores `Entry.public`.
 _EXPIRED_AT_ONCE = 200
 
 
@@ -66,7 +67,7 @@ class AuditTrail:
     ) -> None:
         rows = []
         for entry in entries:
-            details = dict(entry.details)
+            details = {**entry.details, **({PUBLIC: True} if entry.public else {})}
             if entry.transcript:
                 details["transcript"] = name = digest(entry.transcript)
                 kept = {"digest": name, "content": printable(entry.transcript)}
@@ -102,8 +103,13 @@ class AuditTrail:
     def cost(self, repository_id: int, number: int) -> int:
         return int(self.database.scalar(SPENT_ON_PULL, {"of": repository_id, "pull": number}))
 
-    def transcript(self, name: str) -> str | None:
+    def transcript(self, name: str, used_by: Collection[int] | None = None) -> str | None:
+        """With `used_by`, only if one of those repositories has it."""
         query = select(transcripts.c.content).where(transcripts.c.digest == name)
+        if used_by is not None:
+            uses = transcript_uses.c
+            theirs = select(uses.digest).where(uses.digest == name, uses.repository_id.in_(used_by))
+            query = query.where(theirs.exists())
         content: str | None = self.database.scalar(query)
         return content
 
@@ -161,20 +167,24 @@ def story_of(trail: AuditTrail, repository: str, number: int) -> Story | None:
     rows = [] if repository_id is None else trail.story(repository_id, number)
     if repository_id is None or not rows:
         return None
-    findings = {row.details["id"]: row.details for row in rows if row.kind is Kind.FINDING}
     sources = [row.details["policy_sources"] for row in rows if "policy_sources" in row.details]
     return Story(
         repository=repository,
         number=number,
-        timeline=_each_delivery_once(rows),
-        findings=list(findings.values()),
+        timeline=each_delivery_once(rows),
+        findings=last_findings(rows),
         policy=next((row.policy for row in reversed(rows) if row.policy), ""),
         policy_sources=sources[-1] if sources else [],
         cost=trail.cost(repository_id, number),
     )
 
 
-def _each_delivery_once(rows: list[Row]) -> list[Row]:
+def last_findings(rows: Iterable[Row]) -> list[dict[str, Any]]:
+    by_id = {row.details["id"]: row.details for row in rows if row.kind is Kind.FINDING}
+    return list(by_id.values())
+
+
+def each_delivery_once(rows: list[Row]) -> list[Row]:
     """Each step and each try that a delivery led to has recorded it, and what it asked for."""
     told, once = set(), []
     for row in rows:

@@ -6,13 +6,13 @@ Whoever writes holds the repository's lock on lessons, so what it has read stays
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any
 from unicodedata import normalize
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from controller.domain.lessons import EVERYWHERE, Lesson
 from controller.domain.pull_request import PullRequest, digest
@@ -101,13 +101,13 @@ class Lessons:
         found: str | None = self.database.scalar(select(lessons.c.id).where(*this))
         return found
 
-    def repositories(self) -> list[tuple[int, str]]:
-        """Those that have any, each with its name when the last was proposed."""
-        named = (lessons.c.repository_id, lessons.c.repository)
-        query = select(*named).group_by(*named).order_by(func.max(lessons.c.at))
+    def repository_ids(self, among: Collection[int] | None) -> set[int]:
+        """Those that have any. None stands for all."""
+        query = select(lessons.c.repository_id).distinct()
+        if among is not None:
+            query = query.where(lessons.c.repository_id.in_(among))
         with self.database.read() as connection:
-            latest = {row.repository_id: row.repository for row in connection.execute(query)}
-        return sorted(latest.items(), key=lambda it: it[1])
+            return set(connection.scalars(query))
 
     def add(self, lease: Lease, pull: PullRequest, lesson: Lesson, by: str) -> str | None:
         """Its id, or None if too many are undecided. A repeat shares the first one's progress."""

@@ -7,7 +7,6 @@ from sqlalchemy import func, select
 
 from controller.store.database import Database
 from controller.store.schema import (
-    audit,
     installations,
     open_pulls,
     queue,
@@ -65,29 +64,3 @@ class Overview:
 
     def open_pull_count(self) -> int:
         return int(self.database.scalar(select(func.count()).select_from(open_pulls)))
-
-
-_RECENT_ENTRIES = 2_000
-
-
-@dataclass(frozen=True)
-class Activity:
-    repository: str
-    number: int
-    at: float
-    text: str
-
-
-@dataclass(frozen=True)
-class Figures:
-    database: Database
-
-    def recent_activity(self, limit: int) -> list[Activity]:
-        """The last entry of each pull request near the trail's end, the newest first."""
-        tail = select(audit.c.id, audit.c.repository_id, audit.c.number).order_by(audit.c.id.desc())
-        recent = tail.where(audit.c.number > 0).limit(_RECENT_ENTRIES).subquery()
-        last = select(func.max(recent.c.id)).group_by(recent.c.repository_id, recent.c.number)
-        query = select(audit.c.repository, audit.c.number, audit.c.at, audit.c.text)
-        query = query.where(audit.c.id.in_(last)).order_by(audit.c.id.desc()).limit(limit)
-        with self.database.read() as connection:
-            return [Activity(*row) for row in connection.execute(query)]

@@ -10,6 +10,7 @@ from controller.domain.check import Check, Conclusion, Mode
 from controller.domain.frozen import Frozen
 from controller.domain.last_seen import LastSeen
 from controller.domain.pull_request import PullRequest
+from controller.domain.text import counted
 from controller.domain.work import Lease, PullKey
 from controller.store.database import Database
 from controller.store.queue import fence
@@ -44,6 +45,12 @@ class Forecast:
     failing: int
     by_rule: Counter[str]
     by_repository: Counter[str]
+
+    @property
+    def sentence(self) -> str:
+        pulls = counted(self.modes.total(), "open pull request")
+        modes = " or ".join(sorted(self.modes))
+        return f"Enforced, {self.check} would fail {self.failing} of {pulls} in {modes} mode."
 
     @classmethod
     def of_each_check(cls, previews: list[tuple[str, int, Preview]]) -> list[Self]:

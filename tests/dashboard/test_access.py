@@ -121,7 +121,7 @@ def test_bad_input_gets_a_clear_refusal_under_the_same_strict_headers(client):
         "/held?repository=%00": (400, "printable"),
         "/held/abc": (404, "not held"),
         "/spend?days=5": (400, "7, 30, 90"),
-        "/pulls?pull=nonsense": (400, "OWNER/REPO#N"),
+        "/pulls?before=nonsense": (400, "not a place in the list"),
         "/pulls/acme/api/7": (404, "nothing on acme/api#7"),
         "/pulls/acme/api/" + "9" * 30: (404, "no page"),
         "/transcripts/abc": (404, "expire"),

@@ -1,7 +1,9 @@
 from tests.harness.scripts import GOOD_BODY
 
+from .conftest import reader
 
-def test_the_page_lists_one_repositorys_lessons_as_text(client, warden, github):
+
+def test_the_page_lists_one_repositorys_lessons_as_text(client, client_for, warden, github):
     assert "No lessons have been proposed" in client.read("/lessons")
     api, web = github.repo("acme/api"), github.repo("acme/web")
     for repo, rule in ((api, "<b>Bold</b> is fine."), (web, "Tabs are fine.")):
@@ -18,3 +20,9 @@ def test_the_page_lists_one_repositorys_lessons_as_text(client, warden, github):
     for query in ("state=adopted", "repository=acme"):
         assert "Nothing matches" in client.read(f"/lessons?{query}")
     assert client.get("/lessons?state=lost").status_code == 400
+
+    rita = client_for(reader(web))
+    page = rita.read("/lessons")
+    assert ("Tabs are fine." in page, "acme/api" in page) == (True, False)
+    hidden = {rita.read(f"/lessons?repository={it}") for it in (api.id, "acme/api", "acme/none")}
+    assert ["Nothing matches" in it for it in hidden] == [True]

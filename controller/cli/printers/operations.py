@@ -103,9 +103,7 @@ def _health_as_json(health: Health) -> dict[str, object]:
 
 
 def _print_forecast(forecast: Forecast) -> None:
-    pulls = counted(forecast.modes.total(), "open pull request")
-    modes = " or ".join(sorted(forecast.modes))
-    say(f"\nEnforced, {forecast.check} would fail {forecast.failing} of {pulls} in {modes} mode.")
+    say(f"\n{forecast.sentence}")
     _print_counts("RULE", forecast.by_rule)
     _print_counts("REPOSITORY", forecast.by_repository)
 

@@ -1,27 +1,22 @@
 """A repository's effective policy, and the problems of policy files."""
 
-import json
 from dataclasses import asdict
-from typing import Any
 
 import typer
-from pydantic_core import to_jsonable_python
 
 from controller.app.policies import Checked, Shown
 from controller.cli.terminal import Format, say, say_json
 from controller.domain.markdown import printable
-from controller.domain.policy import defaults
-from controller.domain.policy_stack import DEFAULT, Stack
 from controller.domain.text import counted
+from controller.reconcile.effective_policy import Field
 
 
 def print_shown(shown: Shown, output: Format) -> None:
-    fields = {name: _field(shown.resolved.stack, name) for name in defaults()}
+    fields = shown.policy.fields
     if output is Format.JSON:
-        say_json(fields)
+        say_json({name: it._asdict() for name, it in fields.items()})
     else:
-        layers = ", then ".join(shown.resolved.sources) or "no policy matches"
-        say(f"{shown.repository}: {layers}\n")
+        say(f"{shown.repository}: {shown.policy.layers}\n")
         _print_table(fields)
         if shown.notes:
             say()
@@ -29,23 +24,13 @@ def print_shown(shown: Shown, output: Format) -> None:
         typer.secho(f"! {printable(note)}.", fg="yellow", err=output is Format.JSON)
 
 
-def _field(stack: Stack, name: str) -> dict[str, Any]:
-    value, source = stack[name]
-    as_json = to_jsonable_python(value, by_alias=True)
-    return {"value": as_json, "source": source, "locked_by": stack.locks.get(name)}
-
-
-def _print_table(fields: dict[str, dict[str, Any]]) -> None:
+def _print_table(fields: dict[str, Field]) -> None:
     """The value comes last, as it can be long."""
-    origins = {
-        name: it["source"] + (f", locked by {it['locked_by']}" if it["locked_by"] else "")
-        for name, it in fields.items()
-    }
-    left, middle = max(map(len, fields)), max(map(len, origins.values()))
+    left, middle = max(map(len, fields)), max(len(it.origin) for it in fields.values())
     say(f"{'FIELD':<{left}}  {'SOURCE':<{middle}}  VALUE")
-    for name, origin in origins.items():
-        value = json.dumps(fields[name]["value"], ensure_ascii=False)
-        say(f"{name:<{left}}  {origin:<{middle}}  {value}", None if origin == DEFAULT else "cyan")
+    for name, it in fields.items():
+        line = f"{name:<{left}}  {it.origin:<{middle}}  {it.written}"
+        say(line, None if it.is_untouched else "cyan")
 
 
 def print_checked(checked: Checked, output: Format) -> None:

@@ -74,7 +74,7 @@ class Questions:
         if blocker := record.blocker:
             if wait := _worth_waiting(ctx, blocker):
                 return wait
-            ctx.trail.decided(f"A question got no answer. {blocker.message}")
+            ctx.trail.decided(f"A question got no answer. {blocker.message}", public=True)
             # The blocker ends with this question, and the next one finds out for itself.
             why = answer_text.stopped(blocker, ctx.clients.clock())
             tries = Tries(subject=question.key, answered=True)

@@ -148,7 +148,9 @@ def _taken_in(ctx: AnswerContext, record: AnswerRecord) -> AnswerRecord:
             to, person = comment_key(asked), person_key(asked.by)
             record = record.with_reply(Reply(to=to, allowance=allowance, person=person, owed=asked))
         else:
-            ctx.trail.asked(asked, "Gets no reply, because the limit on replies is reached.")
+            ctx.trail.asked(
+                asked, "Gets no reply, because the limit on replies is reached.", public=True
+            )
     return record
 
 

@@ -81,7 +81,11 @@ class AutofixStep(Step[AutofixRecord]):
         is_asked_again = ctx.lease.reruns(VALIDATE_CHECK) or ctx.lease.intents(IntentKind.RETRY)
         record = _undone_if_asked(ctx, record).resumed(is_asked_again=bool(is_asked_again))
         if record.reverted and not was_reverted:
-            ctx.trail.add(Entry(Kind.HUMAN, "Our edit was undone, so autofix will make no other."))
+            ctx.trail.add(
+                Entry(
+                    Kind.HUMAN, "Our edit was undone, so autofix will make no other.", public=True
+                )
+            )
 
         if _phase(ctx, record) is Phase.DUE:
             record = repair(ctx, record)
@@ -271,7 +275,9 @@ def _edit(ctx: Context[AutofixRecord], record: AutofixRecord, proposal: Proposal
         return record
     fixes = tuple(fix for fix in proposal.fixes if _still_mends(ctx, fix, live))
     if live.generation != proposal.generation or not fixes:
-        ctx.trail.decided("Dropped a proposal: the pull request changed in the meantime.")
+        ctx.trail.decided(
+            "Dropped a proposal: the pull request changed in the meantime.", public=True
+        )
         return record.changed(proposal=None)
     try:
         edited = ctx.github.pulls.edit(live.number, _patch(fixes, live))

@@ -97,7 +97,7 @@ def carry_out(ctx: CiContext, checkout: Checkout) -> None:
         asked = asked.changed(commit="", outcome=failure.outcome)
     else:
         asked = asked.changed(outcome=f"Committed the mend as {asked.commit[:7]}.")
-    ctx.trail.decided(asked.outcome)
+    ctx.trail.decided(asked.outcome, public=True)
     own_commit = asked.commit or record.remedies.own_commit
     ctx.save(record.with_remedies(application=asked, own_commit=own_commit))
 

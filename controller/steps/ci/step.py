@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from controller.domain.audit import Entry, Kind
+from controller.domain.audit import Entry
 from controller.domain.check import CI_CHECK, Check, Conclusion
 from controller.domain.ci import CiSeen, CommitCi
 from controller.domain.policy import Policy
@@ -14,7 +14,7 @@ from controller.reconcile.commands import Command
 from controller.reconcile.refusal import Reason
 from controller.reconcile.status import CheckType
 from controller.reconcile.step import Step
-from controller.steps.ci import remedy, text
+from controller.steps.ci import history, remedy, text
 from controller.steps.ci.evidence import Gatherer
 from controller.steps.ci.failures import Read, alike, failed_jobs, without_gates
 from controller.steps.ci.fault import whose_fault
@@ -113,12 +113,7 @@ class CiStep(Step[CiRecord]):
     def on_save(
         self, ctx: CiContext, transaction: Transaction, old: CiRecord, new: CiRecord
     ) -> list[Entry]:
-        said = {text.decision(it) for it in old.at(new.head).failures}
-        return [
-            Entry(Kind.DECISION, decision, _details(new.head, failure))
-            for failure in new.failures
-            if (decision := text.decision(failure)) not in said
-        ]
+        return history.entries(old, new)
 
     def _known_remedies(self, ctx: CiContext) -> Remedies:
         """Logs can be read again for nothing. Only the markers know what was bought or tried."""
@@ -173,8 +168,3 @@ def _failure(key: str, group: Sequence[Read], reader: Reader, gatherer: Gatherer
         evidence=evidence,
         fault=whose_fault(reading.excerpt, evidence),
     )
-
-
-def _details(head: str, failure: Failure) -> dict[str, object]:
-    evidence = failure.evidence.changed(lines=failure.evidence.lines[:3])
-    return {"head": head, "fault": failure.fault, **evidence.model_dump(mode="json")}

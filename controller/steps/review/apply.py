@@ -84,7 +84,7 @@ def _ended(
     done = f"Committed {counted(len(asked.applied), 'suggestion')}{tests} as {asked.commit[:7]}."
     ended = asked.changed(outcome=failure.outcome if failure else done)
     ended = ended.changed(shown_on=(ctx.pull.head_sha, asked.commit))
-    ctx.trail.decided(ended.outcome, left_out=asked.tests_left_out | asked.left_out)
+    ctx.trail.decided(ended.outcome, left_out=asked.tests_left_out | asked.left_out, public=True)
     if failure:
         return record.changed(application=ended.changed(commit="", applied=(), tests=()))
     return record.changed(application=ended, own_commit=asked.commit)

@@ -8,6 +8,7 @@ from dataclasses import replace
 import structlog
 
 from controller.domain.budget import Cap, OverBudget
+from controller.domain.check import REVIEW_CHECK
 from controller.domain.errors import Forbidden, Unprocessable
 from controller.domain.finding import FindingState
 from controller.domain.policy import BudgetPolicy
@@ -111,7 +112,7 @@ class ReviewAttempt(PaidWork[ReviewRecord]):
             results = (*annotations, *self.ctx.clients.deployment.ci_results)
             discussion = replace(self._input.discussion, ci_results=results)
             self._input = replace(self._input, discussion=discussion)
-        self.ctx.trail.decided(self._why(record.latest))
+        self.ctx.trail.decided(self._why(record.latest), public=True, check=REVIEW_CHECK)
         return feedback.with_thumbs(self.ctx, record)
 
     def charged(self, record: ReviewRecord) -> ReviewRecord:

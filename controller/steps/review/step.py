@@ -13,7 +13,7 @@ from functools import partial
 
 from controller.domain.audit import Entry
 from controller.domain.budget import day_of
-from controller.domain.check import Conclusion
+from controller.domain.check import REVIEW_CHECK, Conclusion
 from controller.domain.hold import Hold, HoldReason
 from controller.domain.pause import Paused
 from controller.domain.policy import Policy
@@ -241,9 +241,10 @@ def _finish(
     record = ctx.save(feedback.tidied(ctx, ctx.save(record)))  # Done.
     shown = report.report_on(ctx, record, wait=wait)
     if wait and not shown.reviewed:
-        ctx.trail.decided(f"No review ran: {text.why_waiting(wait)}.", wait=wait)
+        ctx.trail.decided(f"No review ran: {text.why_waiting(wait)}.", wait=wait, public=True)
     elif shown.blocker:
-        ctx.trail.decided(f"The review was stopped. {shown.blocker.message}")
+        stopped = f"The review was stopped. {shown.blocker.message}"
+        ctx.trail.decided(stopped, public=True, check=REVIEW_CHECK)
     status.report(ctx.pull, shown)
     ctx.save(record.changed(running_on="", fetch_problem=""))
     resume_in = ctx.blocked_for(record, ctx.pull.head_sha)

@@ -73,6 +73,7 @@ class ValidateStep(Step[Record]):
         review = "" if ctx.policy.review.enabled else " Reviews are off."
         ctx.trail.decided(
             f"{reports.decision(report)} {self._autofix.decision(report.autofix)}{review}",
+            public=True,
             head=ctx.pull.head_sha,
             title=ctx.pull.title,
             generation=ctx.pull.generation,

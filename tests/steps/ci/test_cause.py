@@ -154,6 +154,7 @@ def test_a_cause_is_kept_back_if_a_review_is_held_meanwhile(warden, repo, models
     warden.settle("ci")
     assert (conversations(models, is_cause), warden.store.held.count()) == (1, 1)
     assert ("SECRET-CAUSE" in pr.check(CI).summary, in_marker(pr).causes) == (False, ())
+    assert "SECRET-CAUSE" not in str(warden.store.audit.story(repo.id, 1))
 
 
 def test_a_cause_waits_for_a_busy_clone_and_says_when_the_fetch_fails(warden, github, repo, models):
