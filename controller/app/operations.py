@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from controller.app import wiring
 from controller.app.settings import Settings
 from controller.domain.budget import BudgetWarning, Month, day_of
+from controller.domain.decision import Decision, TooLate
 from controller.domain.errors import InvalidConfiguration
 from controller.domain.health import Health
 from controller.domain.markdown import printable
@@ -153,25 +154,36 @@ def held_items() -> list[HeldItem]:
         return store.held.listed()
 
 
-def held_item(name: str) -> HeldItem:
+def held_item(name: str) -> tuple[HeldItem, str]:
+    """Also returns what delays its decision, if anything does."""
     with _store() as store:
-        return _find_held(store, name)
+        item = _find_held(store, name)
+        return item, store.held.delay(item)
 
 
-def publish(name: str, findings: list[str], reason: str) -> int:
-    """Publishes these findings, or all if none is named, and returns how many."""
+def publish(name: str, findings: list[str], reason: str) -> Decision:
+    """Publishes these findings, or all if none is named."""
     with _store() as store:
-        hold = _find_held(store, name).hold
-        chosen = [it.strip().casefold() for it in findings] or [it.id for it in hold.open_findings]
-        if not chosen:
+        item = _find_held(store, name)
+        named = [it.strip().casefold() for it in findings]
+        chosen = named or [it.id for it in item.hold.open_findings]
+        if not chosen and item.awaits_decision:
             raise InvalidConfiguration("this item has no findings to publish; dismiss it instead")
-        store.held.decide(hold.id, chosen, reason, getpass.getuser())
-    return len(chosen)
+        return _decide(store, item, chosen, reason)
 
 
-def dismiss(name: str, reason: str) -> None:
+def dismiss(name: str, reason: str) -> Decision:
     with _store() as store:
-        store.held.decide(_find_held(store, name).hold.id, [], reason, getpass.getuser())
+        return _decide(store, _find_held(store, name), [], reason)
+
+
+def _decide(store: Store, item: HeldItem, chosen: list[str], reason: str) -> Decision:
+    try:
+        return store.held.decide(item.hold.id, chosen, reason, getpass.getuser())
+    except TooLate as error:
+        later = store.held.successor(item) if item.hold.resolution else None
+        way_on = f"`pullwarden held show {(later or item).hold.id}` shows how things stand"
+        raise TooLate(f"your decision was not taken: {error}; {way_on}") from None
 
 
 def _find_held(store: Store, name: str) -> HeldItem:

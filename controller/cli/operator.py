@@ -191,11 +191,11 @@ def list_held(context: typer.Context, output: FormatOption = Format.TEXT) -> Non
 
 @held.command()
 def show(item: HeldArgument, output: FormatOption = Format.TEXT) -> None:
-    """Print a held review's findings."""
+    """Print a held review's findings, and what has come of any decision on it."""
     from controller.app import operations
     from controller.cli.printers.operations import print_held_item
 
-    print_held_item(operations.held_item(item), output)
+    print_held_item(*operations.held_item(item), output)
 
 
 @held.command()
@@ -205,14 +205,15 @@ def publish(
         list[str] | None,
         Option(metavar="ID", help="Publish this one, and dismiss the rest. Repeatable."),
     ] = None,
-    reason: Annotated[str, Option(help="For the audit trail.")] = "",
+    reason: Annotated[
+        str, Option(help="For the audit trail. Needed if a critical finding is dismissed.")
+    ] = "",
 ) -> None:
     """Post a held review's findings on its pull request."""
     from controller.app import operations
-    from controller.domain.text import counted
+    from controller.cli.printers.operations import print_decision
 
-    chosen = counted(operations.publish(item, finding or [], reason), "finding")
-    say(f"The controller will publish {chosen}, and dismiss any others.")
+    print_decision(operations.publish(item, finding or [], reason))
 
 
 @held.command()
@@ -221,6 +222,6 @@ def dismiss(
 ) -> None:
     """Close a held review, posting nothing."""
     from controller.app import operations
+    from controller.cli.printers.operations import print_decision
 
-    operations.dismiss(item, reason)
-    say("The controller will dismiss it.")
+    print_decision(operations.dismiss(item, reason))

@@ -1,5 +1,6 @@
 """A review that waits for a person. Nothing in one reaches GitHub unless that person says so."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Self
 
@@ -69,6 +70,24 @@ class Hold(Frozen, frozen=True):
         if self.guards_secret:
             return tuple(filter(is_grave_vulnerability, self.findings))
         return tuple(it for it in self.findings if it.state is FindingState.DISMISSED)
+
+    def why_outdated(self, findings: Iterable[str] = ()) -> str:
+        """Why a decision on these findings comes too late, as a clause. Empty if it does not."""
+        if self.resolution is Resolution.FIXED:
+            return "a later review verified that the vulnerability is fixed"
+        if self.resolution and self.stale and not self.decided_by:
+            return "a push changed the code that was reviewed"
+        if self.resolution is Resolution.SUPERSEDED:
+            return "a later review took this one's place, or the pull request closed"
+        if self.resolution:
+            return f"{self.decided_by} already decided on it"
+        gone = ", ".join(sorted(set(findings) - {it.id for it in self.open_findings}))
+        if gone and self.stale:
+            return (
+                f"a push changed the code, and this item no longer has finding {gone}"
+                " (the next review reports whatever still applies)"
+            )
+        return gone and f"this item has no open finding {gone}"
 
     def outdated(self) -> Self:
         """After a push. Only a vulnerability outlives the code that it was found in."""

@@ -118,8 +118,9 @@ class Intent(Frozen, frozen=True):
     reply_to: int = 0  # The comment that began its thread, which may be itself. Else 0.
     in_review: bool = False  # Whether `comment` is the id of a review, whose body asked.
     findings: tuple[str, ...] = ()  # Those of a held review to publish.
+    dismissed: tuple[str, ...] = ()  # And those to dismiss.
     note: str = ""
-    written_at: float = 0  # Of the comment, by GitHub's clock.
+    written_at: float = 0  # Of a comment, by GitHub's clock. Of a decision, by the store's.
 
     @property
     def anchor(self) -> str:

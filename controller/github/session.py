@@ -7,10 +7,32 @@ from enum import Enum, auto
 from typing import Any
 
 from controller.domain.audit import Entry, Kind
-from controller.domain.errors import Forbidden, Gone, Transient, Unauthorized, Unprocessable
+from controller.domain.errors import (
+    Forbidden,
+    Gone,
+    Permanent,
+    RateLimited,
+    Transient,
+    Unauthorized,
+    Unprocessable,
+)
 from controller.domain.text import counted
 from controller.github.credentials import AccessToken, Credentials, Signer
 from controller.github.transport import Response, Transport, paged
+
+_PAST = {
+    "edit": "Edited",
+    "make": "Made",
+    "move": "Moved",
+    "open": "Opened",
+    "post": "Posted",
+    "react": "Reacted",
+    "reply": "Replied",
+    "resolve": "Resolved",
+    "send": "Sent",
+    "set": "Set",
+    "take": "Took",
+}
 
 
 class Write(Enum):
@@ -105,33 +127,37 @@ class Session:
 
 
 def entry_for(method: str, path: str, body: Any, error: Exception | None) -> Entry:
-    text = _words(method, path, body or {})
-    details = {"request": f"{method} {path}", "confirmed": error is None}
-    return Entry(
-        Kind.WRITE, f"{text} GitHub did not confirm it: {error}" if error else text, details
-    )
+    """Only a write that GitHub confirmed is told in the past tense."""
+    verb, what = _words(method, path, body or {})
+    if error is None:
+        text = f"{_PAST[verb]} {what}"
+    else:
+        is_refused = isinstance(error, Permanent | RateLimited | Unauthorized)
+        answer = "refused" if is_refused else "did not confirm"
+        text = f"GitHub {answer} a request to {verb} {what.rstrip('.')}. {error}"
+    return Entry(Kind.WRITE, text, {"request": f"{method} {path}", "confirmed": error is None})
 
 
-def _words(method: str, path: str, body: dict[str, Any]) -> str:
+def _words(method: str, path: str, body: dict[str, Any]) -> tuple[str, str]:
+    """A verb, and the rest of its sentence."""
     if "output" in body:
-        return (
-            f"Set {body['name']} to {body.get('conclusion', 'running')}: {body['output']['title']}"
-        )
+        state = body.get("conclusion", "running")
+        return "set", f"{body['name']} to {state}: {body['output']['title']}"
     if path.endswith("/reviews"):
-        return f"Posted a review with {counted(len(body['comments']), 'inline comment')}."
+        return "post", f"a review with {counted(len(body['comments']), 'inline comment')}."
     if path.endswith("/comments"):
-        return "Replied in a thread." if "in_reply_to" in body else "Posted a comment."
+        return ("reply", "in a thread.") if "in_reply_to" in body else ("post", "a comment.")
     if "/reactions" in path:
-        return f"Reacted with {body['content']}." if body else "Took a reaction back."
+        return ("react", f"with {body['content']}.") if body else ("take", "a reaction back.")
     if path.startswith("/pulls/"):
-        title = f" The title is now “{body['title']}”." if "title" in body else ""
-        return f"Edited the {' and '.join(body)}.{title}"
+        title = f", making the title “{body['title']}”" if "title" in body else ""
+        return "edit", f"the {' and '.join(body)}{title}."
     if path == "/pulls":
-        return f"Opened a pull request from {body['head']}."
+        return "open", f"a pull request from {body['head']}."
     if path == "/git/refs":
-        return f"Made the branch {body['ref'].removeprefix('refs/heads/')}."
+        return "make", f"the branch {body['ref'].removeprefix('refs/heads/')}."
     if path.startswith("/git/refs/"):
-        return f"Moved the branch to {body['sha'][:7]}."
+        return "move", f"the branch to {body['sha'][:7]}."
     if path.startswith("/git/"):
-        return f"Made a {path.removeprefix('/git/').removesuffix('s')}."
-    return "Resolved a thread." if "query" in body else f"Sent {method} {path}."
+        return "make", f"a {path.removeprefix('/git/').removesuffix('s')}."
+    return ("resolve", "a thread.") if "query" in body else ("send", f"{method} {path}.")

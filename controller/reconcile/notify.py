@@ -31,7 +31,7 @@ class Notifier:
         return Result()
 
     def _event_about(self, name: str) -> CloudEvent | None:
-        if item := self.store.held.get(name):
+        if (item := self.store.held.get(name)) and not item.hold.resolution:
             return _held_event(item)
         if warning := self.store.monthly.warning(name):
             return _event(BUDGET_EVENT, name, f"{warning.scope}:{warning.name}", warning.as_json())

@@ -62,6 +62,7 @@ class Sweeper:
         self.clients.health.succeeded(Subject(Component.SWEEP))
         self._expire_failures()
         self.clients.store.queue.forget_old_intents()
+        self.clients.store.held.forget_old_endings()
         self.clients.store.locks.forget_old_versions()
         self.clients.store.sessions.expire()
         self.clients.store.audit.expire_transcripts(self.transcript_days)

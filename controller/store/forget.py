@@ -59,6 +59,7 @@ _COVERING = select(erasures.c.entry, erasures.c.at, erasures.c.finished).where(
 _NOUNS = {
     "records": "record",
     "held": "held item",
+    "ended_holds": "ended held item",
     "previews": "preview",
     "lessons": "proposed lesson",
     "audit": "trail row",
@@ -278,6 +279,10 @@ class _Batch:
         notices = queue.c.key.in_([str(NotifyKey(row.id)) for row in rows])
         return {"held": len(rows), "queue": len(self._take(queue, notices))}
 
+    def ended_holds(self) -> dict[str, int]:
+        table = schema.ended_holds
+        return {"ended_holds": len(self._take(table, self.scope.rows_of(table)))}
+
     def records(self) -> dict[str, int]:
         rows = self._take(schema.records, self.scope.rows_of(schema.records))
         for row in rows:
@@ -368,6 +373,7 @@ _STAGES = (
     _Batch.queued_keys,
     _Batch.intents,
     _Batch.held_items,
+    _Batch.ended_holds,
     _Batch.records,
     _Batch.finding_outcomes,
     _Batch.previews,
@@ -378,7 +384,13 @@ _STAGES = (
     _Batch.listed_pulls,
     _Batch.trail,
 )
-_HISTORY = (_Batch.records, _Batch.finding_outcomes, _Batch.listed_pulls, _Batch.trail)
+_HISTORY = (
+    _Batch.ended_holds,
+    _Batch.records,
+    _Batch.finding_outcomes,
+    _Batch.listed_pulls,
+    _Batch.trail,
+)
 
 
 def _stale(seen: LastSeen) -> LastSeen:

@@ -364,9 +364,25 @@ held = Table(
     Column("reason", Text, nullable=False),
     Column("priority", Integer, nullable=False),
     Column("created_at", Double, nullable=False),
-    Column("decided", Boolean, nullable=False),
+    Column("decided", Boolean, nullable=False),  # Earlier releases read it, during an upgrade.
     Column("payload", Text, nullable=False),
+    Column("decision", Text),  # The latest, with what has come of it.
     Index("held_order", "priority", "created_at", "id"),
+)
+
+ended_holds = Table(
+    "ended_holds",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("repository_id", BigInteger, nullable=False),
+    Column("repository", Text, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("installation", BigInteger, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("at", Double, nullable=False, index=True),
+    Column("payload", Text, nullable=False),
+    Column("decision", Text),
 )
 
 tallies = Table(

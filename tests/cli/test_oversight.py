@@ -37,7 +37,11 @@ def test_explain_tells_the_whole_story_and_repeats_nothing(cli, variables, warde
     assert "pasted into the SQL" in cli("held", "show", item["id"], env=variables()).stdout
     assert cli("held", "publish", item["id"], "--finding", "absent", env=variables()).exit_code == 2
     assert cli("held", "publish", item["id"], "--reason", "Agreed", env=variables()).exit_code == 0
+    assert "pending until GitHub has" in cli("held", "show", item["id"], env=variables()).stdout
     warden.settle()
+    assert "1 finding. GitHub has the" in cli("held", "show", item["id"], env=variables()).stdout
+    late = cli("held", "dismiss", item["id"], "--reason", "No", env=variables())
+    assert (late.exit_code, "already decided to publish 1 finding" in late.stderr) == (2, True)
 
     story = json.loads(explain("--format", "json"))
     assert {it["path"]: it["fate"] for it in story["findings"]} == {

@@ -21,7 +21,7 @@ def test_a_person_publishes_one_finding_and_dismisses_another(stranger, warden, 
         page.get_by_label("Reason").fill("Told the author in private")
         too_wide = [page.url] * overflows(page)
         page.get_by_role("button", name="Apply decision").click()
-        assert "Your decision is saved" in page.get_by_role("status").inner_text()
+        assert "pending until GitHub has" in page.get_by_role("status").inner_text()
 
         warden.assert_at_rest()
         [comment] = pr.review_comments

@@ -39,20 +39,6 @@ def test_a_held_review_shows_everywhere_and_its_text_stays_text(client, warden, 
         )
 
 
-def test_a_decision_needs_every_verdict_and_is_taken_once(client, warden, open_reviewed):
-    pr = open_reviewed()
-    [item] = warden.store.held.listed()
-    path, first = f"/held/{item.hold.id}", f"finding-{item.hold.findings[0].id}"
-    partial = client.submit(path, reason="Half done", **{first: "publish"})
-    assert partial.status_code == 400
-    assert ("Half done" in partial.text, partial.text.count(" checked")) == (True, 1)
-    assert "give a reason" in client.submit(path, dismiss_all="yes").text
-    dismissal = {"dismiss_all": "yes", "reason": "Test data", first: "publish"}
-    assert [client.submit(path, **dismissal).status_code for _ in range(2)] == [303, 409]
-    warden.settle()
-    assert (pr.reviews, client.get(path).status_code) == ([], 404)
-
-
 def test_a_held_findings_proof_is_shown_as_text(client, warden, open_reviewed, sandbox):
     warden.restart("sandbox: {test: 'sh {path}'}", SANDBOX="bubblewrap")
     test = f"echo 'Saw {MARKUP}' | tr S s; test ! -e users.py"

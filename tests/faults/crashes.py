@@ -85,6 +85,11 @@ def releasing(warden, repo):
     return pr
 
 
+def refused_release(warden, repo):
+    warden.github.fail("POST", "/reviews", 403, times=None)
+    return releasing(warden, repo)
+
+
 def apply(warden, repo):
     pr = _reviewed(warden, repo, suggestion="good")
     warden.settle()
@@ -209,6 +214,10 @@ def _outcome(warden, pr):
         "pulls": [(it.title, len(it.commits)) for it in pr.repo.pulls],
         "lessons": [it.state for it in warden.store.lessons.of(pr.repo.id)],
         "held": warden.store.held.count(),
+        "decisions": [
+            it.decision and it.decision.outcome
+            for it in (*warden.store.held.listed(), *warden.store.held.lately_decided(10))
+        ],
     }
 
 

@@ -11,6 +11,7 @@ from .crashes import (
     proof,
     red_ci,
     refusal,
+    refused_release,
 )
 
 PARTS = 3  # Whole, the longest scenario would come near the time limit on a busy machine.
@@ -62,6 +63,15 @@ def around_proofs(effects):
 def test_so_does_a_crash_around_a_proofs_writes(scenario, runs, tripwire, models, tmp_path):
     effects = check_every_point(scenario, tripwire, models, tmp_path, part=around_proofs)
     assert effects.count("sandbox run") == runs
+
+
+def around_the_refusal(effects):
+    refused = next(n for n, it in enumerate(effects) if it.endswith("/reviews"))
+    return range(refused + 1, refused + 3)
+
+
+def test_so_does_a_crash_as_github_refuses_a_decision(tripwire, models, tmp_path):
+    check_every_point(refused_release, tripwire, models, tmp_path, part=around_the_refusal)
 
 
 def around_the_lessons_pull(effects):

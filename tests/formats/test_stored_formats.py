@@ -99,3 +99,15 @@ def test_what_the_second_release_added_to_the_database(tmp_path, request):
         (1, "warn"),
         (2, "warn"),
     ]
+
+
+def test_a_decision_that_was_pending_at_the_upgrade_still_is(tmp_path, request):
+    asked = {"wish": "decide", "by": "dana", "findings": [], "note": "Test data"}
+    with closing(sqlite3.connect(tmp_path / "pullwarden.db")) as database:
+        database.executescript((Path(__file__).parent / "v0.2" / "database.sql").read_text())
+        database.execute("UPDATE held SET decided = 1")
+        intent = "INSERT INTO intents SELECT 'key', 'decision-' || id, ?, 1, 0 FROM held"
+        database.execute(intent, [json.dumps(asked)])
+        database.commit()
+    [item] = request.getfixturevalue("warden").store.held.listed()
+    assert item.decision.account.startswith("dana decided to dismiss 1 finding. It is pending")

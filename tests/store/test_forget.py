@@ -19,7 +19,7 @@ from controller.store.store import Store
 # An underscore is a wildcard in SQL, and one name begins with another.
 NAMES = {1: "acme/a_i", 2: "acme/api", 3: "acme/a_i.js"}
 TABLES = ("records", "previews", "held", "audit", "queue", "intents", "set_aside", "transcripts")
-TABLES += ("lessons", "finding_outcomes")
+TABLES += ("lessons", "ended_holds", "finding_outcomes")
 
 
 def held_row(name, number, **fields):
@@ -43,6 +43,8 @@ def fill(store, repository_id, number):
         connection.execute(insert(schema.held), held_row(name, id=str(key), **pull))
         outcome = {"finding": "f", "counted_in": "[]", "outcome": "open", "at": 0}
         connection.execute(insert(schema.finding_outcomes), pull | outcome)
+        ended = held_row(name, id=str(key), at=0, **pull)
+        connection.execute(insert(schema.ended_holds), ended)
         blank = dict.fromkeys(schema.lessons.c.keys(), "")
         connection.execute(insert(schema.lessons), blank | pull | {"url": str(key), "at": 0})
 

@@ -52,10 +52,11 @@ def test_only_the_history_of_quiet_pull_requests_goes(store, database, clock):
     before = contents(database)
 
     assert [store.retention.prune(30), store.retention.prune(30)] == [2, 0]
-    assert numbers_in(database, schema.records) == {2, 3, 4}
+    for table in (schema.records, schema.ended_holds):
+        assert numbers_in(database, table) == {2, 3, 4}
     assert numbers_in(database, schema.audit, schema.audit.c.kind != Kind.ERASURE) == {2, 3, 4}
     after = contents(database)
-    pruned = {"records", "finding_outcomes", "audit", "transcripts"}
+    pruned = {"records", "ended_holds", "finding_outcomes", "audit", "transcripts"}
     assert {it for it in before if before[it] != after[it]} == pruned
     assert len(after["transcripts"]) == 4  # Theirs, and the one that all five shared.
     assert store.audit.tampering_allowed() == []

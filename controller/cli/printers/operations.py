@@ -10,6 +10,7 @@ from controller.cli.printers.review import finding_as_json, print_finding, print
 from controller.cli.terminal import Format, say, say_json
 from controller.domain.audit import Kind
 from controller.domain.budget import in_dollars
+from controller.domain.decision import Decision, Outcome
 from controller.domain.finding import Finding, FindingState
 from controller.domain.health import Health, State
 from controller.domain.pause import Pause
@@ -227,13 +228,25 @@ def print_held_items(items: list[HeldItem], output: Format) -> None:
     say("Read one with `pullwarden held show ID`." if items else "Nothing is held.")
 
 
-def print_held_item(item: HeldItem, output: Format) -> None:
+def print_held_item(item: HeldItem, delay: str, output: Format) -> None:
     if output is Format.JSON:
-        say_json(_as_json(item))
+        say_json(_as_json(item) | {"delay": delay})
         return
-    say(f"{_heading(item)}\n")
+    say(_heading(item))
+    if item.decision:
+        colour = "yellow" if item.decision.has_failed or delay else None
+        say(f"{item.decision.account} {delay}".strip(), colour)
+    elif item.hold.resolution:
+        say(f"This item has ended: {item.hold.why_outdated()}.", "yellow")
+    say("")
     for finding in _waiting(item):
         print_finding(finding)
+
+
+def print_decision(decision: Decision) -> None:
+    say(decision.account)
+    if decision.outcome is Outcome.PENDING:
+        say(f"`pullwarden held show {decision.hold}` says what has come of it.")
 
 
 def _waiting(item: HeldItem) -> list[Finding]:
@@ -241,7 +254,9 @@ def _waiting(item: HeldItem) -> list[Finding]:
 
 
 def _heading(item: HeldItem) -> str:
-    states = " (stale)" * item.hold.stale + " (decided)" * item.decided
+    states = " (stale)" * item.hold.stale
+    if item.decision:
+        states += f" ({'not carried out' if item.decision.has_failed else item.decision.outcome})"
     found = counted(len(_waiting(item)), "finding")
     pull = f"{item.repository}#{item.number}"
     return f"{item.hold.id}  {pull}  {found}{states}  {item.hold.reason.explanation}"
@@ -249,10 +264,13 @@ def _heading(item: HeldItem) -> str:
 
 def _as_json(item: HeldItem) -> dict[str, object]:
     return {
-        **item.hold.model_dump(include={"id", "reason", "stale", "created_at", "head"}),
+        **item.hold.model_dump(
+            include={"id", "reason", "stale", "created_at", "head", "resolution"}
+        ),
         "repository": item.repository,
         "number": item.number,
-        "decided": item.decided,
+        "decided": item.decision is not None and not item.decision.has_failed,
+        "decision": item.decision and item.decision.model_dump(exclude={"id", "hold"}),
         "findings": list(map(finding_as_json, _waiting(item))),
     }
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from controller.domain.acceptance import FindingOutcome
 from controller.domain.audit import Entry, Kind
+from controller.domain.decision import Decision
 from controller.domain.finding import Finding, FindingState
-from controller.domain.hold import Hold, Resolution
+from controller.domain.hold import Hold
 from controller.steps.review.record import ReviewRecord
 from controller.store.tallies import ACCEPTANCE, REVIEWS
 
@@ -23,8 +24,11 @@ def entries(old: ReviewRecord, new: ReviewRecord) -> Iterator[Entry]:
             yield _finding_entry(finding, "superseded")
     earlier = {hold.id: hold for hold in old.holds}
     for hold in new.holds:
-        if hold.id not in earlier or earlier[hold.id].resolution != hold.resolution:
+        is_news = hold.id not in earlier or earlier[hold.id].resolution != hold.resolution
+        if is_news and not hold.decided_by:
             yield _hold_entry(hold)
+    for settled in new.decisions_since(old):
+        yield _decision_entry(settled, new)
 
 
 def tallies(old: ReviewRecord, new: ReviewRecord) -> Counter[tuple[str, str]]:
@@ -97,7 +101,14 @@ def _hold_entry(hold: Hold) -> Entry:
     if hold.resolution is None:
         text = f"Listed as held item {hold.id}. {hold.reason.explanation}"
         return Entry(Kind.DECISION, text, details)
-    text = f"Held item {hold.id} is {hold.resolution}."
-    if hold.resolution in (Resolution.PUBLISHED, Resolution.DISMISSED):
-        return Entry(Kind.HUMAN, f"{text} {hold.note}".strip(), details, hold.decided_by)
-    return Entry(Kind.DECISION, text, details)
+    return Entry(Kind.DECISION, f"Held item {hold.id} is {hold.resolution}.", details)
+
+
+def _decision_entry(settled: Decision, record: ReviewRecord) -> Entry:
+    if settled.has_failed:
+        text = f"The decision on held item {settled.hold} was not carried out. {settled.result}"
+        return Entry(Kind.HUMAN, text, settled.details, settled.by)
+    ended = next(hold for hold in record.holds if hold.id == settled.hold)
+    details = settled.details | {"reason": ended.reason, "resolution": ended.resolution}
+    text = f"Held item {ended.id} is {settled.outcome}. {settled.result}"
+    return Entry(Kind.HUMAN, text, details, settled.by)

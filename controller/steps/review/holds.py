@@ -1,6 +1,6 @@
 """What becomes of held reviews: people's decisions, a closed pull request, and the cost cap."""
 
-from controller.domain.finding import FindingState
+from controller.domain.decision import Decision, Outcome
 from controller.domain.hold import Hold, HoldReason, Resolution
 from controller.domain.work import IntentKind
 from controller.reviewer.result import Stage
@@ -9,19 +9,33 @@ from controller.steps.review.record import ReviewContext, ReviewRecord
 
 
 def with_decisions_carried_out(ctx: ReviewContext, record: ReviewRecord) -> ReviewRecord:
-    for intent in ctx.lease.intents(IntentKind.DECIDE):
-        hold = next((it for it in record.holds if it.id == intent.subject), None)
-        if hold and not hold.resolution:
-            still_open = (it for it in hold.findings if it.state is FindingState.OPEN)
-            if chosen := tuple(it for it in still_open if it.id in intent.findings):
-                publish.post_held(ctx, record, hold, chosen)
-            record = record.with_hold(hold.decided(intent.findings, intent.by, intent.note))
-            record = record.with_observed(chosen, is_observing=ctx.is_observing)
-            record = record.with_posted(chosen).with_baseline()
-        elif not (hold and hold.decided_by):  # A review that was already running has ended it.
-            late = f"Decided on held item {intent.subject}, too late: it had already ended."
-            ctx.trail.asked(intent, f"{late} {intent.note}".strip())
+    for decision in map(Decision.of, ctx.lease.intents(IntentKind.DECIDE)):
+        hold = next((it for it in record.holds if it.id == decision.hold), None)
+        is_settled = any(it.id == decision.id for it in record.decisions)
+        if not (is_settled or (hold and hold.decided_by)):
+            record = _carried_out(ctx, record, decision, hold)
     return record
+
+
+def _carried_out(
+    ctx: ReviewContext, record: ReviewRecord, decision: Decision, hold: Hold | None
+) -> ReviewRecord:
+    """A decision that fails changes nothing, so its item can be decided again if it is listed."""
+    # A pass that was already running when the person decided may have changed the item.
+    named = *decision.publish, *decision.dismiss
+    cause = hold.why_outdated(named) if hold else "the item had already ended"
+    if cause or hold is None:
+        return record.with_decision(decision.changed(outcome=Outcome.OVERTAKEN, cause=cause))
+    decision, outcome = decision.dismissing_the_rest(hold), Outcome.DISMISSED
+    if chosen := tuple(it for it in hold.findings if it.id in decision.publish):
+        if refusal := publish.post_held(ctx, record, hold, chosen):
+            refused = decision.changed(outcome=Outcome.REFUSED, cause=refusal)
+            return ctx.record.with_decision(refused)
+        outcome = Outcome.OBSERVED if ctx.is_observing else Outcome.PUBLISHED
+    record = record.with_hold(hold.decided(decision.publish, decision.by, decision.note))
+    record = record.with_observed(chosen, is_observing=ctx.is_observing)
+    record = record.with_posted(chosen).with_baseline()
+    return record.with_decision(decision.changed(outcome=outcome))
 
 
 def closed(ctx: ReviewContext, record: ReviewRecord) -> ReviewRecord:

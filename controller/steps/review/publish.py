@@ -10,7 +10,7 @@ from statistics import fmean
 
 import structlog
 
-from controller.domain.errors import Forbidden, Unprocessable
+from controller.domain.errors import Forbidden, Gone, Unprocessable
 from controller.domain.finding import Finding
 from controller.domain.hold import Hold, HoldReason, is_grave_vulnerability
 from controller.domain.policy import GatePolicy
@@ -62,18 +62,24 @@ def with_doubt_settled(ctx: ReviewContext, record: ReviewRecord, check: str) -> 
 
 def post_held(
     ctx: ReviewContext, record: ReviewRecord, hold: Hold, chosen: tuple[Finding, ...]
-) -> None:
+) -> str:
+    """Returns GitHub's refusal, or "". A failure that leaves the review in doubt is raised."""
     head, marker = ctx.pull.head_sha, review_marker(hold.id)
     review = record.verdict_on(ctx.pull)
     review = review or Review(patch=hold.patch, at=Snapshot(merge_base=head, head=head))
     # Lines that could not be followed to this head go in the summary.
     review = review.changed(findings=chosen, fixed={}, posted=MAX_INLINE * (hold.head != head))
-    ctx.write_once(
-        record.with_hold(hold.changed(sent=True)),
-        find=partial(_is_posted, ctx, marker),
-        write=partial(_post, ctx, review, marker),
-        is_first_try=not hold.sent,
-    )
+    is_there = hold.sent and _is_posted(ctx, marker)
+    try:
+        ctx.write_once(
+            record.with_hold(hold.changed(sent=True)),
+            find=lambda: is_there,
+            write=partial(_post, ctx, review, marker),
+        )
+    except (Forbidden, Gone, Unprocessable) as error:
+        log.warning("held review refused", error=str(error))
+        return str(error)
+    return ""
 
 
 def _is_still_wanted(ctx: ReviewContext, record: ReviewRecord) -> bool:

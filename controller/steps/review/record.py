@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
+from controller.domain.decision import Decision
 from controller.domain.finding import Finding, FindingState, still_open
 from controller.domain.frozen import Frozen
 from controller.domain.hold import Hold
@@ -19,6 +20,7 @@ from controller.steps.review import skip
 UNCONFIRMED = -1  # For the id of a reaction that GitHub may or may not have taken.
 _CLOSED_FINDINGS_KEPT = 200
 _RESOLVED_HOLDS_KEPT = 20
+_DECISIONS_KEPT = 20
 
 
 class Request(BaseModel, frozen=True):
@@ -56,6 +58,7 @@ class ReviewRecord(Record, frozen=True):
     findings: tuple[Finding, ...] = ()  # Published.
     observed: tuple[str, ...] = ()  # Those that were found in observe mode, and have no comment.
     holds: tuple[Hold, ...] = ()
+    decisions: tuple[Decision, ...] = ()  # The latest that were settled, so none is taken twice.
     published: int = 0
     automatic: int = 0
     request: Request | None = None
@@ -142,6 +145,12 @@ class ReviewRecord(Record, frozen=True):
 
     def with_hold(self, hold: Hold) -> Self:
         return self.changed(holds=tuple(hold if it.id == hold.id else it for it in self.holds))
+
+    def with_decision(self, settled: Decision) -> Self:
+        return self.changed(decisions=(*self.decisions, settled)[-_DECISIONS_KEPT:])
+
+    def decisions_since(self, old: Self) -> list[Decision]:
+        return [it for it in self.decisions if it not in old.decisions]
 
     def with_observed(self, findings: tuple[Finding, ...], *, is_observing: bool) -> Self:
         """Notes whether these, which are being published, get no comment."""

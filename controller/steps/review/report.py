@@ -92,7 +92,7 @@ class ReviewReport(Report, frozen=True):
         settled = record.changed(
             running_on="", eyes=0, tidy_failures=0, blocker=None, answered=(), holds=()
         )
-        settled = settled.changed(pushed_at=0, quiet_at=0, fetch_problem="")
+        settled = settled.changed(pushed_at=0, quiet_at=0, fetch_problem="", decisions=())
         return self.changed(record=settled.changed(review=review, findings=kept))
 
 

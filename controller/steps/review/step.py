@@ -142,6 +142,7 @@ class ReviewStep(Step[ReviewRecord]):
         if ctx.stored or not ctx.was_forgotten:  # What a marker brings back is counted already.
             store.tallies.add(transaction, day_of(ctx.clients.clock()), history.tallies(old, new))
         store.acceptance.note(transaction, ctx.pull, history.changed_outcomes(old, new))
+        store.held.settle(transaction, new.decisions_since(old))
         store.held.mirror(transaction, ctx.github.installation, ctx.pull, changed_holds)
         for hold in new.holds_since(old):
             metrics.HELD.labels(hold.reason).inc()

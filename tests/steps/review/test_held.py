@@ -104,7 +104,7 @@ def test_a_person_publishes_one_finding_and_dismisses_the_other_once(warden, git
     [item] = warden.store.held.listed()
     chosen = [it.id for it in item.hold.findings if it.path == "cart.py"]
     warden.store.held.decide(item.hold.id, chosen, "Told the author in private", "maintainer")
-    with pytest.raises(InvalidConfiguration, match="decided already"):
+    with pytest.raises(InvalidConfiguration, match="maintainer already decided to publish 1"):
         warden.store.held.decide(item.hold.id, [], "Second thoughts", "another")
     github.fail("POST", "/reviews", after_effect=True)
     warden.settle()
@@ -265,6 +265,8 @@ def test_a_decision_is_carried_out_even_if_a_push_overtakes_it(warden, pr, model
     pr.push({"b.txt": "b\n"})
     warden.settle()
     assert (len(pr.reviews), pr.check(CHECK).conclusion) == (1, "failure")
+    outcome = warden.store.held.get(item.hold.id).decision.outcome
+    assert (outcome, pr.head_sha[:7] in pr.reviews[0].body) == ("published", True)
 
 
 def test_a_vulnerability_is_listed_even_if_the_pull_request_closes_mid_review(
@@ -320,8 +322,36 @@ def test_a_decision_that_a_running_review_overtakes_is_still_in_the_trail(warden
     models.script = decided_meanwhile
     held.push({"users.py": f"def find(db, name):\n{SAFE}\n"})
     warden.settle()
-    late = f"Decided on held item {item.hold.id}, too late: it had already ended. Test data."
-    assert (human_actions(warden), fates(warden)["users.py"]) == ([("maintainer", late)], "fixed")
+    assert [text for _, text in human_actions(warden)] == [
+        f"Decided on held item {item.hold.id}: dismiss 1 finding. Test data.",
+        f"The decision on held item {item.hold.id} was not carried out. Nothing was published or"
+        " dismissed, because a later review verified that the vulnerability is fixed.",
+    ]
+    outcome = warden.store.held.get(item.hold.id).decision.outcome
+    assert (outcome, fates(warden)["users.py"]) == ("overtaken", "fixed")
+
+
+def test_a_decision_made_while_a_push_is_being_fetched_returns_to_the_queue(warden, github, held):
+    [item] = warden.store.held.listed()
+    secret, other = (it.id for it in item.hold.open_findings)
+    held.push({"b.txt": "b\n"})
+    warden.settle("validate")
+    lease = warden.store.queue.claim("review")
+    warden.store.held.decide(item.hold.id, [other], "Known", "maintainer")
+    warden.worker.process(lease)
+    warden.settle()
+    item = warden.store.held.get(item.hold.id)
+    assert f"no longer has finding {other}" in item.decision.account
+    assert (item.awaits_decision, [it.id for it in item.hold.open_findings]) == (True, [secret])
+    assert (held.reviews, held.check(CHECK).conclusion) == ([], "action_required")
+
+
+def test_what_is_published_while_observing_is_not_said_to_be_posted(warden, held):
+    warden.restart("review: {mode: observe}")
+    [item] = warden.store.held.listed()
+    warden.store.held.decide(item.hold.id, [it.id for it in item.hold.findings], "", "maintainer")
+    warden.settle()
+    assert (held.reviews, "Nothing was posted" in human_actions(warden)[-1][1]) == ([], True)
 
 
 def test_a_review_that_resumes_is_not_put_down_to_who_dismissed_its_cap(warden, pr):
@@ -335,7 +365,8 @@ def test_a_review_that_resumes_is_not_put_down_to_who_dismissed_its_cap(warden, 
     warden.settle()
     assert len(pr.reviews) == 1
     assert human_actions(warden) == [
-        ("maintainer", f"Held item {item.hold.id} is dismissed. Seen.")
+        ("maintainer", f"Decided on held item {item.hold.id}: dismiss the item. Seen."),
+        ("maintainer", f"Held item {item.hold.id} is dismissed. Nothing was posted."),
     ]
 
 
