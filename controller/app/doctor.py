@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from controller.app import logs, wiring
+from controller.app import logs, sign_in, wiring
 from controller.app.policy_hooks import engine_problem
 from controller.app.settings import Settings
 from controller.domain.budget import Usage, in_dollars
@@ -28,6 +28,7 @@ from controller.sandbox.run import Ending, Run, Sandbox, empty_tree
 
 Level = Literal["ok", "warning", "error"]
 Note = tuple[Level, str]
+_SHORTEST_TOKEN = 16
 _MODEL_TO_TRY_A_KEY = {
     Provider.GEMINI: "gemini-3.8-flash",
     Provider.ANTHROPIC: "claude-sonnet-5-5",
@@ -49,6 +50,7 @@ def diagnose(settings: Settings, only: str | None = None) -> list[Diagnosis]:
         "store": _store,
         "events": _events,
         "github": _github,
+        "dashboard": _dashboard,
         "source": _source,
         "sandbox": _sandbox,
         "models": _models,
@@ -204,6 +206,32 @@ def _octo_sts(credentials: OctoStsCredentials, settings: Settings) -> Iterator[N
     for scope in sorted(scope for scope in scopes if "*" not in scope):
         credentials.token(scope, 0)
         yield "ok", f"Octo STS grants a token for {scope}"
+
+
+def _dashboard(settings: Settings) -> Iterator[Note]:
+    token, oauth = sign_in.ways_in(settings)
+    if oauth:
+        oauth.check_credentials()
+        yield "ok", "GitHub takes the client's id and secret"
+        # No API tells an App's callback URLs.
+        yield (
+            "ok",
+            f"signing in needs this callback URL in the App's settings: {oauth.callback_url}",
+        )
+        if sign_in.is_in_the_clear(oauth.callback_url):
+            yield "warning", "DASHBOARD_URL is not https://, so sessions can be stolen on the way"
+        if settings.dashboard_operators:
+            yield "ok", f"the operators are {', '.join(settings.dashboard_operators)}"
+        elif token is None:
+            yield "warning", "no one can see the fleet's pages; set DASHBOARD_OPERATORS"
+    elif settings.dashboard_operators:
+        yield "warning", "DASHBOARD_OPERATORS has no effect without GITHUB_CLIENT_ID"
+    elif settings.dashboard_url:
+        yield "warning", "checks link to it, but authors cannot sign in; set GITHUB_CLIENT_ID"
+    if token and len(token()) < _SHORTEST_TOKEN:
+        yield "warning", f"DASHBOARD_TOKEN could be guessed; give it {_SHORTEST_TOKEN} characters"
+    elif token:
+        yield "ok", "operators can sign in with DASHBOARD_TOKEN"
 
 
 def _left_to_others(_settings: Settings) -> Iterator[Note]:

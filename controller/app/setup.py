@@ -10,7 +10,7 @@ import time
 import webbrowser
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -19,6 +19,7 @@ from pydantic import SecretStr
 from controller.app import doctor
 from controller.app.settings import Settings, env_file
 from controller.app.setup_callback import CallbackServer
+from controller.app.sign_in import require_tls
 from controller.domain.errors import InvalidConfiguration, Permanent, RateLimited, Transient
 from controller.github.app import CreatedApp, Manifest, is_installed, redeem
 
@@ -37,6 +38,7 @@ class Plan:
     file: "KeyFile"
     kubernetes: bool
     tell: Progress
+    operators: str = ""  # As they were typed.
 
 
 def run(
@@ -44,7 +46,13 @@ def run(
 ) -> tuple[CreatedApp, Path, list[doctor.Diagnosis]]:
     """Returns the App, the file that holds its key, and what doctor makes of them."""
     plan.file.check()
-    api_url = Settings.load().github_api_url
+    settings = Settings.load(dashboard_operators=plan.operators)
+    api_url = settings.github_api_url
+    plan = replace(plan, operators=",".join(settings.dashboard_operators))
+    if plan.manifest.dashboard_url:
+        require_tls(api_url)
+    elif plan.operators:
+        raise InvalidConfiguration("--operators needs --dashboard-url")
     app, path = _create(plan, api_url, port, open_browser)
     plan.tell(f"\nInstall it on your repositories: {app.install_url}")
     _await_installation(plan, api_url, app, install_wait)
@@ -61,8 +69,8 @@ def _create(plan: Plan, api_url: str, port: int, open_browser: bool) -> tuple[Cr
         nonlocal path
         try:
             app = redeem(api_url, code)
-            dotenv = _as_dotenv(_variables(manifest, api_url, app))
-            path = plan.file.save(_as_secret(app) if plan.kubernetes else dotenv)
+            dotenv = _as_dotenv(_variables(plan, api_url, app))
+            path = plan.file.save(_as_secret(manifest, app) if plan.kubernetes else dotenv)
         except Transient as error:
             plan.tell(f"Cannot fetch the key: {error}. Reload the page to try again.", "warning")
             raise
@@ -89,12 +97,17 @@ def _create(plan: Plan, api_url: str, port: int, open_browser: bool) -> tuple[Cr
     return app, path
 
 
-def _variables(manifest: Manifest, api_url: str, app: CreatedApp) -> dict[str, str]:
+def _variables(plan: Plan, api_url: str, app: CreatedApp) -> dict[str, str]:
+    manifest = plan.manifest
     variables = {
         "GITHUB_API_URL": None if api_url == _CLOUD_API else api_url,
         "GITHUB_APP_ID": str(app.id),
         "GITHUB_APP_PRIVATE_KEY": app.private_key,
         "GITHUB_WEBHOOK_SECRET": manifest.webhook_url and app.webhook_secret,
+        "GITHUB_CLIENT_ID": manifest.dashboard_url and app.client_id,
+        "GITHUB_CLIENT_SECRET": manifest.dashboard_url and app.client_secret,
+        "DASHBOARD_URL": manifest.dashboard_url,
+        "DASHBOARD_OPERATORS": plan.operators,
         "ENABLE_AUTOFIX": "true" if manifest.autofix else None,
         "ENABLE_REVIEW": "true" if manifest.review else None,
     }
@@ -117,7 +130,7 @@ def _await_installation(plan: Plan, api_url: str, app: CreatedApp, seconds: int)
 
 def _next_steps(plan: Plan, api_url: str, app: CreatedApp, path: Path) -> str:
     advice = _in_a_cluster if plan.kubernetes else _on_this_machine
-    steps = [f"Keep {path} out of git.", *advice(plan.manifest, api_url, app, path)]
+    steps = [f"Keep {path} out of git.", *advice(plan, api_url, app, path)]
     if plan.manifest.apply:
         steps.append("To turn apply on, set review.allowApply in a policy.")
     if plan.manifest.ci:
@@ -125,26 +138,31 @@ def _next_steps(plan: Plan, api_url: str, app: CreatedApp, path: Path) -> str:
     return "\n".join(steps)
 
 
-def _in_a_cluster(manifest: Manifest, api_url: str, app: CreatedApp, path: Path) -> Iterator[str]:
+def _in_a_cluster(plan: Plan, api_url: str, app: CreatedApp, path: Path) -> Iterator[str]:
+    manifest = plan.manifest
     values = f"github.appId={app.id},github.existingSecret={_SECRET_NAME}"
     values += f",github.apiUrl={api_url}" * (api_url != _CLOUD_API)
     values += ",autofix.enabled=true" * manifest.autofix
     values += ",review.enabled=true" * manifest.review
+    if manifest.dashboard_url:
+        values += f",github.clientId={app.client_id},dashboard.url={manifest.dashboard_url}"
+        for index, login in enumerate(filter(None, plan.operators.split(","))):
+            values += f",dashboard.operators[{index}]={login}"
     needs_model = manifest.autofix or manifest.review
     values += ",model.name=none" * needs_model  # The chart refuses a model that it cannot reach.
     yield f"Next: kubectl create -f {shlex.quote(str(path))}"
-    yield f"Then: helm install pw charts/pullwarden --set {values}"
+    yield f"Then: helm install pw charts/pullwarden --set {shlex.quote(values)}"
     yield "Add image.repository, unless the nodes already hold your build of the image."
     if needs_model:
         yield "For a model on Vertex AI, put vertex.project=PROJECT in place of model.name=none."
 
 
-def _on_this_machine(
-    manifest: Manifest, api_url: str, app: CreatedApp, path: Path
-) -> Iterator[str]:
+def _on_this_machine(plan: Plan, api_url: str, app: CreatedApp, path: Path) -> Iterator[str]:
     is_read = (read := env_file()) is not None and path.absolute() == read.absolute()
     yield "Next: pullwarden serve" if is_read else f"Next: move {shlex.quote(str(path))} to .env"
-    for name, value in _variables(manifest, api_url, app).items():
+    if url := plan.manifest.dashboard_url:
+        yield f"For the dashboard, set DASHBOARD_PORT, and have {url} lead to that port."
+    for name, value in _variables(plan, api_url, app).items():
         if os.environ.get(name, value).rstrip("/") != value or f"{name}_FILE" in os.environ:
             yield f"Unset {name} (or {name}_FILE) in your shell: it overrides the file."
 
@@ -152,7 +170,8 @@ def _on_this_machine(
 def _settings(plan: Plan, api_url: str, app: CreatedApp) -> Settings:
     """Today's settings, with the new App in place of any other."""
     secret = plan.manifest.webhook_url and app.webhook_secret
-    return Settings.load().model_copy(
+    signs_in = bool(plan.manifest.dashboard_url)
+    return Settings.load(dashboard_operators=plan.operators).model_copy(
         update={
             "github_api_url": api_url,
             "github_app_id": app.id,
@@ -160,6 +179,10 @@ def _settings(plan: Plan, api_url: str, app: CreatedApp) -> Settings:
             "github_app_private_key_file": None,
             "github_webhook_secret": SecretStr(secret) if secret else None,
             "github_webhook_secret_file": None,
+            "github_client_id": app.client_id if signs_in else "",
+            "github_client_secret": SecretStr(app.client_secret) if signs_in else None,
+            "github_client_secret_file": None,
+            "dashboard_url": plan.manifest.dashboard_url,
             "octo_sts_identity": "",
             "enable_autofix": plan.manifest.autofix,
             "enable_review": plan.manifest.review,
@@ -171,13 +194,15 @@ def _as_dotenv(variables: Mapping[str, str]) -> str:
     return "".join(f"{name}={json.dumps(value)}\n" for name, value in variables.items())
 
 
-def _as_secret(app: CreatedApp) -> str:
+def _as_secret(manifest: Manifest, app: CreatedApp) -> str:
     keys = {
         "app-id": str(app.id),
         "private-key": app.private_key,
         # A pod does not start without this key, even if no webhook ever comes.
         "webhook-secret": app.webhook_secret or secrets.token_hex(20),
     }
+    if manifest.dashboard_url:
+        keys["client-secret"] = app.client_secret
     head = f"apiVersion: v1\nkind: Secret\nmetadata:\n  name: {_SECRET_NAME}\nstringData:\n"
     # A JSON string is a YAML string too.
     return head + "".join(f"  {key}: {json.dumps(value)}\n" for key, value in keys.items())

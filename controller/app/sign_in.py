@@ -1,6 +1,7 @@
 """The dashboard's ways in, from the settings. Nothing is imported for one that is not set up."""
 
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -17,10 +18,8 @@ if TYPE_CHECKING:
 
 def build_sessions(settings: Settings, clients: Clients) -> "Sessions | None":
     """None where there is no way in, and so no dashboard."""
-    token, oauth = settings.secret("dashboard_token"), build_oauth(settings)
+    token, oauth = ways_in(settings)
     if token is None and oauth is None:
-        if settings.dashboard_port is not None:
-            raise InvalidConfiguration("DASHBOARD_PORT needs GITHUB_CLIENT_ID or DASHBOARD_TOKEN")
         return None
     from controller.dashboard.guesses import Guesses
     from controller.dashboard.sessions import Sessions
@@ -34,6 +33,13 @@ def build_sessions(settings: Settings, clients: Clients) -> "Sessions | None":
         operators=frozenset(settings.dashboard_operators),
         public_url=settings.dashboard_url or "",
     )
+
+
+def ways_in(settings: Settings) -> "tuple[Callable[[], str] | None, OAuthClient | None]":
+    token, oauth = settings.secret("dashboard_token"), build_oauth(settings)
+    if token is None and oauth is None and settings.dashboard_port is not None:
+        raise InvalidConfiguration("DASHBOARD_PORT needs GITHUB_CLIENT_ID or DASHBOARD_TOKEN")
+    return token, oauth
 
 
 def build_oauth(settings: Settings) -> "OAuthClient | None":
@@ -50,12 +56,16 @@ def build_oauth(settings: Settings) -> "OAuthClient | None":
         raise InvalidConfiguration(f"signing in with GitHub also needs {missing}")
     if urlsplit(settings.dashboard_url)[2:] != ("", "", ""):
         raise InvalidConfiguration("DASHBOARD_URL takes no path: the dashboard needs a host's root")
-    if is_in_the_clear(api_url := settings.github_api_url):
-        raise InvalidConfiguration("signing in with GitHub needs an https:// GITHUB_API_URL")
+    require_tls(api_url := settings.github_api_url)
     from controller.github.oauth import OAuthClient
 
     callback = settings.dashboard_url + CALLBACK_PATH
     return OAuthClient(api_url, client_id, secret, callback, Transport(api_url, time.time))
+
+
+def require_tls(api_url: str) -> None:
+    if is_in_the_clear(api_url):
+        raise InvalidConfiguration("signing in with GitHub needs an https:// GITHUB_API_URL")
 
 
 def is_in_the_clear(url: str) -> bool:

@@ -66,6 +66,13 @@ def setup(
         str | None,
         Option(metavar="URL", help="Where GitHub can reach `serve`. Left out, it only sweeps."),
     ] = None,
+    dashboard_url: Annotated[
+        str | None,
+        Option(metavar="URL", help="Where people will open the dashboard, to sign in with GitHub."),
+    ] = None,
+    operators: Annotated[
+        str, Option(metavar="LOGIN,LOGIN", help="Who may see the dashboard's fleet pages.")
+    ] = "",
     autofix: Annotated[bool, Option("--autofix", help="Repair titles and descriptions.")] = False,
     review: Annotated[bool, Option("--review", help="Review code.")] = False,
     apply: Annotated[
@@ -99,10 +106,12 @@ def setup(
     from controller.cli.printers.checks import print_diagnoses, print_progress
     from controller.github.app import Manifest
 
-    manifest = Manifest(org, name, webhook_url, autofix, review or apply, apply, merge_queue, ci)
+    features = autofix, review or apply, apply, merge_queue, ci
+    dashboard_url = dashboard_url and dashboard_url.strip().rstrip("/")
+    manifest = Manifest(org, name, webhook_url, *features, dashboard_url)
     path = file or Path("github-secret.yaml" if kubernetes else ".env")
     key_file = setup.KeyFile(path.expanduser(), replace=force)
-    plan = setup.Plan(manifest, key_file, kubernetes, partial(print_progress, output))
+    plan = setup.Plan(manifest, key_file, kubernetes, partial(print_progress, output), operators)
     created, saved, found = setup.run(plan, port, not no_browser, install_wait)
     facts = {"app_id": created.id, "slug": created.slug, "install_url": created.install_url}
     raise exit_with(print_diagnoses(found, output, **facts, file=str(saved)))

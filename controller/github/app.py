@@ -113,6 +113,7 @@ class Manifest:
     apply: bool
     merge_queue: bool
     ci: bool
+    dashboard_url: str | None = None
 
     def __post_init__(self) -> None:
         if self.organisation is not None and not re.fullmatch(OWNER_PATTERN, self.organisation):
@@ -123,6 +124,10 @@ class Manifest:
             r"https?://[^\s/?#]+\S*", self.webhook_url
         ):
             raise InvalidConfiguration("--webhook-url should look like https://HOST")
+        if self.dashboard_url is not None and not re.fullmatch(
+            r"https?://[\w.:\[\]-]+", self.dashboard_url
+        ):
+            raise InvalidConfiguration("--dashboard-url should be https://HOST, with no path")
 
     @property
     def rights(self) -> Rights:
@@ -160,6 +165,8 @@ class Manifest:
                 url = url.rstrip("/") + _WEBHOOK_PATH
             manifest["hook_attributes"] = {"url": url, "active": True}
             manifest["default_events"] = sorted(self.rights.events)
+        if self.dashboard_url:
+            manifest["callback_urls"] = [self.dashboard_url + CALLBACK_PATH]
         return manifest
 
 
@@ -170,6 +177,8 @@ class CreatedApp:
     install_url: str
     private_key: str = field(repr=False)
     webhook_secret: str | None = field(repr=False)
+    client_id: str
+    client_secret: str = field(repr=False)
 
 
 def web_url(api_url: str) -> str:
@@ -207,7 +216,8 @@ def redeem(api_url: str, code: str) -> CreatedApp:
         data = response.json()
         slug, owner = data.get("slug", ""), (data.get("owner") or {}).get("login", "")
         page = install_url(api_url, owner, slug)
-        return CreatedApp(data["id"], slug, page, data["pem"], data.get("webhook_secret"))
+        client = data.get("client_id", ""), data.get("client_secret", "")
+        return CreatedApp(data["id"], slug, page, data["pem"], data.get("webhook_secret"), *client)
     except (ValueError, KeyError):
         raise Permanent("GitHub's reply holds no key") from None
 

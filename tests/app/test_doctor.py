@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from controller.app.doctor import diagnose
+from controller.app.settings import Settings
 from controller.domain.errors import InvalidConfiguration
 from controller.git import local
 from controller.git.command import GitFailed, git
@@ -171,3 +173,26 @@ def test_ci_without_its_optional_rights_is_a_warning(cli, variables, github, rep
     assert "an owner of acme has to approve: permission actions" in cli("doctor", env=env).stdout
     github.installations[1].approved = None
     assert "ci.enabled" not in cli("doctor", env=env).stdout
+
+
+def test_the_dashboards_faults_are_named_with_their_remedies(github):
+    oauth = {
+        "github_client_id": github.oauth.client_id,
+        "github_client_secret": github.oauth.client_secret,
+        "dashboard_url": "https://pw.example",
+        "dashboard_operators": "olga",
+    }
+    faults = [
+        (oauth | {"github_client_secret": "a-wrong-one"}, "error", "GITHUB_CLIENT_SECRET"),
+        (oauth | {"github_client_id": "4242"}, "error", "no App with this GITHUB_CLIENT_ID"),
+        (oauth | {"dashboard_url": "http://pw.example"}, "warning", "not https://"),
+        (oauth | {"dashboard_operators": ""}, "warning", "set DASHBOARD_OPERATORS"),
+        ({"dashboard_operators": "olga"}, "warning", "no effect"),
+        ({"dashboard_url": "https://pw.example"}, "warning", "authors cannot sign in"),
+        ({"dashboard_token": "short"}, "warning", "could be guessed"),
+        ({"dashboard_port": 8081}, "error", "DASHBOARD_PORT needs"),
+    ]
+    for given, level, words in faults:
+        found = diagnose(Settings.load(github_api_url=github.url, **given), "dashboard")
+        [fault] = [it for it in found if it.level != "ok"]
+        assert (fault.level, words in fault.message) == (level, True), fault

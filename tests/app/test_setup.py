@@ -91,6 +91,16 @@ def test_features_add_their_rights_and_no_secret_is_printed(setup, flow, github)
         assert secret not in result.output
 
 
+def test_an_app_for_the_dashboard_signs_people_in(setup, github, cli, env):
+    result = setup("--dashboard-url", "https://pw.example/", "--operators", " Olga, @bob")
+    assert result.exit_code == 0, result.output
+    assert github.oauth.callback_urls == ["https://pw.example/sign-in/github/callback"]
+    assert github.oauth.client_secret not in result.output
+    for said in (result.stdout, cli("doctor", env=env).stdout):
+        assert "GitHub takes the client's id and secret" in said
+        assert "the operators are olga, bob" in said
+
+
 def test_an_app_for_ci_reads_it_and_can_re_run_nothing(setup, flow, github):
     result = setup("--ci", "--webhook-url", "https://pw.example")
     assert (github.permissions["actions"], github.permissions["statuses"]) == ("read", "read")
@@ -134,6 +144,9 @@ def test_the_chart_accepts_the_values_that_it_prints(setup, tmp_path, features):
         (("--output", "absent/.env"), "cannot write"),
         (("--org", "a/b"), "--org"),
         (("--webhook-url", "pw.example"), "https://HOST"),
+        (("--dashboard-url", "https://pw.example/path"), "with no path"),
+        (("--force", "--operators", "olga"), "needs --dashboard-url"),
+        (("--force", "--operators", "acme/sre"), "not teams"),
     ],
 )
 def test_what_would_fail_later_fails_before_any_app_exists(cli, env, arguments, message):
