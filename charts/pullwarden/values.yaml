@@ -18,6 +18,14 @@ github:
   existingSecret: ""
   # For Enterprise Server: https://HOST/api/v3
   apiUrl: ""
+  # The App's client id. With dashboard.url, people sign in to the dashboard with GitHub.
+  clientId: ""
+
+dashboard:
+  # Where people open it. This adds a Service that has the dashboard alone, for you to expose.
+  url: ""
+  # The GitHub logins that may see every repository and the fleet's pages.
+  operators: []
 
 # Each enabled entry is mounted as a file, and a pod does not start without it.
 # An entry may add `name`, to come from another Secret than github.existingSecret.
@@ -34,7 +42,9 @@ secrets:
   natsUrl: {enabled: false, key: nats-url}
   # Signs markers. Always mounted with Octo STS.
   markerSecret: {enabled: false, key: marker-secret}
-  # Turns on the dashboard, on the admin port.
+  # Always mounted with github.clientId.
+  clientSecret: {enabled: false, key: client-secret}
+  # Turns on the dashboard, on the admin port, for operators who have this token.
   dashboardToken: {enabled: false, key: dashboard-token}
   # For gemini:, anthropic: and openai: models.
   geminiApiKey: {enabled: false, key: gemini-api-key}
@@ -184,6 +194,8 @@ networkPolicy:
   eventsFrom: []
   # Peers that may reach metrics and the dashboard. Empty allows none, so name Prometheus here.
   adminFrom: []
+  # Peers that may reach the dashboard's own Service. Empty allows any.
+  dashboardFrom: []
   # Egress rules. Empty leaves egress open. Allow DNS, the API server, GitHub, the store and models.
   egress: []
 

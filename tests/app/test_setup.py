@@ -2,6 +2,7 @@ import html
 import json
 import queue
 import re
+import shlex
 import stat
 import subprocess
 import webbrowser
@@ -124,17 +125,22 @@ def test_enterprise_server_and_a_kubernetes_secret(setup, tmp_path):
     assert keys["webhook-secret"] and is_private("github-secret.yaml")
 
 
-@pytest.mark.parametrize("features", [(), ("--autofix", "--review")])
+@pytest.mark.parametrize(
+    "features",
+    [(), ("--autofix", "--review", "--dashboard-url", "https://pw.example", "--operators", "a,b")],
+)
 def test_the_chart_accepts_the_values_that_it_prints(setup, tmp_path, features):
-    arguments = re.search(r"helm install (.*)", setup("--kubernetes", *features).stdout)[1].split()
+    printed = re.search(r"helm install (.*)", setup("--kubernetes", *features).stdout)[1]
     rendered = subprocess.run(
-        [program("helm"), "template", *arguments],
+        [program("helm"), "template", *shlex.split(printed)],
         cwd=ROOT,
         env=bare_environment(tmp_path, {}),
         capture_output=True,
         text=True,
     )
     assert rendered.returncode == 0, rendered.stderr
+    saved = YAML(typ="safe").load(Path("github-secret.yaml"))["stringData"]
+    assert ("client-secret" in saved, "client-secret" in rendered.stdout) == (bool(features),) * 2
 
 
 @pytest.mark.parametrize(

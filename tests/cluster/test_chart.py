@@ -103,6 +103,22 @@ def projected(objects):
     return pod(objects)["volumes"][0]["projected"]["sources"]
 
 
+def test_the_dashboard_gets_a_service_without_the_metrics(render, template):
+    dashboard = {"url": "https://pw.example", "operators": ["olga", "bob"]}
+    github = MINIMAL["github"] | {"clientId": "Iv23liClient"}
+    objects = render({"github": github, "dashboard": dashboard, "networkPolicy": {"enabled": True}})
+    given = variables(objects)
+    assert (given["DASHBOARD_OPERATORS"], given["GITHUB_CLIENT_ID"]) == ("olga,bob", "Iv23liClient")
+    assert "GITHUB_CLIENT_SECRET_FILE" in given
+    [service] = [it for it in objects if it["metadata"]["name"] == "pw-pullwarden-ui"]
+    [port] = service["spec"]["ports"]
+    ports = {it["name"]: it["containerPort"] for it in pod(objects)["containers"][0]["ports"]}
+    assert str(ports[port["targetPort"]]) == given["DASHBOARD_PORT"] != given["ADMIN_PORT"]
+    assert {"ports": [{"port": "dashboard"}]} in one(objects, "NetworkPolicy")["spec"]["ingress"]
+    assert "needs dashboard.url" in template({"github": github}).stderr
+    assert "needs a way in" in template({"dashboard": dashboard}).stderr
+
+
 def test_two_values_are_a_complete_install_on_sqlite(render):
     objects = render({})
     assert {it["kind"] for it in objects} == {

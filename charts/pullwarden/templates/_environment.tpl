@@ -15,12 +15,14 @@
   "cloudeventsToken" "CLOUDEVENTS_TOKEN"
   "natsUrl" "NATS_URL"
   "markerSecret" "MARKER_SECRET"
+  "clientSecret" "GITHUB_CLIENT_SECRET"
   "dashboardToken" "DASHBOARD_TOKEN"
   "geminiApiKey" "GEMINI_API_KEY"
   "anthropicApiKey" "ANTHROPIC_API_KEY"
   "openaiApiKey" "OPENAI_API_KEY"
 -}}
 {{- $forced := ternary (dict "privateKey" false "markerSecret" true) (dict) (not (empty .Values.octoSts.identity)) -}}
+{{- if .Values.github.clientId }}{{ $_ := set $forced "clientSecret" true }}{{ end -}}
 {{- $mounted := dict -}}
 {{- range $entry, $secret := .Values.secrets -}}
   {{- if ternary (get $forced $entry) $secret.enabled (hasKey $forced $entry) -}}
@@ -48,6 +50,12 @@ SHUTDOWN_SECONDS: {{ toJson .Values.shutdownSeconds }}
 RETENTION_DAYS: {{ toJson .Values.retentionDays }}
 GITHUB_APP_ID: {{ toJson .Values.github.appId }}
 GITHUB_API_URL: {{ toJson .Values.github.apiUrl }}
+GITHUB_CLIENT_ID: {{ toJson .Values.github.clientId }}
+{{- if (.Values.dashboard).url }}
+DASHBOARD_URL: {{ toJson .Values.dashboard.url }}
+DASHBOARD_PORT: 8081
+{{- end }}
+DASHBOARD_OPERATORS: {{ toJson (.Values.dashboard).operators }}
 ENABLE_AUTOFIX: {{ toJson .Values.autofix.enabled }}
 ENABLE_REVIEW: {{ toJson .Values.review.enabled }}
 AGENT_MODEL: {{ toJson .Values.model.name }}

@@ -26,6 +26,12 @@
     {{- fail "modelSteps needs replicas and resources: to get their defaults, upgrade with --reset-then-reuse-values" -}}
   {{- end -}}
 {{- end -}}
+{{- if and $set.GITHUB_CLIENT_ID (not (and $set.DASHBOARD_URL $set.GITHUB_CLIENT_SECRET)) -}}
+  {{- fail "github.clientId needs dashboard.url and secrets.clientSecret" -}}
+{{- end -}}
+{{- if and (.dashboard).url (not (or $set.GITHUB_CLIENT_ID $set.DASHBOARD_TOKEN)) -}}
+  {{- fail "dashboard.url needs a way in: set github.clientId, or enable secrets.dashboardToken" -}}
+{{- end -}}
 {{- if and .oidc.issuer (not (and .oidc.audience .oidc.subjects)) -}}
   {{- fail "oidc.issuer needs oidc.audience and oidc.subjects" -}}
 {{- end -}}
@@ -52,6 +58,9 @@
   {{- range .ports -}}
     {{- if has (int .containerPort) (list 8080 9090) -}}
       {{- fail (printf "the sidecar %s needs another port: pullwarden listens on 8080 and 9090" $sidecar.name) -}}
+    {{- end -}}
+    {{- if and ($.Values.dashboard).url (eq (int .containerPort) 8081) -}}
+      {{- fail (printf "the sidecar %s needs another port: the dashboard listens on 8081" $sidecar.name) -}}
     {{- end -}}
   {{- end -}}
 {{- end -}}

@@ -64,6 +64,9 @@ spec:
           ports:
             - {name: http, containerPort: 8080}
             - {name: admin, containerPort: 9090}
+            {{- if (.Values.dashboard).url }}
+            - {name: dashboard, containerPort: 8081}
+            {{- end }}
           # The port opens after migrations, which may wait for another replica's.
           startupProbe:
             httpGet: {path: /healthz, port: http}

@@ -20,6 +20,13 @@ spec:
         {{- toYaml . | nindent 8 }}
       {{- end }}
     {{- end }}
+    {{- if and (.Values.dashboard).url (not .isModels) }}
+    - ports: [{port: dashboard}]
+      {{- with .Values.networkPolicy.dashboardFrom }}
+      from:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    {{- end }}
     {{- with .Values.networkPolicy.adminFrom }}
     - ports: [{port: admin}]
       from:

@@ -27,6 +27,22 @@ spec:
     {{- include "pullwarden.selector" . | nindent 4 }}
   ports:
     - {name: admin, port: 9090, targetPort: admin}
+{{- if (.Values.dashboard).url }}
+---
+# The dashboard without the metrics, so that it can be exposed.
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ include "pullwarden.name" . }}-ui
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "pullwarden.labels" . | nindent 4 }}
+spec:
+  selector:
+    {{- include "pullwarden.selector" . | nindent 4 }}
+  ports:
+    - {name: dashboard, port: 80, targetPort: dashboard}
+{{- end }}
 {{- if include "pullwarden.isSplit" . }}
 ---
 # The model steps' metrics. Their pods take no events.
