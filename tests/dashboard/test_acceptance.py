@@ -58,7 +58,8 @@ def test_findings_dismissed_while_held_count_for_those_who_could_see_them(
     assert both in client.read("/acceptance")
     assert both in client_for(writer(repo)).read("/acceptance")
     assert "correctness 1 finding No answers" in client_for(reader(repo)).read("/acceptance")
-    assert "No findings" in client_for(writer(github.repo("acme/web"))).read("/acceptance")
+    outsider = client_for(writer(github.repo("acme/web"), name="otto"))
+    assert "No findings" in outsider.read("/acceptance")
 
     warden.store.erasures.forget(warden.store.erasures.scope(repo.id), "maintainer")
     assert "No findings" in client_for(writer(repo)).read("/acceptance")
