@@ -32,7 +32,7 @@ def test_a_decision_outlasts_its_session(replica, open_reviewed, warden, clock):
         page.get_by_role("button", name="send it again").click()  # Too early, which loses nothing.
         page.wait_for_load_state()
         assert REASON in page.get_by_label("What you entered").input_value()
-        assert not warden.store.held.get(item).decided
+        assert warden.store.held.get(item).decision is None
         with tabs.expect_page() as opened:
             page.get_by_role("link", name="Sign in, in a new tab").click()
         sign_in_with_github(opened.value)

@@ -11,7 +11,7 @@ RELAY_TOKEN = "a-token-for-relays"
 async def client(warden):
     ingress = Ingress(
         Intake(warden.store, warden.router),
-        warden.database.ping,
+        warden.store.overview.backlogs,
         webhook_secrets=[lambda: "the-next-secret", lambda: warden.github.webhook_secret],
         relay_token=lambda: RELAY_TOKEN,
     )
