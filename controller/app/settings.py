@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 from pydantic import (
@@ -65,6 +66,13 @@ def _web_address(url: str) -> str:
     if not url.startswith(("http://", "https://")):
         raise ValueError("should start with https:// or http://")
     return url.rstrip("/")
+
+
+def _with_host(url: str) -> str:
+    parts = urlsplit(url)
+    if not parts.hostname or parts.port == 0:  # Reading a port that is no number raises too.
+        raise ValueError("should look like https://HOST")
+    return url
 
 
 def _logins(given: tuple[str, ...]) -> tuple[str, ...]:
@@ -150,7 +158,7 @@ class Settings(BaseSettings):
     dashboard_token: SecretStr | None = None
     """Turns on the dashboard on `ADMIN_PORT`, for operators who sign in with this."""
     dashboard_token_file: Path | None = None
-    dashboard_url: Url | None = None
+    dashboard_url: Annotated[Url, AfterValidator(_with_host)] | None = None
     """The address at which people open the dashboard, such as `https://pullwarden.example.com`."""
     dashboard_port: Port | None = None
     """A port that serves the dashboard without the metrics, for you to expose."""

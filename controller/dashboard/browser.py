@@ -1,5 +1,6 @@
 """What a browser shows of itself: its cookies, its address, and whether a form is our own."""
 
+import re
 import secrets
 from dataclasses import dataclass
 from typing import Self
@@ -25,8 +26,9 @@ class Browser:
     @classmethod
     def behind(cls, request: web.Request) -> Self:
         cookies = request.cookies
+        visitor = cookies.get(VISITOR_COOKIE, "")  # We send it back, so it must be one of ours.
         return cls(
-            cookies.get(VISITOR_COOKIE) or secrets.token_hex(16),
+            visitor if re.fullmatch("[0-9a-f]{32}", visitor) else secrets.token_hex(16),
             cookies.get(SESSION_COOKIE, ""),
             cookies.get(KNOWN_COOKIE, ""),
             request.remote or "",

@@ -1,10 +1,11 @@
+import re
 from unittest.mock import Mock
 from urllib.parse import quote
 
 from aiohttp.test_utils import TestClient, TestServer
 
 from controller.app.serve import _admin_and_dashboard
-from controller.dashboard.browser import SESSION_COOKIE
+from controller.dashboard.browser import SESSION_COOKIE, VISITOR_COOKIE
 from controller.dashboard.guesses import FREE_GUESSES, LONGEST_WAIT_SECONDS, network_of
 from controller.dashboard.sessions import SESSION_SECONDS
 from controller.store.database import StoreUnavailable
@@ -77,6 +78,16 @@ def test_an_altered_session_is_no_session(client):
     session = client.cookies[SESSION_COOKIE]
     for altered in (session.replace("token", "github"), session[:-1], "token.", "token.é"):
         assert client.get("/", headers={"Cookie": f"{SESSION_COOKIE}={altered}"}).status_code == 303
+
+
+def test_a_form_outlasts_a_damaged_cookie(client):
+    form = {"form_key": client.form_key("/"), "pattern": "acme/*", "reason": "A loop"}
+    cookies = f'{SESSION_COOKIE}={client.cookies[SESSION_COOKIE]}; {VISITOR_COOKIE}="é\\012"'
+    stale = client.post("/pause", data=form, headers={"Cookie": cookies})
+    assert (stale.status_code, "Send it again" in stale.text) == (403, True)
+    kept = dict(re.findall(r'type="hidden" name="(\w+)" value="(.*?)"', stale.text))
+    assert client.post("/pause", data=kept).status_code == 303
+    assert "A loop" in client.read("/")
 
 
 def test_every_form_needs_its_key_and_our_origin(stranger):

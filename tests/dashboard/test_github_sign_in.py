@@ -224,6 +224,7 @@ def test_settings_are_read_as_people_type_them_or_refused_clearly(github):
         "also needs DASHBOARD_URL": {"dashboard_url": None},
         "also needs GITHUB_CLIENT_SECRET": {"github_client_secret": None},
         "also needs GITHUB_CLIENT_ID": {"github_client_id": ""},
+        "DASHBOARD_URL.*[Pp]ort": {"dashboard_url": "https://example.com:port"},
         "takes no path": {"dashboard_url": "https://example.com/pullwarden"},
         "https:// GITHUB_API_URL": {"github_api_url": "http://github.example/api/v3"},
     }

@@ -156,7 +156,7 @@ def _page(status, body):
     html = (
         '<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">'
         '<title>Authorise</title><link rel="icon" href="data:,">'
-        '<body style="font: 1rem/1.5 system-ui; max-width: 30rem; margin: 3rem auto">'
+        '<body style="font: 1rem/1.5 system-ui; max-width: 30rem; margin: auto; padding: 1rem">'
         f"<main><h1>A stand-in for GitHub</h1>{body}</main>"
     )
     return Response(status, html.encode(), {"Content-Type": "text/html; charset=utf-8"})
