@@ -130,7 +130,7 @@ def test_bad_input_gets_a_clear_refusal_under_the_same_strict_headers(client):
         "/held?page=" + "9" * 200: (200, "Nothing is held"),
         "/held?reason=whim": (400, "must be one of: security"),
         "/held?repository=%00": (400, "printable"),
-        "/held/abc": (404, "not held"),
+        "/held/abc": (404, "No held review"),
         "/spend?days=5": (400, "7, 30, 90"),
         "/pulls?before=nonsense": (400, "not a place in the list"),
         "/pulls/acme/api/7": (404, "nothing on acme/api#7"),
