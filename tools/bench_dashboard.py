@@ -34,7 +34,8 @@ ROWS_PER_DAY, REPOSITORIES, WAITING = 1_000, 20, 50
 TOKEN = "benchmark"
 PAGES = ("/", "/held", "/held/0", "/pulls", "/pulls/acme/r0/1", "/spend", "/spend?days=90",
          "/spend?repository=acme/r1", "/spend.csv", "/acceptance", "/acceptance?repository=acme/r1",
-         "/dead-letters")  # fmt: skip
+         "/pulls?pull=nowhere", "/pulls?pull=acme/r1+title", "/pulls?pull=1", "/pulls?state=open",
+         "/repositories", "/repositories/acme/r0", "/lessons", "/dead-letters")  # fmt: skip
 
 # Each day has 25 pull requests, whose 40 rows each are interleaved as a busy trail's are.
 _TRAIL = """
@@ -59,6 +60,12 @@ SELECT repository_id, number, id, json_array('skill s' || (id % 5), 'band 0.9', 
     CASE id % 2 WHEN 0 THEN 'open' ELSE 'fixed' END, at
 FROM audit WHERE id % 1000 < 50
 """
+_PULLS = """
+INSERT INTO pulls (repository_id, number, repository, title, author, state, url, updated_at, words)
+SELECT repository_id, number, repository, 'fix: a title of about the usual length', 'alice',
+    'merged', '', CAST(max(at) AS INTEGER), 'fix: a title of about the usual length alice'
+FROM audit GROUP BY repository_id, number
+"""
 
 Probe = Callable[[], Awaitable[object]]
 
@@ -73,6 +80,7 @@ def fill_history(database: Database, rows: int) -> None:
     with database.write() as connection:
         connection.execute(text(_TRAIL), shape)
         connection.execute(text(_CHARGES))
+        connection.execute(text(_PULLS))
         connection.execute(text(_OUTCOMES))
         for age in range(rows // ROWS_PER_DAY):
             Tallies(database).add(connection, int(now // SECONDS_PER_DAY) - age, daily)
@@ -103,10 +111,23 @@ def fill_queues(database: Database) -> None:
             connection.execute(letter)
 
 
+async def start_github(stack: AsyncExitStack) -> str:
+    """A repository's page asks once for the default branch, and finds no policy file on it."""
+
+    async def answer(_request: web.Request) -> web.Response:
+        return web.json_response({"id": 0, "default_branch": "main", "tree": []})
+
+    app = web.Application()
+    app.router.add_get("/{anything:.*}", answer)
+    server = await stack.enter_async_context(TestServer(app, host="127.0.0.1"))
+    return f"http://127.0.0.1:{server.port}"
+
+
 async def probes(stack: AsyncExitStack, folder: Path, rows: int) -> dict[str, Probe]:
-    # No page calls GitHub, but the clients need credentials for it. The environment is not read.
+    github = await start_github(stack)
+    # The environment is not read.
     settings = Settings.model_construct(
-        cache_dir=folder, github_api_url="http://127.0.0.1:1", github_token=SecretStr("unused")
+        cache_dir=folder, github_api_url=github, github_token=SecretStr("unused")
     )
     database = Database(f"sqlite:///{folder}/{rows}.db")
     stack.callback(database.close)

@@ -38,17 +38,23 @@ _EVENTS = {
     "check_run.rerequested": "A re-run of a check was asked for",
     "check_suite.rerequested": "A re-run of all checks was asked for",
     "check_run.requested_action": "A check's button was pressed",
-    "check_run.completed": "A check finished",
-    "workflow_run.completed": "A workflow finished",
+}
+_CI_EVENTS = {
+    "workflow_run.requested": "A workflow was queued.",
+    "workflow_run.in_progress": "A workflow began.",
+    "workflow_run.completed": "A workflow finished.",
+    "check_run.completed": "A check finished.",
+    "check_suite.completed": "A set of checks finished.",
+    "status": "A commit status was reported.",
 }
 
 
 def in_plain_words(row: Row) -> Row:
     """An event goes by what happened, where GitHub's name for it is jargon."""
     event, _, sender = row.text.removeprefix("Received ").removesuffix(".").partition(" from ")
-    if row.kind is not Kind.DELIVERY or event not in _EVENTS:
+    if row.kind is not Kind.DELIVERY or not (event in _EVENTS or event in _CI_EVENTS):
         return row
-    text = _EVENTS[event] + (f" by {sender}." if sender else ".")
+    text = _CI_EVENTS.get(event) or _EVENTS[event] + (f" by {sender}." if sender else ".")
     return replace(row, text=text, details=row.details | {"event": event})
 
 
@@ -99,9 +105,9 @@ def _hold(row: Row) -> Row | None:
 
 
 def _model_call(row: Row) -> Row:
-    it = row.details
-    cost = in_dollars(micros(it["cost_usd"]))
-    return _saying(row, f"Asked {it['model']} for {it['agent']}, at {cost}.")
+    """Not for which skill: one that takes more turns than the others has found something."""
+    cost = in_dollars(micros(row.details["cost_usd"]))
+    return _saying(row, f"Asked {row.details['model']}, at {cost}.")
 
 
 def _finding(row: Row) -> Row:
@@ -113,8 +119,9 @@ def _finding(row: Row) -> Row:
 
 
 def _write(row: Row) -> Row:
-    is_confirmed = row.details.get("confirmed")
-    return _saying(row, row.text if is_confirmed else "GitHub did not confirm a write.")
+    if row.details.get("confirmed"):
+        return _saying(row, row.text, confirmed=True)
+    return _saying(row, "GitHub did not confirm a write.")
 
 
 _FOR_READERS: dict[Kind, Callable[[Row], Row | None]] = {
@@ -122,7 +129,6 @@ _FOR_READERS: dict[Kind, Callable[[Row], Row | None]] = {
     Kind.DECISION: _decision,
     Kind.HUMAN: _decision,
     Kind.MODEL_CALL: _model_call,
-    Kind.SANDBOX_RUN: lambda row: _saying(row, "Ran a command in the sandbox."),
     Kind.FINDING: _finding,
     Kind.WRITE: _write,
     Kind.ERASURE: lambda row: _saying(row, "Earlier entries were removed."),

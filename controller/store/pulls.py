@@ -123,7 +123,10 @@ class Pulls:
             rows = [KnownPull(*row) for row in page]
             if len(rows) > limit:
                 return Found(rows[:limit], rows[limit - 1].position)
-            if since and connection.scalar(listed.where(pulls.c.updated_at < since).limit(1)):
+            if (
+                since
+                and connection.execute(listed.where(pulls.c.updated_at < since).limit(1)).first()
+            ):
                 return Found(rows, Position(since), since)
             return Found(rows)
 

@@ -159,8 +159,9 @@ pulls = Table(
     Column("url", Text, nullable=False),
     Column("updated_at", BigInteger, nullable=False),
     Column("words", Text, nullable=False),
-    Index("pulls_recent", "updated_at", "repository_id", "number", "words"),
-    Index("pulls_repository", "repository_id", "updated_at", "number"),
+    # Their last columns let a search reject a row without reading it.
+    Index("pulls_recent", "updated_at", "repository_id", "number", "state", "words"),
+    Index("pulls_repository", "repository_id", "updated_at", "number", "state", "words"),
     Index("pulls_number", "number"),
 )
 

@@ -26,7 +26,7 @@ def finding_row(fate, **fields):
 
 @pytest.mark.parametrize("kind", [it for it in Kind if it not in (Kind.DELIVERY, Kind.FINDING)])
 def test_an_entry_gives_a_reader_nothing_that_was_not_marked_for_them(kind):
-    known = {"model": "m", "agent": "docs", "cost_usd": 0.01, "transcript": SECRET, "new": SECRET}
+    known = {"model": "m", "agent": SECRET, "cost_usd": 0.01, "transcript": SECRET, "new": SECRET}
     held = {"hold": SECRET, "reason": "security", "resolution": "fixed"}
     shown = str(list(for_readers([row(kind, **known), row(kind, **known, **held)])))
     assert [it for it in (SECRET, "security", "fixed") if it in shown] == []
@@ -65,6 +65,7 @@ def test_an_author_learns_why_and_at_what_cost_but_nothing_that_is_held(
     cost = re.search(r"Cost (\$[\d.]+) of its \$[\d.]+ cap", page)[1]
     assert float(cost[1:]) == pytest.approx(warden.spent(), abs=0.005)
     said = ("the title needs a change", "awaits a maintainer", "Reviews gemini", "opened by alice")
+    said += ("pullwarden/review Last set to action_required: Awaiting a maintainer",)
     assert [it for it in said if it not in page] == []
     assert [it for it in ("users.py", "cart.py", "report_finding", "critical") if it in page] == []
 

@@ -44,7 +44,9 @@ def show(request: PageRequest) -> Page:
         "pull": pull,
         "links": Links.of(request),
         "sees_all": sees_all,
-        "decisions": _last_decisions(rows),
+        "checks": [
+            (name, _last_write(rows, name), it) for name, it in _last_decisions(rows).items()
+        ],
         "findings": [(it, trail.proof_of(it)) for it in last_findings(rows)],
         "ci": _about_ci(rows),
         "costs": [(_STEPS.get(it.step, it.step), it) for it in costs],
@@ -72,6 +74,15 @@ def _last_decisions(rows: Iterable[Row]) -> dict[str, Row]:
     """By the check that each explains."""
     decisions = (row for row in rows if row.kind in (Kind.DECISION, Kind.HUMAN))
     return {check: row for row in decisions if (check := _check_of(row.details))}
+
+
+def _last_write(rows: list[Row], check: str) -> str:
+    """The check's conclusion and title, or nothing if GitHub never confirmed a write of it."""
+    opening = f"Set {check} to "
+    writes = (
+        row for row in reversed(rows) if row.kind is Kind.WRITE and row.details.get("confirmed")
+    )
+    return next((it.text.removeprefix(opening) for it in writes if it.text.startswith(opening)), "")
 
 
 def _check_of(details: dict[str, Any]) -> str:

@@ -56,8 +56,9 @@ def upgrade() -> None:
     op.execute(_PULLS)
     op.execute(_NAMES)
     _recover_titles()
-    op.create_index("pulls_recent", "pulls", ["updated_at", "repository_id", "number", "words"])
-    op.create_index("pulls_repository", "pulls", ["repository_id", "updated_at", "number"])
+    searched = ("number", "state", "words")
+    op.create_index("pulls_recent", "pulls", ["updated_at", "repository_id", *searched])
+    op.create_index("pulls_repository", "pulls", ["repository_id", "updated_at", *searched])
     op.create_index("pulls_number", "pulls", ["number"])
 
 
