@@ -88,7 +88,8 @@ def _only(row: Row, names: Iterable[str]) -> dict[str, Any]:
 def _decision(row: Row) -> Row | None:
     if {"hold", "resolution"} <= row.details.keys():
         return _hold(row)
-    if row.details.get(PUBLIC) or not _OF_SHOWN_DECISIONS.isdisjoint(row.details):
+    was_shown = row.kind is Kind.DECISION and not _OF_SHOWN_DECISIONS.isdisjoint(row.details)
+    if row.details.get(PUBLIC) or was_shown:
         return replace(row, details=_only(row, _DECISION_DETAILS))
     return None
 

@@ -93,5 +93,6 @@ def _check_of(details: dict[str, Any]) -> str:
 
 def _about_ci(rows: Iterable[Row]) -> list[Row]:
     """The failures, causes and mends of the last commit that had any."""
-    said = [row for row in rows if not row.details.keys().isdisjoint(("fault", "cause", "mend"))]
+    of_commits = (row for row in rows if row.kind is Kind.DECISION and "head" in row.details)
+    said = [row for row in of_commits if row.details.keys() & {"fault", "cause", "mend"}]
     return [row for row in said if row.details["head"] == said[-1].details["head"]]
