@@ -146,6 +146,8 @@ def _scope(wanted: Filter, before: Position | None) -> list[ColumnElement[bool]]
     conditions: list[ColumnElement[bool]] = []
     if wanted.repository_ids is not None:
         conditions.append(pulls.c.repository_id.in_(wanted.repository_ids))
+        if wanted.number is None:  # Without a range, SQLite takes the primary key and sorts it all.
+            conditions.append(pulls.c.updated_at >= 0)
     if wanted.number is not None:
         conditions.append(pulls.c.number == wanted.number)
     if before:
