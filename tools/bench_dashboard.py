@@ -35,7 +35,8 @@ TOKEN = "benchmark"
 PAGES = ("/", "/held", "/held/0", "/pulls", "/pulls/acme/r0/1", "/spend", "/spend?days=90",
          "/spend?repository=acme/r1", "/spend.csv", "/acceptance", "/acceptance?repository=acme/r1",
          "/pulls?pull=nowhere", "/pulls?pull=acme/r1+title", "/pulls?pull=1", "/pulls?state=open",
-         "/repositories", "/repositories/acme/r0", "/lessons", "/dead-letters")  # fmt: skip
+         "/repositories", "/repositories/acme/r0", "/lessons", "/dead-letters",
+         "/dead-letters?search=failed+acme")  # fmt: skip
 
 # Each day has 25 pull requests, whose 40 rows each are interleaved as a busy trail's are.
 _TRAIL = """

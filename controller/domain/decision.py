@@ -36,7 +36,7 @@ class Decision(Frozen, frozen=True):
     dismiss: tuple[str, ...] = ()
     note: str = ""
     outcome: Outcome = Outcome.PENDING
-    cause: str = ""  # Why it failed.
+    why: str = ""  # Why it failed.
 
     @classmethod
     def of(cls, intent: Intent) -> Self:
@@ -83,8 +83,8 @@ class Decision(Frozen, frozen=True):
             Outcome.PUBLISHED: "GitHub has the review.",
             Outcome.DISMISSED: "Nothing was posted.",
             Outcome.OBSERVED: "Nothing was posted, because this repository is only observed.",
-            Outcome.REFUSED: f"{nothing}, because GitHub refused the review ({self.cause}).",
-            Outcome.OVERTAKEN: f"{nothing}, because {self.cause}.",
+            Outcome.REFUSED: f"{nothing}, because GitHub refused the review ({self.why}).",
+            Outcome.OVERTAKEN: f"{nothing}, because {self.why}.",
         }[self.outcome]
 
     @property
@@ -112,8 +112,8 @@ def accepted(decision: Decision, hold: Hold, earlier: Decision | None) -> Decisi
         if decision.repeats(earlier):
             return earlier
         raise TooLate(f"{earlier.by} already decided to {earlier.choice}")
-    if cause := hold.why_outdated((*decision.publish, *decision.dismiss)):
-        raise TooLate(cause)
+    if why := hold.why_outdated((*decision.publish, *decision.dismiss)):
+        raise TooLate(why)
     decision = decision.dismissing_the_rest(hold)
     if len(decision.note) > MAX_REASON:
         raise InvalidConfiguration(f"a reason has at most {MAX_REASON:,} characters")

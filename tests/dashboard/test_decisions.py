@@ -73,8 +73,9 @@ def test_a_decision_is_pending_until_github_has_it_and_a_refusal_gives_it_back(
     assert (told in client.read(first), told in client.read("/held")) == (True, True)
     assert (client.submit(path, **form).status_code, len(pr.reviews)) == (303, 1)
 
-    for outsider in (reader(pr.repo), writer(github.repo("acme/web"), name="otto")):
-        assert "acme/api" not in client_for(outsider).read(first)
+    rita, otto = map(client_for, (reader(pr.repo), writer(github.repo("acme/web"), name="otto")))
+    assert ["acme/api" in it.read(first) for it in (rita, otto)] == [False, False]
+    assert ["in private" in it.read("/pulls/acme/api/1") for it in (client, rita)] == [True, False]
     clock.advance(ENDED_KEPT_DAYS * SECONDS_PER_DAY + 1)
     warden.sweep()
     assert warden.store.held.lately_decided(1) == []

@@ -23,13 +23,13 @@ def _carried_out(
     """A decision that fails changes nothing, so its item can be decided again if it is listed."""
     # A pass that was already running when the person decided may have changed the item.
     named = *decision.publish, *decision.dismiss
-    cause = hold.why_outdated(named) if hold else "the item had already ended"
-    if cause or hold is None:
-        return record.with_decision(decision.changed(outcome=Outcome.OVERTAKEN, cause=cause))
+    why = hold.why_outdated(named) if hold else "the item had already ended"
+    if why or hold is None:
+        return record.with_decision(decision.changed(outcome=Outcome.OVERTAKEN, why=why))
     decision, outcome = decision.dismissing_the_rest(hold), Outcome.DISMISSED
     if chosen := tuple(it for it in hold.findings if it.id in decision.publish):
         if refusal := publish.post_held(ctx, record, hold, chosen):
-            refused = decision.changed(outcome=Outcome.REFUSED, cause=refusal)
+            refused = decision.changed(outcome=Outcome.REFUSED, why=refusal)
             return ctx.record.with_decision(refused)
         outcome = Outcome.OBSERVED if ctx.is_observing else Outcome.PUBLISHED
     record = record.with_hold(hold.decided(decision.publish, decision.by, decision.note))
