@@ -87,7 +87,6 @@ class Simulation:
         if has_lessons:
             self.github.permissions["contents"] = "write"
         self.ci, self.has_interruptions = None, False
-        self.ci = None
         self.slow_peers, self.has_slow_peers = SlowPeers(chance, self.github, self.counts), False
         # On a calm day most events get a reconcile of their own. On a busy one they pile up.
         self.longest_flurry = chance.choice([0, 10, 30, 60])
@@ -340,11 +339,12 @@ class Simulation:
             self._network()
             self.warden.work()
 
-        read = self.chance.choice(["/check-runs", r"/pulls/\d+$", "/comments"])
-        self.github.before("GET", read, meanwhile)
+        reads = [("POST", "/graphql"), ("GET", "/check-runs"), ("GET", r"/pulls/\d+$")]
+        self.github.before(*self.chance.choice([*reads, ("GET", "/comments")]), meanwhile)
 
     def _interrupt(self):
         """While a model thinks, people push or close, and another worker validates that."""
+        self.counts["interruptions"] += 1
         for pr in (it for it in self.pulls[-3:] if it.state == "open"):
             self.serial += 1
             push = partial(pr.push, {f"{self.serial}.txt": "fine\n"})
@@ -375,10 +375,15 @@ class Simulation:
             self.counts["answers"] += 1
             self.answers_bought[re.findall(r"why is (\d+)", turn.prompt)[-1]] += 1
             return Call("final_result", answer="It is needed.")
-        if self.has_interruptions and self.has_faults and self.chance.random() < 0.25:
+        bugs = [] if turn.results else re.findall(r"\+BUG (\d+)", turn.prompt)
+        # A reply with findings is followed by another request, which can then be cancelled.
+        if (
+            self.has_interruptions
+            and self.has_faults
+            and self.chance.random() < 0.2 + bool(bugs) / 2
+        ):
             self._interrupt()
         if "report_finding" not in turn.tools:
             return proposing()(turn)
-        bugs = [] if turn.results else re.findall(r"\+BUG (\d+)", turn.prompt)
         reports = [finding(path=f"{it}.txt", line=1, quote=f"BUG {it}") for it in bugs]
         return reports or Call("final_result")
