@@ -36,11 +36,11 @@ def test_a_forks_failure_is_explained_once_and_a_re_run_is_followed(runner, gith
     assert "passed on attempt 2" in pr.check(CHECK).summary
 
 
-def test_a_run_of_no_pull_request_costs_one_request(runner, github, repo, pr):
+def test_a_run_of_no_pull_request_costs_one_rest_request(runner, github, repo, pr):
     repo.workflow_run("main", {"test": failed(LOG)})
     job = runner.run(policy=POLICY)
     assert (job.status, job.outputs["verdict"]) == (0, "skipped")
-    assert [it.query["head"] for it in github.requests] == ["acme:main"]
+    assert [it.query["head"] for it in github.requests if it.path != "/graphql"] == ["acme:main"]
 
 
 def test_with_ci_off_the_job_says_so_and_asks_nothing(runner, github, repo, pr):

@@ -62,7 +62,8 @@ class Release:
         variables = {it["name"]: self._local(it["value"]) for it in self.container["env"]}
         login = self.cluster.kubeconfig_for(self.namespace, self.pod["serviceAccountName"])
         listeners = {"HOST": "127.0.0.1", "PORT": "0", "ADMIN_PORT": "0"}
-        return variables | listeners | {"KUBECONFIG": str(login)}
+        unpaced = {"GITHUB_SECONDARY_LIMITS": "off"}  # Or a new policy takes minutes to reach all.
+        return variables | listeners | unpaced | {"KUBECONFIG": str(login)}
 
     def _local(self, value):
         scheme = "sqlite:///" if value.startswith("sqlite:") else ""

@@ -14,7 +14,7 @@ GENEROUS = [Balance(Cap.ATTEMPT, 10**12, 0)]
 @pytest.mark.parametrize(
     ("target", "broken", "complaint"),
     [
-        ("reconcile.sweep.Sweeper._stale", lambda *_: [], "misjudged|no check|never ended"),
+        ("reconcile.stale.StaleFinder._work", lambda *_: [], "misjudged|no check|never ended"),
         ("domain.check.Check.__eq__", lambda *_: False, "not at rest"),
         (
             "domain.description.with_addition",

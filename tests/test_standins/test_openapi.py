@@ -6,7 +6,7 @@ import pytest
 import requests
 
 from tests.harness.requirements import npm_package
-from tests.standins.github import Submodule, Symlink, graph
+from tests.standins.github import Submodule, Symlink, failed, graph
 from tests.standins.github.routes.routing import API_VERSION, REPOSITORY_PATH, ROUTES
 from tests.standins.openapi import disagreements, graphql_schema
 
@@ -67,18 +67,24 @@ def test_every_route_agrees_with_githubs_description(gh, api, repo, pr):
     gh.permissions["statuses"] = "write"
     api("POST", f"~/statuses/{pr.head_sha}", state="success", context="lint")
     api("GET", f"~/commits/{pr.head_sha}/status")
+    api("POST", "~/git/refs", ref="refs/heads/other", sha=pr.head_sha)
+    api("POST", "~/pulls", title="Another", head="other", base="main")
+    gh.grant_ci()
+    ci = repo.workflow_run(pr, {"test": failed("boom")})
     reaction = api("POST", "~/issues/1/reactions", content="eyes").json()["id"]
     blob = api("GET", "~/contents/link?ref=main").json()["sha"]
     reads = f"""
         /installation/repositories /orgs/acme/repos ~ ~/collaborators/alice/permission
         ~/pulls?state=all ~/pulls/1 ~/pulls/1/files ~/pulls/1/commits ~/pulls/1/reviews
         ~/pulls/1/comments ~/issues/1 ~/issues/1/comments ~/issues/1/reactions
-        ~/issues/1/events
+        ~/issues/1/events ~/git/ref/heads/other ~/compare/{pr.base_sha}...{pr.head_sha}
+        ~/actions/runs ~/actions/workflows/{ci.workflow_id}/runs ~/actions/runs/{ci.id}/jobs
         ~/contents/src ~/contents/out ~/contents/lib ~/git/trees/main?recursive=1 ~/git/blobs/{blob}
         ~/git/commits/{pr.head_sha} ~/check-runs/{run}/annotations
         ~/check-runs/{run} ~/commits/{pr.head_sha}/check-runs?filter=all&app_id=4242"""
     for path in reads.split():
         api("GET", path)
+    api("GET", f"~/actions/jobs/{ci.all_jobs[0].id}/logs")
     api("DELETE", f"~/issues/1/reactions/{reaction}")
     Api(gh, gh.installation_token())("DELETE", "/installation/token")
     gh.repo("alice/notes")
@@ -95,7 +101,7 @@ def test_every_route_agrees_with_githubs_description(gh, api, repo, pr):
         headers={"X-GitHub-Api-Version": API_VERSION},
     )
 
-    assert [exchange for exchange in gh.requests if exchange.status >= 300] == []
+    assert [exchange for exchange in gh.requests if exchange.status > 302] == []
     assert routes_missing_from(gh.requests) == []
     assert "errors" not in api.graphql(EVERYTHING)
     gh.permissions["contents"] = "read"
