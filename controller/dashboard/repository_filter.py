@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from controller.dashboard import repositories
 from controller.dashboard.page import PageRequest, not_found
-from controller.store.names import Directory, directory
+from controller.store.names import Directory
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ def repository_filter(request: PageRequest) -> RepositoryFilter:
     """Takes a name, a former name or an id. One that the viewer may not read is unknown."""
     if not (asked := request.text("repository").casefold()):
         return RepositoryFilter(request.viewer.readable)
-    known = directory(request.store.database, request.viewer.readable)
+    known = repositories.readable(request)
     found = _id_of(known, asked)
     names = request.store.spend.names([found] if found and request.viewer.may_read(found) else [])
     if found is None or not (name := names.get(found)):

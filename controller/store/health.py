@@ -8,7 +8,8 @@ from controller.domain import health
 from controller.domain.health import Evidence, Health, Keys
 from controller.store import notes
 from controller.store.database import StoreUnavailable
-from controller.store.schema import installations, open_pulls, queue, repositories
+from controller.store.names import current_names
+from controller.store.schema import installations, open_pulls, queue
 from controller.store.store import Store
 
 
@@ -30,7 +31,7 @@ def current_health(store: Store) -> Health:
         concerned = {*rate_limits, *(it.installation for it in subjects)}
         concerned |= {it.installation for it in (*dead, *stalled, *retrying)}
         organisations = _organisations(connection, concerned - {0})
-        names = _repositories(connection, {it.repository_id for it in subjects} - {0})
+        names = current_names(connection, {it.repository_id for it in subjects} - {0})
     return health.assess(
         Evidence(
             now,
@@ -80,15 +81,6 @@ def _organisations(connection: Connection, wanted: Collection[int]) -> dict[int,
             rows = connection.execute(query.group_by(installation))
             found |= {it: text.partition("/")[0] for it, text in rows}
     return found
-
-
-def _repositories(connection: Connection, wanted: Collection[int]) -> dict[int, str]:
-    if not wanted:
-        return {}
-    covered = select(repositories.c.id, repositories.c.name).where(repositories.c.id.in_(wanted))
-    active = select(open_pulls.c.repository_id, open_pulls.c.repository).distinct()
-    active = active.where(open_pulls.c.repository_id.in_(wanted))
-    return dict(connection.execute(covered).all()) | dict(connection.execute(active).all())
 
 
 def _write_error(store: Store) -> str:

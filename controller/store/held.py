@@ -8,7 +8,17 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, delete, func, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Row,
+    Table,
+    delete,
+    func,
+    select,
+    update,
+)
 
 from controller.domain.audit import Entry, Kind
 from controller.domain.budget import SECONDS_PER_DAY
@@ -19,6 +29,7 @@ from controller.domain.pull_request import PullRequest
 from controller.domain.work import PullKey, Work
 from controller.store.audit import AuditTrail, Origin
 from controller.store.database import Database
+from controller.store.names import current_names, ids_named_like
 from controller.store.pauses import Pauses
 from controller.store.queue import Queue
 from controller.store.schema import ended_holds, held, queue
@@ -100,7 +111,7 @@ class HeldQueue:
     ) -> list[HeldItem]:
         query = select(held).where(*_filters(reason, repository, among)).order_by(*_URGENCY)
         with self.database.read() as connection:
-            return list(map(_item, connection.execute(query.limit(limit).offset(offset))))
+            return _items(connection, query.limit(limit).offset(offset))
 
     def count(
         self, reason: HoldReason | None = None, repository: str = "", among: Repositories = None
@@ -114,8 +125,7 @@ class HeldQueue:
             ended_holds.c.decision.is_not(None), *_within(ended_holds, among)
         )
         with self.database.read() as connection:
-            rows = connection.execute(query.order_by(ended_holds.c.at.desc()).limit(limit))
-            return list(map(_item, rows))
+            return _items(connection, query.order_by(ended_holds.c.at.desc()).limit(limit))
 
     def get(self, hold_id: str) -> HeldItem | None:
         """It may have ended."""
@@ -131,8 +141,8 @@ class HeldQueue:
             held.c.id != item.hold.id,
         )
         with self.database.read() as connection:
-            row = connection.execute(later.order_by(held.c.created_at.desc()).limit(1)).first()
-        return _item(row) if row else None
+            found = _items(connection, later.order_by(held.c.created_at.desc()).limit(1))
+        return next(iter(found), None)
 
     def decide(
         self,
@@ -213,8 +223,8 @@ def _put(connection: Connection, decision: Decision) -> None:
 def _find(connection: Connection, hold_id: str, *, lock: bool = False) -> HeldItem | None:
     for table in (held, ended_holds):  # In the order that an item moves, so that none is missed.
         query = select(table).where(table.c.id == hold_id)
-        if row := connection.execute(query.with_for_update() if lock else query).first():
-            return _item(row)
+        if found := _items(connection, query.with_for_update() if lock else query):
+            return found[0]
     return None
 
 
@@ -235,14 +245,22 @@ def _filters(
     if reason:
         filters.append(held.c.reason == reason)
     if repository:
-        filters.append(held.c.repository.contains(repository, autoescape=True))
+        as_listed = held.c.repository.contains(repository, autoescape=True)
+        filters.append(as_listed | held.c.repository_id.in_(ids_named_like(repository)))
     return filters
 
 
-def _item(row: Row[*tuple[Any, ...]]) -> HeldItem:
+def _items(connection: Connection, query: Executable) -> list[HeldItem]:
+    """Each under its repository's current name, since a decision is queued by that name."""
+    rows = connection.execute(query).all()
+    names = current_names(connection, {row.repository_id for row in rows})
+    return [_item(row, names.get(row.repository_id, row.repository)) for row in rows]
+
+
+def _item(row: Row[*tuple[Any, ...]], repository: str) -> HeldItem:
     return HeldItem(
         repository_id=row.repository_id,
-        repository=row.repository,
+        repository=repository,
         number=row.number,
         installation=row.installation,
         title=row.title,

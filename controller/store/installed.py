@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, delete, select, update
 
 from controller.domain.budget import SECONDS_PER_DAY
 from controller.store.database import Database
+from controller.store.names import note_names
 from controller.store.schema import installations, installed, open_pulls
 
 _IS_PRESENT = installed.c.removed_at.is_(None)
@@ -31,13 +32,15 @@ class Installed:
     def note_listed(self, installation: int, listed: Mapping[int, str]) -> dict[int, str]:
         """Returns those that the installation had, and that this listing lacks."""
         known = self._names(_IS_PRESENT, installed.c.installation == installation)
+        changed = dict(sorted(listed.items() - known.items()))
         rows = [
             {"repository_id": it, "name": name, "installation": installation, "removed_at": None}
-            for it, name in sorted(listed.items() - known.items())
+            for it, name in changed.items()
         ]
         if rows:
             with self.database.write() as connection:
                 connection.execute(self.database.replacing(installed), rows)
+                note_names(self.database, connection, changed)
         return {it: name for it, name in known.items() if it not in listed}
 
     def note_accounts(self, accounts: Mapping[int, str]) -> None:

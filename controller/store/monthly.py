@@ -21,9 +21,9 @@ from controller.domain.policy import BudgetPolicy
 from controller.domain.pull_request import PullRequest, digest
 from controller.domain.work import NotifyKey, Work
 from controller.store.database import Database
+from controller.store.names import current_names
 from controller.store.queue import Queue
 from controller.store.schema import budget_warnings, charges, monthly_totals
-from controller.store.spend import latest_names
 
 # No request outlasts the longest `timeoutSeconds`, so an older reservation was left by a crash.
 _IN_FLIGHT_SECONDS = 3 * 3_600
@@ -116,7 +116,7 @@ class MonthlyTotals:
         with self.database.read() as connection:
             found = {BudgetWarning(*row): key for *row, key in connection.execute(query)}
             ids = {it: int(key) for it, key in found.items() if it.scope == Scope.REPOSITORY}
-            names = latest_names(connection, ids.values())
+            names = current_names(connection, ids.values())
         return [replace(it, name=names.get(ids.get(it, 0), it.name)) for it in found]
 
     def _due(

@@ -1,12 +1,12 @@
 """The names that repositories have had. A rename keeps the id, and frees the name for another."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import Connection, Select, select
 
 from controller.store.database import Database
-from controller.store.schema import installed, repository_names
+from controller.store.schema import charges, installed, repository_names
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,46 @@ class Directory:
 
 
 def directory(database: Database, repository_ids: Collection[int] | None) -> Directory:
-    """None stands for all. A name that only the sweep has seen is newer than any event's."""
-    seen, listed = repository_names.c, installed.c
-    by_events = select(seen.repository_id, seen.name).order_by(seen.seen_at, seen.repository_id)
-    by_sweep = select(listed.repository_id, listed.name).where(listed.removed_at.is_(None))
-    if repository_ids is not None:
-        by_events = by_events.where(seen.repository_id.in_(repository_ids))
-        by_sweep = by_sweep.where(listed.repository_id.in_(repository_ids))
+    """None stands for all."""
     with database.read() as connection:
-        rows = [*connection.execute(by_events), *connection.execute(by_sweep)]
+        return _directory(connection, repository_ids)
+
+
+def current_names(connection: Connection, repository_ids: Collection[int]) -> dict[int, str]:
+    """As the directory has them. Of one that was forgotten, only its last charge still knows."""
+    known = _directory(connection, repository_ids) if repository_ids else ()
+    names = {it.id: it.name for it in known}
+    for it in set(repository_ids) - names.keys():
+        charged = select(charges.c.repository).where(charges.c.repository_id == it)
+        last = charged.order_by(charges.c.day.desc(), charges.c.id.desc()).limit(1)
+        if found := connection.scalar(last):
+            names[it] = found
+    return names
+
+
+def note_names(database: Database, connection: Connection, names: Mapping[int, str]) -> None:
+    """GitHub has just called these repositories so."""
+    insert = database.upsert(repository_names).values(seen_at=database.now())
+    seen_again = insert.on_conflict_do_update(
+        index_elements=repository_names.primary_key, set_={"seen_at": insert.excluded.seen_at}
+    )
+    rows = [{"repository_id": it, "name": name} for it, name in sorted(names.items())]
+    connection.execute(seen_again, rows)
+
+
+def ids_named_like(text: str) -> Select[int]:
+    """For a condition: the repositories that have had a name with this text in it."""
+    seen = repository_names.c
+    return select(seen.repository_id).where(seen.name.contains(text, autoescape=True))
+
+
+def _directory(connection: Connection, repository_ids: Collection[int] | None) -> Directory:
+    """The sweep's list adds those that an earlier release saw, or that were since forgotten."""
+    seen, listed = repository_names.c, installed.c
+    noted = select(seen.repository_id, seen.name).order_by(seen.seen_at, seen.repository_id)
+    swept = select(listed.repository_id, listed.name).where(listed.removed_at.is_(None))
+    if repository_ids is not None:
+        noted = noted.where(seen.repository_id.in_(repository_ids))
+        swept = swept.where(listed.repository_id.in_(repository_ids))
+    rows = [*connection.execute(noted), *connection.execute(swept)]
     return Directory((repository_id, name) for repository_id, name in rows)

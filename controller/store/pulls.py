@@ -12,8 +12,9 @@ from controller.domain.markdown import printable
 from controller.domain.pull_request import PullRequest
 from controller.domain.pull_search import folded
 from controller.store.database import Database
+from controller.store.names import note_names
 from controller.store.records import about, the
-from controller.store.schema import charges, pulls, repository_names
+from controller.store.schema import charges, pulls
 
 # No index finds part of a title, so one search reads only this much, however long the history.
 SEARCHED_DAYS = 180
@@ -80,13 +81,9 @@ class Cost(NamedTuple):
     amount: int
 
 
+@dataclass(frozen=True)
 class Pulls:
-    def __init__(self, database: Database) -> None:
-        self.database = database
-        name = database.upsert(repository_names).values(seen_at=database.now())
-        self._name = name.on_conflict_do_update(
-            index_elements=repository_names.primary_key, set_={"seen_at": name.excluded.seen_at}
-        )
+    database: Database
 
     def note(self, connection: Connection, pull: PullRequest) -> None:
         """In a transaction that the reconcile makes anyway."""
@@ -100,8 +97,7 @@ class Pulls:
         row = key | dict(zip(_NOTED, now, strict=True)) | {"words": folded(f"{title} {author}")}
         connection.execute(self.database.replacing(pulls), row)
         if stored is None or stored.repository != pull.repository:
-            name = {"repository_id": pull.repository_id, "name": pull.repository}
-            connection.execute(self._name, name)
+            note_names(self.database, connection, {pull.repository_id: pull.repository})
 
     def get(self, repository_id: int, number: int) -> KnownPull | None:
         with self.database.read() as connection:

@@ -5,12 +5,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, func, select
 
 from controller.domain.budget import NO_TEAM, Month, in_cents
 from controller.domain.statement import Line, Statement
 from controller.store.database import Database
-from controller.store.schema import charges, daily_spend, installed, open_pulls, repositories
+from controller.store.names import current_names
+from controller.store.schema import daily_spend, repositories
 
 _END_OF_DAYS = 2**31
 
@@ -44,7 +45,7 @@ class Spend:
         query = query.where(self._within(month.days))
         with self.database.read() as connection:
             rows = connection.execute(query.group_by(key)).all()
-            names = latest_names(connection, [row[0] for row in rows if by == "repository"])
+            names = current_names(connection, [row[0] for row in rows if by == "repository"])
         groups = [
             (names.get(it, it) or NO_TEAM, it if it in names else None, int(requests), int(amount))
             for it, requests, amount in rows
@@ -66,28 +67,10 @@ class Spend:
 
     def names(self, repository_ids: Collection[int]) -> dict[int, str]:
         with self.database.read() as connection:
-            return latest_names(connection, repository_ids)
+            return current_names(connection, repository_ids)
 
     def _within(self, days: range) -> ColumnElement[bool]:
         within = daily_spend.c.day.between(days.start, days.stop - 1)
         if self.repository_ids is None:
             return within
         return within & daily_spend.c.repository_id.in_(self.repository_ids)
-
-
-def latest_names(connection: Connection, repository_ids: Collection[int]) -> dict[int, str]:
-    """The sweep follows renames. Of a repository that it has not seen, the last charge knows."""
-    names: dict[int, str] = {}
-    for key, name in (
-        (repositories.c.id, repositories.c.name),
-        (installed.c.repository_id, installed.c.name),
-    ):
-        if missing := set(repository_ids) - names.keys():
-            names |= dict(connection.execute(select(key, name).where(key.in_(missing))).all())
-    for it in set(repository_ids) - names.keys():
-        charged = select(charges.c.repository).where(charges.c.repository_id == it)
-        last = charged.order_by(charges.c.day.desc(), charges.c.id.desc()).limit(1)
-        watched = select(open_pulls.c.repository).where(open_pulls.c.repository_id == it).limit(1)
-        if found := connection.scalar(last) or connection.scalar(watched):
-            names[it] = found
-    return names

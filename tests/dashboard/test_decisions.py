@@ -10,7 +10,7 @@ from controller.domain.budget import SECONDS_PER_DAY
 from controller.domain.pause import Pause
 from controller.store.audit import story_of
 from controller.store.held import ENDED_KEPT_DAYS
-from tests.harness.scripts import finding
+from tests.harness.scripts import GOOD_BODY, finding
 from tests.harness.warden import Warden
 
 from .conftest import CHECK, TOKEN, Client, chromium, reader, serving, writer
@@ -191,3 +191,39 @@ class TestOnPostgresql:
         assert typed(answers[loser])["reason"] == forms[loser]["reason"]
         assert [it.actor for it in trail(warden, "human")] == [f"{winner} (unverified)"] * 2
         assert (len(pr.reviews), warden.store.held.count()) == (int(winner == "ann"), 0)
+
+
+def test_an_item_opened_from_the_overview_leads_back_to_it(client, warden, open_reviewed):
+    open_reviewed()
+    path = re.search(r'href="(/held/[^"]+)', client.get("/").text)[1]
+    page = client.get(path).text
+    assert '<a href="/">Back to the overview' in page and f'action="{path}"' in page
+    back = client.submit(path, dismiss_all="yes", reason="Known").headers["Location"]
+    notice = re.search(r'role="status">(.*)', client.get(back).text)[1]
+    assert back.startswith("/?done=") and "decided to dismiss 2 findings. It is pending" in notice
+
+
+@pytest.mark.parametrize("is_rename_known", [True, False])
+def test_a_decision_never_goes_to_a_repository_that_took_the_old_name(
+    client, warden, github, open_reviewed, clock, is_rename_known
+):
+    pr = open_reviewed()
+    path, secret, other = only_item(warden)
+    form = {secret: "dismiss", other: "publish", "reason": "Told in private"}
+    clock.advance(5)
+    pr.repo.rename("acme/core")
+    if not is_rename_known:
+        github.take_deliveries()
+    newcomer = github.repo("acme/api")
+    newcomer.open_pull("fix: x", GOOD_BODY)
+    warden.settle()
+    client.submit(path, **form)
+    warden.settle()
+    assert "in private" not in str(warden.store.audit.story(newcomer.id, 1))
+    if not is_rename_known:
+        assert "Nothing was published or dismissed" in client.read(path)
+        warden.sweep()
+        assert "acme/core#1" in client.read("/held?repository=core")
+        client.submit(path, **form)
+        warden.settle()
+    assert ("GitHub has the review." in client.read(path), len(pr.reviews)) == (True, 1)

@@ -123,7 +123,7 @@ def test_a_warning_comes_once_for_each_month_and_cap(store, clock):
     clock.now = JANUARY.start
     pay(meter(store, per_month_usd=5), 4)
     assert [it[1:] for it in warned(store)] == [(5, 4), (10, 8), (1, 8), (5, 4)]
-    store.inventory.cover(1, {1: "acme/renamed"}, since=0)
+    store.installed.note_listed(1, {1: "acme/renamed"})
     assert {name for name, *_ in warned(store)} == {"acme/renamed"}
 
 
@@ -148,7 +148,7 @@ def test_repositories_are_told_apart_by_id_and_shown_by_their_latest_name(store,
     pay(meter(store, 1, name="acme/old-api"), 2)
     pay(meter(store, 2, name="acme/api"), 0.5)
     assert lines(database, "repository") == [("acme/old-api", 3), ("acme/api", 0.5)]
-    store.inventory.cover(1, {1: "acme/api"}, since=0)
+    store.installed.note_listed(1, {1: "acme/api"})
     assert lines(database, "repository") == [("acme/api", 3), ("acme/api", 0.5)]
 
 

@@ -60,3 +60,14 @@ def test_what_an_earlier_release_saw_is_found_page_by_page_until_it_is_forgotten
             [[(2, 1)]],
             [(2, "acme/old")],
         )
+
+
+def test_every_report_has_the_last_name_that_the_sweep_saw(database_url, clock):
+    with closing(Database(database_url, clock)) as database:
+        database.migrate()
+        store = Store(database, [], 60, clock)
+        for name in ("acme/api", "acme/core", "acme/api", "acme/shop"):
+            clock.advance(1)
+            store.installed.note_listed(1, {1: name})
+            found = directory(database, None).holder_of("acme/api")
+            assert (found, store.spend.names([1, 2])) == (Repository(1, name), {1: name})

@@ -1,6 +1,7 @@
 """Held reviews, and the form that decides one. All of it needs write permission.
 
-An item's address carries the list's filter and page, so that deciding leads back to them.
+An item's address carries the list's filter and page, or that it was opened from the overview, so
+that deciding leads back there.
 """
 
 from collections.abc import Mapping
@@ -14,7 +15,7 @@ from controller.domain.errors import InvalidConfiguration
 from controller.domain.hold import HoldReason
 from controller.store.held import ENDED_KEPT_DAYS, HeldItem
 
-_PLACE = ("repository", "reason", "page")
+_PLACE = ("repository", "reason", "page", "from")
 _FIELD = "finding-"
 _PER_PAGE = 25
 _DECIDED_SHOWN = 10
@@ -25,18 +26,24 @@ def list_items(request: PageRequest) -> Page:
     reason = HoldReason(chosen) if chosen else None
     repository, among = request.text("repository").casefold(), request.viewer.writable
     paging = request.paging(held.count(reason, repository, among), _PER_PAGE)
-    done = _visible(request, request.text("done"))
     values = {
         "items": held.listed(reason, repository, paging.size, paging.offset, among),
         "paging": paging,
         "reason": chosen,
         "repository": repository,
         "place": _place(request),
-        "done": done if done and done.decision else None,
-        "delay": held.delay(done) if done else "",
         "lately_decided": held.lately_decided(_DECIDED_SHOWN, among),
     }
-    return Page("held.html", values)
+    return Page("held.html", values | just_decided(request))
+
+
+def just_decided(request: PageRequest) -> dict[str, object]:
+    """For the notice on the page that a decision leads back to."""
+    done = _visible(request, request.text("done"))
+    return {
+        "done": done if done and done.decision else None,
+        "delay": request.store.held.delay(done) if done else "",
+    }
 
 
 def show(request: PageRequest) -> Page:
@@ -48,7 +55,6 @@ def show(request: PageRequest) -> Page:
 
 def decide(request: PageRequest) -> Page | Redirect:
     item, form, held = _held_item(request), request.form, request.store.held
-    back = URL("/held").with_query(_place(request) | {"done": item.hold.id})
     publish, dismiss = _marked(form, "publish"), _marked(form, "dismiss")
     try:
         if item.awaits_decision:
@@ -59,7 +65,7 @@ def decide(request: PageRequest) -> Page | Redirect:
     except InvalidConfiguration as error:
         problem = f"Nothing was decided: {error}."
         return _item_page(request, item, form, problem, HTTPStatus.BAD_REQUEST)
-    return Redirect(str(back))
+    return Redirect(str(_origin(request).update_query(done=item.hold.id)))
 
 
 def _check_form(form: Mapping[str, str], item: HeldItem) -> None:
@@ -101,6 +107,7 @@ def _item_page(
         "delay": held.delay(item),
         "successor": held.successor(item) if hold.resolution else None,
         "place": _place(request),
+        "origin": _origin(request),
         "form": form,
         "problem": problem,
         "limit": MAX_REASON,
@@ -126,6 +133,11 @@ def _visible(request: PageRequest, name: str) -> HeldItem | None:
 
 def _place(request: PageRequest) -> dict[str, str]:
     return {name: value for name in _PLACE if (value := request.url.query.get(name))}
+
+
+def _origin(request: PageRequest) -> URL:
+    place = _place(request)
+    return URL("/") if place.get("from") == "overview" else URL("/held").with_query(place)
 
 
 def _marked(form: Mapping[str, str], verdict: str) -> list[str]:

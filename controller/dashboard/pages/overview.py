@@ -7,6 +7,7 @@ from http import HTTPStatus
 from yarl import URL
 
 from controller.dashboard.page import Page, PageRequest, Redirect, bad_input
+from controller.dashboard.pages.held import just_decided
 from controller.domain.errors import InvalidConfiguration
 from controller.domain.pause import MAX_REASON, Pause, parse_pattern
 from controller.domain.text import duration
@@ -48,7 +49,7 @@ def show(request: PageRequest) -> Page:
         "slow": _quantile(buckets, 0.95),
         "quota": clients.github.quotas.lowest_share(),
     }
-    return Page("overview.html", values)
+    return Page("overview.html", values | just_decided(request))
 
 
 def pause(request: PageRequest) -> Page | Redirect:

@@ -107,7 +107,9 @@ def _hold_entry(hold: Hold) -> Entry:
 def _decision_entry(settled: Decision, record: ReviewRecord) -> Entry:
     if settled.has_failed:
         text = f"The decision on held item {settled.hold} was not carried out. {settled.result}"
-        return Entry(Kind.HUMAN, text, settled.details, settled.by)
+        # If this repository has just taken another's name, the item and the reason are not its own.
+        is_ours = any(hold.id == settled.hold for hold in record.holds)
+        return Entry(Kind.HUMAN, text, settled.details if is_ours else {}, settled.by)
     ended = next(hold for hold in record.holds if hold.id == settled.hold)
     details = settled.details | {"reason": ended.reason, "resolution": ended.resolution}
     text = f"Held item {ended.id} is {settled.outcome}. {settled.result}"
