@@ -16,6 +16,8 @@ from controller.telemetry import metrics
 
 log = structlog.get_logger()
 
+_REST_A_SECOND = 10  # After a question that failed, so that a slow peer cannot use up our time.
+
 
 class Checkpoint:
     """Call it to raise Paused or Cancelled. The threads of one piece of work may share it.
@@ -29,7 +31,7 @@ class Checkpoint:
         self.stopped_by: Stopped | None = None
         self._ctx = ctx
         self._is_superseded_by = is_superseded_by
-        self._harmless = _state(ctx.pull)
+        self._harmless = _state(ctx.observed.last_seen)
         self._may_ask_at = 0.0
         self._lock = threading.Lock()
 
@@ -49,15 +51,18 @@ class Checkpoint:
         if ctx.clients.deployment.stateless:  # A job's store hears of no later event.
             return
         seen = ctx.clients.store.inventory.recall(ctx.pull).last_seen  # None once it is closed.
-        if _state(seen) == self._harmless or ctx.clients.clock() < self._may_ask_at:
+        asked_at = ctx.clients.clock()
+        if _state(seen) == self._harmless or asked_at < self._may_ask_at:
             return
         try:
             reason = self._why_unwanted(seen)
         except (Busy, Transient, Permanent, RateLimited) as error:
             # Stopping on a doubt could waste what has been paid.
             log.warning("could not tell whether the work is still wanted", error=str(error))
+            now = ctx.clients.clock()
+            self._may_ask_at = now + _REST_A_SECOND * (now - asked_at)
             if isinstance(error, RateLimited):
-                self._may_ask_at = ctx.clients.clock() + error.seconds
+                self._may_ask_at = now + error.seconds
             return
         if reason:
             cancelled = Cancelled(reason)
@@ -79,5 +84,6 @@ class Checkpoint:
         return None
 
 
-def _state(pull: PullRequest | LastSeen | None) -> tuple[str, str] | None:
-    return (pull.generation, pull.base_ref) if pull else None
+def _state(seen: LastSeen | None) -> tuple[object, ...] | None:
+    """Only the fingerprint covers the labels, but it is empty while the check is provisional."""
+    return (seen.generation, seen.base_ref, seen.draft, seen.fingerprint) if seen else None

@@ -58,7 +58,7 @@ class PaidWork(Generic[R]):
         return not tries.answered and tries.count < self.limit
 
     def is_superseded_by(self, live: PullRequest) -> bool:
-        """Whether a push, an edit or a new base has made the result useless. Closing always has."""
+        """Whether a change to the pull request has made the result useless. Closing always has."""
         return False
 
     def prepare(self, record: R) -> R:

@@ -145,17 +145,20 @@ class Queue:
     def finish(self, lease: Lease, result: Result) -> None:
         steps = [item.key.step for item in result.then]
         earlier = [item for item in result.then if str(item.key) < str(lease.work.key)]
+        later = [item for item in result.then if item not in earlier]
         with self._database.write(flush=False) as connection:  # If undone, the key runs again.
             self.enqueue_within(connection, earlier)  # Rows are locked in the order of their keys.
             if result.again_in is not None or not self._remove_unless_dirty(connection, lease):
                 delay = result.again_in or 0
                 _release(connection, self._sql.succeed, lease, delay, tries_back=lease.tries)
                 steps.append(lease.work.key.step)
+                # It has to look again, so what it read may be out of date already.
+                later = [replace(item, pull_read=None) for item in later]
             if lease.work.intents and not result.keeps_intents:
                 deliveries = [intent.delivery for intent in lease.work.intents]
                 ours = (intents.c.key == str(lease.work.key)) & intents.c.delivery.in_(deliveries)
                 connection.execute(update(intents).where(ours).values(used=True))
-            self.enqueue_within(connection, [it for it in result.then if it not in earlier])
+            self.enqueue_within(connection, later)
         self.announce(steps)
 
     def fail(self, lease: Lease, error: str, retry_in: float | None) -> None:

@@ -86,8 +86,7 @@ class Statements:
         self.release = (
             update(queue)
             .where(OWNED)
-            .values(token=None, holding=None, error=bindparam("reason"))
-            .values(pull_read=case((row.dirty, row.pull_read), else_=None))
+            .values(token=None, holding=None, error=bindparam("reason"), pull_read=None)
             # A delay of NULL leaves no due time, which makes a dead letter.
             .values(due=case((row.dirty, now), else_=now + bindparam("delay", type_=Double)))
             .values(tries=case((row.tries > tries_back, row.tries - tries_back), else_=0))
@@ -170,6 +169,8 @@ def _merge(database: Database) -> Executable:
     is_newer = old.expected_at.is_(None) | (new.expected_at > old.expected_at)
     # Two versions of one second cannot be put in order, so no read counts as the later.
     is_tied = (new.expected_at == old.expected_at) & (new.expected_state != old.expected_state)
+    # A key that has run may have changed the pull request since the first step read it.
+    has_not_run = old.token.is_(None) & old.pull_read.is_not(None)
     return insert.on_conflict_do_update(
         index_elements=[old.key],
         set_={
@@ -186,7 +187,7 @@ def _merge(database: Database) -> Executable:
             "expected_state": case(
                 (is_newer, new.expected_state), (is_tied, ""), else_=old.expected_state
             ),
-            "pull_read": new.pull_read,
+            "pull_read": case((has_not_run, new.pull_read), else_=None),
             "dirty": True,
             "background": is_background,
             "tries": case((new.background, background_tries), else_=0),

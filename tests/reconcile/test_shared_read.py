@@ -1,14 +1,18 @@
 """Steps share one read of a pull request, and never write from a check that has since changed."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from controller.domain.pull_read import FRESH_SECONDS, packed, unpacked
 from controller.domain.work import PullKey, Work
-from tests.harness.scripts import GOOD_BODY
+from controller.reconcile.loop import Reconciler
+from controller.steps.autofix.record import AutofixRecord
+from tests.harness.scripts import GOOD_BODY, GOOD_TITLE, proposing
 
 REVIEW = "pullwarden/review"
+AUTOFIX = "pullwarden/autofix"
 
 
 @pytest.fixture
@@ -54,21 +58,80 @@ def test_a_step_reads_for_itself_when_the_shared_read_may_mislead(
     assert pr.check(REVIEW) is not None
 
 
+@pytest.fixture
+def overtaking(warden, clock, monkeypatch):
+    """Validates again, and lets a step run between that read and its being handed on."""
+
+    def validate(pr, step):
+        reconcile = Reconciler.reconcile
+
+        def then_the_step(*arguments):
+            monkeypatch.setattr(Reconciler, "reconcile", reconcile)
+            result = reconcile(*arguments)
+            warden.work(step)
+            return result
+
+        monkeypatch.setattr(Reconciler, "reconcile", then_the_step)
+        clock.advance(1)
+        pr.label("triage")
+        warden.deliver()
+        warden.work("validate")
+
+    return validate
+
+
 @pytest.mark.parametrize("is_reply_lost", [False, True])
 def test_a_check_written_after_the_shared_read_is_not_written_twice(
-    warden, github, repo, is_reply_lost
+    warden, github, repo, overtaking, is_reply_lost
 ):
     pr = repo.open_pull("fix: x", GOOD_BODY)
     warden.settle("validate")
-
-    def validate_again():
-        pr.label("triage")
-        warden.settle("validate")
-
-    github.before("POST", "/check-runs", validate_again)
     github.fail("POST", "/check-runs", after_effect=True, times=int(is_reply_lost))
-    assert len(warden.settle("review")) == 2
+    overtaking(pr, "review")
+    assert len(warden.settle("review")) == 1
     assert len(repo.check_runs(pr.head_sha, REVIEW)) == 1
+
+
+@pytest.mark.parametrize(("when", "seconds"), [("running", 0), ("ended", 2), ("failed", 0)])
+def test_autofix_is_not_handed_a_read_from_before_its_own_edit(
+    warden, github, repo, models, clock, overtaking, when, seconds
+):
+    """It would pay for a second title, forget its edit, or take that to have been undone."""
+    warden.restart(ENABLE_AUTOFIX=True)
+    pr, script = repo.open_pull("Stuff", GOOD_BODY, labels=[AUTOFIX]), proposing()
+    warden.settle("validate")
+
+    def thinking(turn):
+        if when == "running" and len(models.requests) == 1:
+            clock.advance(1)
+            pr.label("triage")
+            warden.validate_elsewhere()
+        clock.advance(seconds)
+        return script(turn)
+
+    models.script = thinking
+    github.fail("PATCH", "/pulls/", after_effect=True, times=int(when == "failed"))
+    if when == "running":
+        warden.work("autofix")
+    else:
+        overtaking(pr, "autofix")
+    warden.work("autofix")
+    warden.settle()
+    record = warden.store.records.load(
+        SimpleNamespace(repository_id=repo.id, number=pr.number), "autofix", AutofixRecord
+    )
+    assert (pr.title, record.lifetime_attempts) == (GOOD_TITLE, 1)
+    assert (len(record.edits), record.reverted) == (1, False)
+
+
+def test_autofix_does_not_pay_for_a_label_that_has_gone_since_the_read(warden, repo, models):
+    warden.restart(ENABLE_AUTOFIX=True)
+    pr = repo.open_pull("Stuff", GOOD_BODY, labels=[AUTOFIX])
+    warden.settle("validate")
+    pr.unlabel(AUTOFIX)
+    models.script = proposing()
+    warden.settle()
+    assert (models.requests, pr.title) == ([], "Stuff")
 
 
 def test_a_verdict_written_between_a_read_and_its_turn_is_kept(warden, github, repo, monkeypatch):

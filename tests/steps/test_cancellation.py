@@ -118,18 +118,41 @@ def test_a_push_stops_a_review_and_the_new_head_gets_its_own(warden, repo, model
     assert pr.check(REVIEW).conclusion == "success"
 
 
+@pytest.mark.parametrize(
+    ("withdraw", "ask_again"),
+    [
+        (lambda pr: pr.unlabel(REVIEW), lambda pr: pr.label(REVIEW)),
+        (lambda pr: pr.to_draft(), lambda pr: pr.ready()),
+    ],
+    ids=["label", "draft"],
+)
+def test_a_review_that_could_no_longer_be_posted_stops(
+    warden, repo, models, interrupted, withdraw, ask_again
+):
+    configure(warden, review="maxAutomatic: 1")
+    pr = repo.open_pull("fix: x", GOOD_BODY, BAD, labels=[REVIEW])
+    interrupted(pr, withdraw, reporting(), first=FAULT)
+    warden.settle()
+    assert (turns(models), pr.reviews, pr.reactions) == ([1, 2, 3, 4], [], [])
+    assert pr.check(REVIEW).conclusion == "neutral"
+
+    ask_again(pr)
+    warden.assert_at_rest()
+    assert [it.path for it in pr.review_comments] == ["a.txt"]
+
+
 def rebase(pr):
     pr.repo.commit({"elsewhere.txt": "new\n"})
     pr.rebase()
 
 
 @pytest.mark.parametrize(
-    ("change", "reads"),
-    [(lambda pr: pr.label("triage"), 0), (lambda pr: pr.edit(title="fix: y"), 1), (rebase, 1)],
+    "change",
+    [lambda pr: pr.label("triage"), lambda pr: pr.edit(title="fix: y"), rebase],
     ids=["label", "title", "rebase"],
 )
 def test_a_review_outlasts_what_leaves_its_patch_alone(
-    warden, github, repo, models, interrupted, change, reads
+    warden, github, repo, models, interrupted, change
 ):
     configure(warden)
     pr = repo.open_pull("fix: x", GOOD_BODY, BAD, labels=[REVIEW])
@@ -144,7 +167,7 @@ def test_a_review_outlasts_what_leaves_its_patch_alone(
     models.script = counting
     warden.assert_at_rest()
     assert (reviews_run(models), len(models.requests), len(pr.review_comments)) == (1, 9, 1)
-    assert (asked[2] - asked[0], asked[8] - asked[3]) == (0, reads)
+    assert (asked[2] - asked[0], asked[8] - asked[3]) == (0, 1)
 
 
 def test_a_review_goes_on_while_github_cannot_say_what_changed(warden, github, repo, models):
@@ -160,6 +183,28 @@ def test_a_review_goes_on_while_github_cannot_say_what_changed(warden, github, r
     models.script = script
     warden.settle()
     assert (len(models.requests), pr.check(REVIEW).conclusion) == (5, "cancelled")
+
+
+def test_a_slow_github_is_not_asked_again_before_every_request(
+    warden, github, repo, models, clock, interrupted
+):
+    """Thirty seconds a turn would use up the review's time, and leave it incomplete."""
+    configure(warden)
+    pr = repo.open_pull("fix: x", GOOD_BODY, BAD, labels=[REVIEW])
+
+    def retitle(pr):
+        pr.edit(title="fix: y")
+        warden.validate_elsewhere()
+        github.before("GET", f"/pulls/{pr.number}$", lambda: clock.advance(30), times=40)
+        github.fail("GET", f"/pulls/{pr.number}$", times=40)
+
+    def recover(turn):
+        github.faults.clear()
+        return reporting()(turn)
+
+    interrupted(pr, retitle, recover, calls=40)
+    warden.settle()
+    assert (len(models.requests), pr.check(REVIEW).conclusion) == (40, "success")
 
 
 def test_a_cancelled_review_starts_no_run_in_the_sandbox(warden, repo, models, runs):

@@ -217,7 +217,8 @@ class _AskModel(PaidWork[AutofixRecord]):
         return bool(self._unmended(record) and models.access.chain)
 
     def is_superseded_by(self, live: PullRequest) -> bool:
-        return live.generation != self.subject  # A proposal is for one generation.
+        is_labelled = any_label(live.labels, self.ctx.policy.autofix.labels)
+        return live.generation != self.subject or not is_labelled  # Either way, no edit is made.
 
     def prepare(self, record: AutofixRecord) -> AutofixRecord:
         pull, pulls = self.ctx.pull, self.ctx.github.pulls

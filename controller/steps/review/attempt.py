@@ -32,6 +32,7 @@ from controller.steps.review.record import (
     UNCONFIRMED,
     Recheck,
     ReviewRecord,
+    reason_to_wait,
 )
 from controller.steps.review.report import ReviewReport, report_on
 
@@ -101,6 +102,8 @@ class ReviewAttempt(PaidWork[ReviewRecord]):
         return record.latest.stage in (Stage.RUNNING, Stage.PUBLISHED)
 
     def is_superseded_by(self, live: PullRequest) -> bool:
+        if reason_to_wait(live, self.ctx.policy.review, self.ctx.record):  # It would not be posted.
+            return True
         return self._planner.patch_of(live) != self._input.change.patch
 
     def prepare(self, record: ReviewRecord) -> ReviewRecord:

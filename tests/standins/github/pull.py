@@ -81,6 +81,11 @@ class PullRequest(Issue):
         self.announce("edited", by, changes=changes)
 
     @atomic
+    def to_draft(self, by=None):
+        self.draft = True
+        self.announce("converted_to_draft", by)
+
+    @atomic
     def ready(self, by=None):
         self.draft = False
         self.announce("ready_for_review", by)
