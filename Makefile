@@ -1,11 +1,12 @@
 PYTHON ?= python3
 EVENTS ?= 1000000
 SEED ?= 0
+WAIT_SECONDS ?= 600
 BIN := .venv/bin
 INSTALLED := .venv/installed
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: fleet bench soak demo dashboard test lint generate lock
+.PHONY: fleet bench e2e soak demo dashboard test lint generate lock
 
 demo: $(INSTALLED)
 	@$(BIN)/python -m tests.demo
@@ -25,6 +26,13 @@ fleet: $(INSTALLED)
 
 soak: $(INSTALLED)
 	$(BIN)/python -m tests.faults.soak $(EVENTS) $(SEED)
+
+# Only the command line counts: a KUBECONFIG that happens to be exported may be production's.
+given = $(if $(filter command line,$(origin $(1))),$($(1)))
+
+e2e: $(INSTALLED)
+	@$(BIN)/python -m tests.e2e --image='$(call given,IMAGE)' --kubeconfig='$(call given,KUBECONFIG)' \
+		--wait-seconds='$(WAIT_SECONDS)'
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

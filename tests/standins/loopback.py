@@ -52,11 +52,12 @@ class LoopbackServer(socketserver.ThreadingTCPServer):
 
     daemon_threads = True
     request_queue_size = 256
+    host = "127.0.0.1"  # `make e2e` changes it to the address of the stand-ins' pod.
 
     def __init__(self, respond):
-        super().__init__(("127.0.0.1", 0), _Connection)
+        super().__init__((self.host, 0), _Connection)
         self.respond = respond
-        self.origin = f"http://127.0.0.1:{self.server_address[1]}"
+        self.origin = f"http://{self.host}:{self.server_address[1]}"
         self.stopping = threading.Event()
         self.connections = set()
         self.crashes = []
