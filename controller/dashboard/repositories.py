@@ -6,7 +6,6 @@ from yarl import URL
 
 from controller.dashboard.page import PageRequest
 from controller.domain.audit import timeline_path
-from controller.github.app import web_url
 from controller.store.names import Directory, Repository, directory
 
 
@@ -33,7 +32,7 @@ class Links:
 
     @classmethod
     def of(cls, request: PageRequest) -> "Links":
-        return cls(web_url(request.clients.github.transport.api_url))
+        return cls(request.clients.github.web_url)
 
     def repository(self, repository: Repository) -> str:
         return _leading_to(repository, f"/repositories/{repository.name}")

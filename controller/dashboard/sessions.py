@@ -19,6 +19,7 @@ from controller.dashboard.guesses import Guesses
 from controller.dashboard.sealing import Key, fingerprint
 from controller.domain.errors import Permanent, RateLimited, Transient, Unauthorized
 from controller.domain.frozen import Frozen
+from controller.store.names import Repository
 from controller.store.sessions import StoredSessions
 
 if TYPE_CHECKING:  # Its library is loaded only where GitHub's sign-in is set up.
@@ -60,8 +61,8 @@ class Sessions:
     oauth: "OAuthClient | None" = None
     operators: frozenset[str] = frozenset()  # Logins, in lower case.
     public_url: str = ""
-    # Apart, so that strangers who keep signing in take no turn from those who are in.
-    _signing_in: threading.Semaphore = field(default_factory=_turns)
+    # Apart, so that what any stranger can keep asking for takes no turn from the rechecks.
+    _for_anyone: threading.Semaphore = field(default_factory=_turns)
     _rechecking: threading.Semaphore = field(default_factory=_turns)
 
     def begin_with_token(self, name: str) -> str:
@@ -73,7 +74,7 @@ class Sessions:
         """Returns the cookie. Raises Permanent if GitHub refuses the code, or our settings."""
         assert self.oauth
         now = self.clock()
-        with _turn(self._signing_in):
+        with _turn(self._for_anyone):
             token = self.oauth.exchange(code, verifier)
             ends = now + min(SESSION_SECONDS, token.seconds or SESSION_SECONDS)
             try:
@@ -119,6 +120,14 @@ class Sessions:
         log.info("dashboard session revoked", by=session.name)
         self.stored.end(_row(cookie))
         return None
+
+    def is_public(self, cookie: str, repository: Repository) -> bool:
+        """Asked anew each time, with this person's token, so it spends none of the App's quota."""
+        session = self.find(cookie)
+        if not (self.oauth and session and session.user_token):
+            return False
+        with _turn(self._for_anyone):
+            return self.oauth.public_id(session.user_token, repository.name) == repository.id
 
     def end(self, cookie: str) -> None:
         if (session := self.find(cookie)) is None:

@@ -5,6 +5,7 @@ cost. Models that know of a held finding write parts of many entries, so a reade
 built anew from what is listed here, and an entry that is not listed is left out.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 from controller.domain.audit import Kind
 from controller.domain.budget import in_dollars, micros
 from controller.domain.check import REVIEW_CHECK
-from controller.domain.hold import HoldReason
+from controller.domain.hold import AWAITING, HoldReason
 from controller.domain.proof import Proof
 from controller.store.audit import PUBLIC, Row
 
@@ -23,6 +24,7 @@ _FINDING_DETAILS = (
     "id", "path", "line", "severity", "confidence", "title", "rationale", "closing_note", "fate",
     "skills",
 )  # fmt: skip
+_SET_TO_HELD = re.compile(f"Set {REVIEW_CHECK} to .*{AWAITING}")
 _EVENTS = {
     "pull_request.opened": "The pull request was opened",
     "pull_request.reopened": "The pull request was reopened",
@@ -59,8 +61,17 @@ def in_plain_words(row: Row) -> Row:
 
 
 def for_readers(rows: Iterable[Row]) -> Iterator[Row]:
-    posted: set[str] = set()
+    rows, posted = list(rows), set[str]()
+    # Where reviews are only observed, GitHub never shows that one is held.
+    shows_holds = any(
+        it.details.get("confirmed") and _SET_TO_HELD.match(it.text)
+        for it in rows
+        if it.kind is Kind.WRITE
+    )
     for row in rows:
+        is_of_cap = row.details.get("reason") == HoldReason.COST_CAP
+        if "hold" in row.details and not (shows_holds or is_of_cap):
+            continue
         if row.kind is Kind.FINDING:
             # A held finding can be fixed or dismissed too, without ever having been posted.
             if row.details["fate"] == "posted":
@@ -125,7 +136,7 @@ def _write(row: Row) -> Row:
     return _saying(row, "GitHub did not confirm a write.")
 
 
-_FOR_READERS: dict[Kind, Callable[[Row], Row | None]] = {
+_FOR_READERS: dict[str, Callable[[Row], Row | None]] = {
     Kind.DELIVERY: lambda row: _saying(row, row.text),
     Kind.DECISION: _decision,
     Kind.HUMAN: _decision,

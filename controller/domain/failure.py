@@ -9,6 +9,7 @@ class Component(StrEnum):
     """Something that must work. The values are stored."""
 
     GITHUB = "github"
+    GIT = "git"
     APP = "app"
     TOKEN = "token"
     OCTO_STS = "octo-sts"

@@ -132,10 +132,17 @@ _WORDING = {
         "Look at GitHub's status page, then at the network and `GITHUB_API_URL`. The work is"
         " retried by itself.",
     ),
+    Component.GIT: (
+        Area.GITHUB,
+        "Code cannot be fetched, so reviews wait. {detail}",
+        "Look at GitHub's status page, then at the network, any proxy, and the App's permission"
+        " “Contents: read”. The log has what git said. The work is retried by itself.",
+    ),
     Component.APP: (
         Area.CREDENTIALS,
         "pullwarden cannot sign in as the GitHub App. {detail}",
-        f"Check `GITHUB_APP_ID`, `GITHUB_APP_PRIVATE_KEY` and the clock, with {_DOCTOR}.",
+        f"Check `GITHUB_APP_ID`, `GITHUB_APP_PRIVATE_KEY`, `GITHUB_API_URL` and the clock, with"
+        f" {_DOCTOR}.",
     ),
     Component.TOKEN: (
         Area.CREDENTIALS,

@@ -7,6 +7,8 @@ from typing import Self
 from controller.domain.finding import Finding, FindingState, Severity, still_open
 from controller.domain.frozen import Frozen
 
+AWAITING = "Awaiting a maintainer"  # All that the check says of a held review.
+
 
 class HoldReason(StrEnum):
     """The most urgent first."""

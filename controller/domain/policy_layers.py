@@ -67,6 +67,10 @@ class PolicyLayers:
         """What the operator's policies ask for."""
         return {it for each in self.policies for it in self.under(each).policy.model_choices()}
 
+    def sandbox_images(self) -> set[str]:
+        named = {self.under(each).policy.sandbox.image for each in self.policies}
+        return named or {self.environment.sandbox.image}
+
     def best_match(self, repository: str) -> PullRequestPolicy | None:
         return next(iter(self._matching(repository)), None)
 

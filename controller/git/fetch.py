@@ -27,6 +27,8 @@ _NOT_THERE = re.compile("not our ref|couldn't find remote ref|unadvertised objec
 class Remote:
     url: str
     token: str = field(repr=False)
+    # Hears of each fetch that tested the server: why it failed, or an empty string.
+    on_fetch: Callable[[str], None] = lambda _: None
 
 
 class NoCode(Exception):
@@ -65,6 +67,16 @@ class Fetcher:
 
     def fetch(self, depth: int, *wanted: str) -> None:
         """Raises `GitFailed` only if the clone is damaged, and otherwise `FetchFailed`."""
+        try:
+            self._fetch(depth, *wanted)
+        except (NotOnRemote, DiskFull):
+            raise
+        except FetchFailed as failure:
+            self._remote.on_fetch(failure.why)
+            raise
+        self._remote.on_fetch("")
+
+    def _fetch(self, depth: int, *wanted: str) -> None:
         self._clear_leftovers()
         try:
             self._clone.mkdir(exist_ok=True)

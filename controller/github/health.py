@@ -69,7 +69,9 @@ class RequestHealth:
         self._answered(request, installation)
         if is_app:
             # An unknown id gets a 404, as a repository on which the App is not installed does.
-            if status == 401 or "Integration not found" in reason:
+            # So does a wrong address, which shows where nothing else could be missing.
+            is_misaddressed = status == 404 and request in ("GET /app", "GET /app/installations")
+            if status == 401 or "Integration not found" in reason or is_misaddressed:
                 self.recorder.failed(Subject(Component.APP), detail.replace("It", "GitHub", 1))
         elif status == 401:
             self.recorder.failed(Subject(Component.TOKEN, "", installation), detail)

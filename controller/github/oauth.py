@@ -16,6 +16,7 @@ from controller.domain.errors import (
     InvalidConfiguration,
     Permanent,
     Transient,
+    Unauthorized,
 )
 from controller.github.app import web_url
 from controller.github.connection import DEADLINE_SECONDS
@@ -110,6 +111,13 @@ class OAuthClient:
             found = {it["id"]: it.get("permissions") or {} for it in self._repositories(token)}
         readable = frozenset(number for number, may in found.items() if may.get("pull"))
         return readable, frozenset(number for number in readable if found[number].get("push"))
+
+    def public_id(self, token: str, name: str) -> int | None:
+        """The id of the repository that this name leads to, if everyone may read it."""
+        with suppress(Permanent, Unauthorized):
+            found = self.transport.send("GET", f"/repos/{name}", token).data
+            return None if found["private"] else int(found["id"])
+        return None
 
     def revoke(self, token: str) -> None:
         reply = _send(

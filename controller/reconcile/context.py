@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 
 from controller.domain.check import Mode
@@ -11,9 +11,10 @@ from controller.domain.pause import Pause, Paused
 from controller.domain.policy import Policy
 from controller.domain.pull_request import PullRequest
 from controller.domain.work import FIRST_STEP, Intent, Lease, PullKey, Work
+from controller.git.fetch import Remote
 from controller.github.client import RepositoryClient, Write
 from controller.reconcile.commands import Command
-from controller.reconcile.health import WatchedSandbox
+from controller.reconcile.health import WatchedSandbox, note_fetch
 from controller.reconcile.observe import Clients, Observation
 from controller.reconcile.override import OVERRIDE, Overrides
 from controller.reconcile.refusal import REFUSED, Reason, Unavailable, reply_to
@@ -56,6 +57,11 @@ class Context(Generic[R]):
     def sandbox(self) -> Sandbox | None:
         sandbox, health = self.clients.sandbox, self.clients.health
         return sandbox and WatchedSandbox(sandbox, health, self.github.installation)
+
+    @property
+    def remote(self) -> Remote:
+        on_fetch = partial(note_fetch, self.clients.health, self.github.installation)
+        return Remote(self.pull.clone_url, self.github.git_token, on_fetch)
 
     @property
     def is_observing(self) -> bool:

@@ -48,6 +48,14 @@ def share(clients: Clients) -> None:
         clients.health.mark_shared(recent)
 
 
+def note_fetch(recorder: HealthRecorder, installation: int, why_failed: str) -> None:
+    subject = Subject(Component.GIT, installation=installation)
+    if why_failed:
+        recorder.failed(subject, why_failed)
+    else:
+        recorder.succeeded(subject)
+
+
 @dataclass(frozen=True)
 class PaidHealth:
     """For the paid work on one repository."""

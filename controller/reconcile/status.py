@@ -305,7 +305,7 @@ class Status(Generic[T]):
             text = f"Observed only. Enforced, {check.name} would {outcome}: {check.title}."
             if self.check.is_informational:
                 text = f"Observed only. {check.name} would say: {check.title}."
-            manager.trail.add(Entry(Kind.DECISION, text, {"summary": check.summary}, public=True))
+            manager.trail.add(Entry(Kind.DECISION, text, {"summary": check.summary}))
 
     def _is_here(self, report: T) -> bool:
         with suppress(Gone):

@@ -16,6 +16,7 @@ from controller.domain.errors import Permanent, RateLimited, Transient
 from controller.domain.failure import Component, Subject
 from controller.domain.health import UNCONFIRMED_SECONDS
 from controller.domain.work import Lease, Result, SweepKey, Work
+from controller.github.credentials import AppCredentials
 from controller.github.listing import Listings
 from controller.reconcile.observe import Clients
 from controller.reconcile.stale import StaleFinder
@@ -74,11 +75,13 @@ class Sweeper:
         return Result(then=tuple(work), again_in=self.period)
 
     def _expire_failures(self) -> None:
-        """A repository's own file may name a model too, so one that was tried lately is kept."""
+        """A repository's own file may name a model or an image too, so one tried lately is kept."""
         clients = self.clients
         named = map(str, clients.models.named_by(clients.policies().model_choices()))
         untried_for = min(clients.clock() - self._started, UNCONFIRMED_SECONDS)
         clients.store.failures.forget_models(list(named), untried_for)
+        images = clients.policies().sandbox_images()
+        clients.store.failures.forget_unused(Component.SANDBOX, images, untried_for)
         clients.store.failures.expire()
 
     def _scopes(self) -> list[Work]:
@@ -89,6 +92,8 @@ class Sweeper:
         self._note_removals(store.installed.outside(installations))
         store.inventory.keep_only(installations)
         active, swept = [it for it in scopes if not it.is_suspended], store.notes.under(notes.SWEPT)
+        if isinstance(self.clients.github.credentials, AppCredentials):  # No other list is whole.
+            store.failures.keep_only([it.installation for it in active])
         for scope in active:
             if scope.name not in swept:
                 since = scope.covered_since or store.notes.get(notes.CREATED) or 0

@@ -17,6 +17,7 @@ from controller.store.schema import audit, transcript_uses, transcripts
 
 PUBLIC = "public"  # The detail that stores `Entry.public`.
 _EXPIRED_AT_ONCE = 200
+_KINDS = frozenset(Kind)
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Origin:
 class Row:
     id: int
     at: float
-    kind: Kind
+    kind: Kind | str  # Plain text if only a later release knows it.
     text: str
     details: dict[str, Any]
     actor: str
@@ -96,7 +97,7 @@ class AuditTrail:
         with self.database.read() as connection:
             rows = connection.execute(select(*columns).where(about).order_by(audit.c.id)).mappings()
             return [
-                Row(**{**it, "kind": Kind(it["kind"]), "details": json.loads(it["details"])})
+                Row(**{**it, "kind": _kind(it["kind"]), "details": json.loads(it["details"])})
                 for it in rows
             ]
 
@@ -151,6 +152,10 @@ class AuditTrail:
         return allowed
 
 
+def _kind(stored: str) -> Kind | str:
+    return Kind(stored) if stored in _KINDS else stored
+
+
 @dataclass(frozen=True)
 class Story:
     repository: str
@@ -188,7 +193,7 @@ def each_delivery_once(rows: list[Row]) -> list[Row]:
     """Each step and each try that a delivery led to has recorded it, and what it asked for."""
     told, once = set(), []
     for row in rows:
-        telling = (row.kind, row.details.get("delivery", row.id))
+        telling = (row.kind, str(row.details.get("delivery", row.id)))
         if telling not in told:
             told.add(telling)
             once.append(row)

@@ -53,12 +53,20 @@ class Failures:
         is_old = failures.c.ends_at.is_(None) & (failures.c.last_seen < now - EXPIRY_SECONDS)
         self._delete(is_old | (failures.c.ends_at < now))
 
-    def forget_models(self, kept: Collection[str], untried_for: float) -> None:
-        """Those of a model that is no longer used, which no success would ever end."""
+    def keep_only(self, installations: Collection[int]) -> None:
+        """The others are removed or suspended, so no success would ever end their failures."""
+        self._delete(failures.c.installation.not_in([0, *installations]))
+
+    def forget_unused(
+        self, component: Component, kept: Collection[str], untried_for: float
+    ) -> None:
+        """Those of a model or an image that is no longer used, which no success would end."""
         before, row = self.database.now() - untried_for, failures.c
-        self._delete(
-            row.component == Component.MODEL, row.name.not_in(kept), row.last_seen <= before
-        )
+        self._delete(row.component == component, row.name.not_in(kept), row.last_seen <= before)
+
+    def forget_models(self, kept: Collection[str], untried_for: float) -> None:
+        self.forget_unused(Component.MODEL, kept, untried_for)
+        before = self.database.now() - untried_for
         named = notes.c.name.in_([f"{MISSING_MODEL}{it}" for it in kept])
         unused = notes.c.name.startswith(MISSING_MODEL), ~named, notes.c.value <= before
         with self.database.write() as connection:

@@ -94,6 +94,37 @@ def test_github_is_down_and_then_back(shown, warden, github, repo, status, cause
     shown("healthy")
 
 
+def test_the_git_server_fails_and_then_serves(shown, warden, github, open_reviewed):
+    outage = github.fail("*", r"\.git/", 502, times=None)
+    open_reviewed()
+    shown("failing", "Code cannot be fetched", "git server failed", "acme")
+    assert "acme/api" not in str(warden.store.failures.all())  # `forget` would not find it.
+    outage.times = 0
+    warden.wait(60)
+    shown("healthy")
+
+
+def test_a_wrong_address_for_github_is_failing(warden, github):
+    github.fail("*", "", 404, None, message="Not Found")
+    warden.sweep()
+    first = problems(warden)[0]
+    assert (first.state, "GITHUB_API_URL" in first.remedy) == ("failing", True)
+
+
+def test_failures_go_with_their_installation_or_their_image(warden, github, repo):
+    github.repo("globex/web", installation=2)
+    for installation in (1, 2):
+        warden.clients.health.failed(Subject(Component.GIT, "", installation), "Refused.")
+    for image in ("mistyped", "kept"):
+        warden.clients.health.failed(Subject(Component.SANDBOX, image, 1), f"No image {image}.")
+    problems(warden)
+    github.installations[2].suspended = True
+    warden.restart("sandbox: {image: kept}")
+    warden.sweep()
+    git, sandbox = problems(warden)
+    assert (git.who, sandbox.cause.endswith("No image kept.")) == ("acme", True)
+
+
 def test_the_app_id_is_wrong_and_then_right(shown, warden, github, repo):
     warden.restart(GITHUB_APP_ID=1)
     warden.sweep()

@@ -3,13 +3,13 @@ import re
 import pytest
 
 from controller.dashboard.trail import for_readers
-from controller.domain.audit import Kind
-from controller.store.audit import Row
-from tests.harness.scripts import GOOD_BODY, finding, vulnerability
+from controller.domain.audit import Entry, Kind
+from controller.store.audit import Origin, Row
+from tests.harness.scripts import GOOD_BODY, INJECTABLE, finding, vulnerability
 from tests.standins.github import failed
 from tests.steps.ci import mending
 
-from .conftest import reader, writer
+from .conftest import CHECK, Viewer, reader, writer
 
 PATH = "/pulls/acme/api/1"
 SECRET = "SECRET"
@@ -28,7 +28,8 @@ def finding_row(fate, **fields):
 def test_an_entry_gives_a_reader_nothing_that_was_not_marked_for_them(kind):
     known = {"model": "m", "agent": SECRET, "cost_usd": 0.01, "transcript": SECRET, "new": SECRET}
     held = {"hold": SECRET, "reason": "security", "resolution": "fixed"}
-    shown = str(list(for_readers([row(kind, **known), row(kind, **known, **held)])))
+    check = row(Kind.WRITE, "Set pullwarden/review to x: Awaiting a maintainer", confirmed=True)
+    shown = str(list(for_readers([row(kind, **known), row(kind, **known, **held), check])))
     assert [it for it in (SECRET, "security", "fixed") if it in shown] == []
 
 
@@ -92,3 +93,53 @@ def test_a_reader_sees_why_ci_failed(client_for, warden, github, models):
     section = client_for(reader(repo)).read(PATH).partition("Why CI failed")[2].partition("Show")[0]
     assert section.count("can be wrong: The &lt;b&gt;area&lt;/b&gt; is added.") == 1
     assert ("test failed" in section, mending.ERROR in section) == (True, True)
+
+
+def test_no_stored_entry_breaks_the_page(client_for, warden, open_reviewed):
+    repo = open_reviewed(finding()).repo
+    sound = {it.kind: it.details for it in warden.store.audit.story(repo.id, 1)}
+    names = ("cause", "head", "quotes", "check", "policy_sources", "hold", "proof", "delivery")
+    entries = [Entry("of-a-later-release", "Odd"), Entry(Kind.DECISION, "Odd", {"cause": "x"})]
+    for kind, details in sound.items():
+        for name in dict.fromkeys((*details, *names)):
+            entries.append(Entry(kind, "Odd", {k: v for k, v in details.items() if k != name}))
+            for odd in (None, 7, "0.5", [{}], {"a": 1}):
+                own = {"id": str(len(entries)), "check": str(len(entries)), "fault": "x"}
+                entries.append(Entry(kind, "Odd", details | own | {name: odd}, public=True))
+    warden.store.audit.append(Origin(repo.id, "acme/api", 1, "", ""), entries)
+    rita, walt = client_for(reader(repo)), client_for(writer(repo))
+    assert "divides by zero" in rita.read(PATH)
+    assert "Of a later release Odd" in walt.read(PATH)
+
+
+def test_a_reader_learns_nothing_of_a_review_that_is_only_observed(
+    client_for, warden, open_reviewed
+):
+    warden.restart("review: {mode: observe}")
+    pr = open_reviewed(vulnerability())
+    for visitor, sees in ((reader(pr.repo), False), (writer(pr.repo), True)):
+        client = client_for(visitor)
+        timeline, page = client.read(PATH), client.read("/repositories/acme/api")
+        told = "maintainer" in timeline, "would fail" in timeline, "would fail" in page
+        assert (told, "needs write permission" in page) == ((sees,) * 3, not sees)
+
+
+def test_an_outside_contributor_sees_their_own_timeline_while_the_repository_is_public(
+    client_for, warden, github, open_reviewed
+):
+    repo = open_reviewed().repo
+    repo.open_pull("feat: b", GOOD_BODY, {"users.py": INJECTABLE}, author="Nina", labels=[CHECK])
+    warden.settle()
+    nina, own = client_for(Viewer("Nina")), "/pulls/acme/api/2"
+    page = nina.get(own).text
+    assert "Cost $" in page and "/repositories/acme" not in page and "SQL" not in page
+    held = [f"/held/{it.hold.id}" for it in warden.store.held.listed()]
+    others = (PATH, "/repositories/acme/api", "/spend?repository=acme/api", *held)
+    assert {nina.get(it).status_code for it in others} == {404}
+    repo.rename("acme/core")
+    assert nina.get(own).status_code == 200
+    repo.private = True
+    unknown = nina.get("/pulls/acme/xyz/2").text
+    assert nina.get(own).text == unknown.replace("xyz", "api")
+    github.repo("acme/api")  # Public, and another repository.
+    assert nina.get(own).status_code == 404

@@ -26,7 +26,7 @@ from controller.store.previews import Forecast
 
 _ROWS_SHOWN = 15
 _STATE_COLOURS = {State.HEALTHY: "green", State.DEGRADED: "yellow", State.FAILING: "red"}
-_COLOURS = {Kind.DELIVERY: "blue", Kind.FINDING: "yellow", Kind.HUMAN: "magenta"}
+_COLOURS: dict[str, str] = {Kind.DELIVERY: "blue", Kind.FINDING: "yellow", Kind.HUMAN: "magenta"}
 
 
 def print_status(status: Status, output: Format) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import structlog
 
 from controller.dashboard.page import Page, PageRequest, Redirect, bad_input
+from controller.domain.audit import timeline_path
 from controller.domain.work import (
     MAX_TRIES,
     CommitKey,
@@ -67,7 +68,7 @@ def _links(request: PageRequest, key: str) -> list[Link]:
     match parse_key(key):
         case PullKey(repository, number):
             return [
-                Link("Timeline", f"/pulls/{repository}/{number}"),
+                Link("Timeline", timeline_path(repository, number)),
                 Link("Open on GitHub", f"{github}/{repository}/pull/{number}"),
             ]
         case CommitKey(repository, sha) | MergeGroupKey(repository, sha):

@@ -5,9 +5,10 @@ from functools import partial
 from controller.dashboard import repositories
 from controller.dashboard.page import Page, PageRequest, not_found
 from controller.dashboard.repositories import Links
+from controller.domain.check import REVIEW_CHECK, Mode
 from controller.domain.secrets import mask
 from controller.reconcile.effective_policy import effective_policy
-from controller.store.previews import Forecast
+from controller.store.previews import Forecast, Preview
 
 _PER_PAGE = 50
 
@@ -37,7 +38,9 @@ def show(request: PageRequest) -> Page:
     policy = effective_policy(clients.policies(), repository.name, own_file)
     # A test command may have a token in it, and readers see this page.
     fields = [(name, mask(it.written), it) for name, it in policy.fields.items()]
-    previews = request.store.previews.in_repository(repository.id)
+    stored = request.store.previews.in_repository(repository.id)
+    sees_all = request.viewer.may_write(repository.id)
+    previews = [row for row in stored if sees_all or not _tells_of_unposted(row[2])]
     failing = [(number, it) for _, number, it in previews if it.failing_rules]
     failing.sort(key=lambda it: (-it[0], it[1].check))
     paging = request.paging(len(failing))
@@ -48,8 +51,14 @@ def show(request: PageRequest) -> Page:
         "set_fields": [row for row in fields if not row[2].is_untouched],
         "default_fields": [row for row in fields if row[2].is_untouched],
         "notes": policy.notes(with_errors=request.viewer.is_operator),
+        "is_partial": len(previews) < len(stored),
         "forecasts": Forecast.of_each_check(previews),
         "failing": failing[paging.window],
         "paging": paging,
     }
     return Page("repository.html", values)
+
+
+def _tells_of_unposted(preview: Preview) -> bool:
+    """GitHub shows nothing of an observed review: not its findings, nor that it is held."""
+    return preview.check == REVIEW_CHECK and preview.mode is Mode.OBSERVE

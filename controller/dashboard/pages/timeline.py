@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from controller.dashboard import repositories, trail
+from controller.dashboard.entries import understood
 from controller.dashboard.page import Page, PageRequest, not_found
 from controller.dashboard.repositories import Links
 from controller.domain.audit import Kind
 from controller.domain.budget import micros
 from controller.domain.check import REVIEW_CHECK, VALIDATE_CHECK
 from controller.store.audit import Row, each_delivery_once, last_findings
+from controller.store.names import Repository, directory
 
 _ENTRIES_PER_PAGE = 100
 _STEPS = {
@@ -23,7 +25,7 @@ _STEPS = {
 
 def show(request: PageRequest) -> Page:
     store, kind, number = request.store, request.choice("kind", Kind), int(request.parts["number"])
-    repository = repositories.asked_for(request)
+    repository = repositories.asked_for(request) or _contributed_to(request, number)
     rows = each_delivery_once(store.audit.story(repository.id, number)) if repository else []
     pull = repository and store.pulls.get(repository.id, number)
     if not (repository and number and (rows or pull)):
@@ -32,18 +34,20 @@ def show(request: PageRequest) -> Page:
             " see. Search under Pull requests, or check which account you signed in with."
         )
     sees_all = request.viewer.may_write(repository.id)
-    rows = list(map(trail.in_plain_words, rows if sees_all else trail.for_readers(rows)))
-    chosen = [row for row in rows if kind in ("", row.kind)]
+    listed = rows if sees_all else list(trail.for_readers(understood(rows)))
+    chosen = [trail.in_plain_words(row) for row in listed if kind in ("", row.kind)]
+    rows = list(understood(listed)) if sees_all else listed
     paging = request.paging(len(chosen), _ENTRIES_PER_PAGE)
     kinds = Kind if sees_all else trail.KINDS_FOR_READERS
-    costs = store.pulls.costs(repository.id, number)
+    costs, links = store.pulls.costs(repository.id, number), Links.of(request)
     budget = request.clients.policies().resolve(repository.name).policy.budget
     values = {
         "repository": repository,
         "number": number,
         "pull": pull,
-        "links": Links.of(request),
+        "links": links,
         "sees_all": sees_all,
+        "repository_page": request.viewer.may_read(repository.id) and links.repository(repository),
         "checks": [
             (name, _last_write(rows, name), it) for name, it in _last_decisions(rows).items()
         ],
@@ -68,6 +72,17 @@ def transcript(request: PageRequest) -> Page:
             " expire after TRANSCRIPT_DAYS."
         )
     return Page("transcript.html", {"digest": digest, "content": content})
+
+
+def _contributed_to(request: PageRequest, number: int) -> Repository | None:
+    """A public repository is not among an outside contributor's, but their checks link here."""
+    store, name = request.store, request.parts["repository"].casefold()
+    repository = directory(store.database, None).holder_of(name)
+    pull = repository and store.pulls.get(repository.id, number)
+    if not (repository and pull and pull.author.casefold() == request.viewer.name.casefold()):
+        return None
+    is_public = request.sessions.is_public(request.browser.session, repository)
+    return repository if is_public else None
 
 
 def _last_decisions(rows: Iterable[Row]) -> dict[str, Row]:

@@ -10,7 +10,7 @@ from controller.domain.policy import BudgetPolicy
 from controller.domain.pull_request import Discussion
 from controller.git.cache import DoesNotFit, SourceCache
 from controller.git.command import GitFailed
-from controller.git.fetch import FetchFailed, Remote
+from controller.git.fetch import FetchFailed
 from controller.reconcile.context import Context
 from controller.reconcile.paid import Attempt, Outcome, PaidWork, paid_attempt
 from controller.reconcile.reviews import Reviews
@@ -112,8 +112,7 @@ class Questions:
             return record
         ctx.require_unpaused()
         self.reviews.recall_spend(ctx)
-        remote = Remote(pull.clone_url, ctx.github.git_token)
-        with self.sources.open(pull.repository_id, remote) as mirror:
+        with self.sources.open(pull.repository_id, ctx.remote) as mirror:
             # An answer needs no news of the base branch, so it fetches only what is missing.
             merge_base = mirror.known_merge_base(pull.base_sha, pull.head_sha)
             if merge_base is None:

@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 from controller.domain.lazy import lazy_property
 from controller.domain.pull_request import Discussion
 from controller.git.cache import SourceCache
-from controller.git.fetch import Remote
 from controller.git.repository import LINK_MODE, Repository
 from controller.reviewer import evidence
 from controller.reviewer.change import Reader, ReviewInput
@@ -30,8 +29,7 @@ class Checkout(ExitStack):
     @lazy_property
     def inputs(self) -> ReviewInput:
         pull, policy = self._ctx.pull, self._ctx.policy.review
-        remote = Remote(pull.clone_url, self._ctx.github.git_token)
-        mirror = self.enter_context(self._sources.open(pull.repository_id, remote))
+        mirror = self.enter_context(self._sources.open(pull.repository_id, self._ctx.remote))
         base, merge_base = mirror.fetch_pull(pull.base_ref, pull.base_sha, pull.head_sha)
         reader = Reader(mirror.repository, base, policy.ignore)
         change = reader.change(Snapshot(merge_base=merge_base, head=pull.head_sha))

@@ -5,7 +5,6 @@ from functools import partial
 from controller.domain.markdown import paragraphs
 from controller.domain.text import counted
 from controller.git.cache import SourceCache
-from controller.git.fetch import Remote
 from controller.reconcile import apply
 from controller.reconcile.apply import NoCommit, Obstacle, listed
 from controller.reviewer.suggestions import Patch
@@ -54,7 +53,7 @@ def _with_commit(
     pull = ctx.pull
     if reason := obstacle(ctx, record):
         return asked, reason
-    with sources.open(pull.repository_id, Remote(pull.clone_url, ctx.github.git_token)) as mirror:
+    with sources.open(pull.repository_id, ctx.remote) as mirror:
         base, _ = mirror.fetch_pull(pull.base_ref, pull.base_sha, pull.head_sha)
         patch = Patch(mirror.repository, base, pull.head_sha)
         for finding in record.suggestions:

@@ -8,7 +8,6 @@ from controller.domain.finding import Finding
 from controller.domain.hold import Hold
 from controller.domain.pull_request import Discussion, PullRequest
 from controller.git.cache import Mirror, SourceCache
-from controller.git.fetch import Remote
 from controller.reviewer import lessons, reuse
 from controller.reviewer.change import Change, Reader, ReviewInput
 from controller.reviewer.result import Review, Snapshot, Stage
@@ -44,7 +43,7 @@ def planning(
 ) -> Iterator["Planner"]:
     """Fetches the pull request, and keeps its commits in the cache for the block."""
     pull = ctx.pull
-    with sources.open(pull.repository_id, Remote(pull.clone_url, ctx.github.git_token)) as mirror:
+    with sources.open(pull.repository_id, ctx.remote) as mirror:
         base, merge_base = mirror.fetch_pull(pull.base_ref, pull.base_sha, pull.head_sha, when_slow)
         reader = Reader(mirror.repository, base, ctx.policy.review.ignore)
         change = reader.change(Snapshot(merge_base=merge_base, head=pull.head_sha))

@@ -8,6 +8,7 @@ from controller.domain.budget import in_dollars
 from controller.domain.check import Annotation, Button, Check
 from controller.domain.defuse import defuse
 from controller.domain.finding import Finding, FindingState
+from controller.domain.hold import AWAITING
 from controller.domain.markdown import code, fenced, folded, paragraphs, quoted
 from controller.domain.pull_request import PullRequest
 from controller.domain.text import counted
@@ -118,7 +119,7 @@ def _headline(report: ReviewReport) -> str:
     if report.running:
         return "Waiting for the pushes to pause…" if report.awaits_quiet else "Reviewing…"
     if report.held:
-        return "Awaiting a maintainer"
+        return AWAITING
     if report.review is None:
         return f"Not reviewed: {why_waiting(report.wait)}" if report.wait else "Not reviewed yet"
     findings = report.record.open_findings
