@@ -28,7 +28,7 @@ GENEROUS = [Balance(Cap.ATTEMPT, 10**12, 0)]
 def test_the_simulation_catches(target, broken, complaint, monkeypatch, models, tmp_path):
     monkeypatch.setattr(f"controller.{target}", broken)
     with pytest.raises(AssertionError, match=complaint):
-        for seed in range(5, 15):  # Any would do. Starting here, each is caught sooner.
+        for seed in (6, 0, *range(7, 15)):  # Any would do. In this order, each is caught sooner.
             simulate(seed, 120, models, tmp_path / str(seed))
 
 
