@@ -23,9 +23,12 @@ class Tripwire:
 
         @contextmanager
         def counted_write(database, **options):
-            self._effect("commit")
             with write(database, **options) as connection:
+                sqlite = connection.connection.dbapi_connection
+                before = sqlite.total_changes
                 yield connection
+                if sqlite.total_changes > before:  # A claim that finds nothing is no effect.
+                    self._effect("commit")
 
         def counted_send(transport, method, path, *arguments, **options):
             is_mutation = (options.get("body") or {}).get("query", "").startswith("mutation")
