@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, func, select, tuple_
 
 from controller.domain.budget import SECONDS_PER_DAY
 from controller.domain.markdown import printable
@@ -106,23 +106,18 @@ class Pulls:
 
     def find(self, wanted: Filter, before: Position | None, limit: int) -> Found:
         """The most recently updated first."""
-        scope, matching = _scope(wanted, before), _matching(wanted)
-        listed = _KNOWN.where(*scope).order_by(*_NEWEST_FIRST)
+        matching = _matching(wanted)
         with self.database.read() as connection:
-            since = None
+            since = 0
             if matching and wanted.number is None:
-                if (newest := connection.execute(listed.limit(1)).first()) is None:
+                if (newest := connection.execute(_listed(wanted, before).limit(1)).first()) is None:
                     return Found()
-                since = newest.updated_at - SEARCHED_DAYS * SECONDS_PER_DAY
-                matching.append(pulls.c.updated_at >= since)
-            page = connection.execute(listed.where(*matching).limit(limit + 1))
-            rows = [KnownPull(*row) for row in page]
+                since = max(0, newest.updated_at - SEARCHED_DAYS * SECONDS_PER_DAY)
+            page = _listed(wanted, before, since).where(*matching).limit(limit + 1)
+            rows = [KnownPull(*row) for row in connection.execute(page)]
             if len(rows) > limit:
                 return Found(rows[:limit], rows[limit - 1].position)
-            if (
-                since
-                and connection.execute(listed.where(pulls.c.updated_at < since).limit(1)).first()
-            ):
+            if since and connection.execute(_listed(wanted, Position(since)).limit(1)).first():
                 return Found(rows, Position(since), since)
             return Found(rows)
 
@@ -137,18 +132,18 @@ class Pulls:
             return [Cost(step, model, int(total)) for step, model, total in rows if total]
 
 
-def _scope(wanted: Filter, before: Position | None) -> list[ColumnElement[bool]]:
-    """The conditions that an index serves."""
+def _listed(wanted: Filter, before: Position | None, since: int = 0) -> Select[*tuple[Any, ...]]:
+    """With the conditions that an index serves. Of two lower bounds, SQLite seeks by only one."""
     conditions: list[ColumnElement[bool]] = []
     if wanted.repository_ids is not None:
         conditions.append(pulls.c.repository_id.in_(wanted.repository_ids))
-        if wanted.number is None:  # Without a range, SQLite takes the primary key and sorts it all.
-            conditions.append(pulls.c.updated_at >= 0)
-    if wanted.number is not None:
+    if wanted.number is None:  # Without a range, SQLite takes the primary key and sorts it all.
+        conditions.append(pulls.c.updated_at >= since)
+    else:
         conditions.append(pulls.c.number == wanted.number)
     if before:
         conditions += (pulls.c.updated_at <= before.updated_at, tuple_(*_ORDER) < tuple(before))
-    return conditions
+    return _KNOWN.where(*conditions).order_by(*_NEWEST_FIRST)
 
 
 def _matching(wanted: Filter) -> list[ColumnElement[bool]]:

@@ -9,8 +9,10 @@ from controller.domain.budget import SECONDS_PER_DAY
 from controller.store import schema
 from controller.store.database import Database
 from controller.store.names import Repository, directory
-from controller.store.pulls import SEARCHED_DAYS, Filter
+from controller.store.pulls import SEARCHED_DAYS, Filter, Pulls
 from controller.store.store import Store
+
+from .test_claims import effort
 
 LATER = 1_000 + 2 * SEARCHED_DAYS * SECONDS_PER_DAY
 
@@ -71,3 +73,20 @@ def test_every_report_has_the_last_name_that_the_sweep_saw(database_url, clock):
             store.installed.note_listed(1, {1: name})
             found = directory(database, None).holder_of("acme/api")
             assert (found, store.spend.names([1, 2])) == (Repository(1, name), {1: name})
+
+
+def test_a_search_of_some_repositories_reads_no_more_of_a_longer_history(tmp_path):
+    def effort_with(days):
+        row = dict.fromkeys(("repository", "title", "author", "state", "url", "words"), "")
+        rows = [
+            row | {"repository_id": day % 2, "number": day, "updated_at": day * SECONDS_PER_DAY}
+            for day in range(days)
+        ]
+        with database.write() as connection:
+            connection.execute(database.replacing(schema.pulls), rows)
+        wanted = Filter([0, 1], words={"nowhere": ()})
+        return effort(database, lambda: Pulls(database).find(wanted, None, 25))
+
+    with closing(Database(f"sqlite:///{tmp_path}/pullwarden.db")) as database:
+        database.migrate()
+        assert 0 < effort_with(2 * SEARCHED_DAYS) == effort_with(10 * SEARCHED_DAYS)
