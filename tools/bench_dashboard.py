@@ -1,4 +1,4 @@
-"""Compares each page's time at ten thousand trail rows and at a million. See docs/dashboard.md."""
+"""Compares each page's time at ten thousand trail rows and a million. See docs/performance.md."""
 
 import asyncio
 import statistics
@@ -6,9 +6,11 @@ import tempfile
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
+import structlog
 from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 from pydantic import SecretStr
@@ -16,10 +18,11 @@ from sqlalchemy import insert, text
 
 from controller.app import wiring
 from controller.app.settings import Settings
+from controller.dashboard.access import Viewer
 from controller.dashboard.browser import SESSION_COOKIE
 from controller.dashboard.guesses import Guesses
 from controller.dashboard.server import mount
-from controller.dashboard.sessions import Sessions
+from controller.dashboard.sessions import Session, Sessions
 from controller.domain.acceptance import Outcome
 from controller.domain.budget import SECONDS_PER_DAY
 from controller.domain.finding import Finding, Severity
@@ -27,16 +30,27 @@ from controller.domain.hold import Hold, HoldReason
 from controller.store import schema
 from controller.store.audit import story_of
 from controller.store.database import Database
+from controller.store.lessons import Progress
 from controller.store.tallies import ACCEPTANCE, REVIEWS, Tallies
 
 SIZES, ROUNDS, MAX_RATIO = (10_000, 1_000_000), 41, 2
 ROWS_PER_DAY, REPOSITORIES, WAITING = 1_000, 20, 50
-TOKEN = "benchmark"
-PAGES = ("/", "/held", "/held/0", "/pulls", "/pulls/acme/r0/1", "/spend", "/spend?days=90",
-         "/spend?repository=acme/r1", "/spend.csv", "/acceptance", "/acceptance?repository=acme/r1",
-         "/pulls?pull=nowhere", "/pulls?pull=acme/r1+title", "/pulls?pull=1", "/pulls?state=open",
-         "/repositories", "/repositories/acme/r0", "/lessons", "/dead-letters",
-         "/dead-letters?search=failed+acme")  # fmt: skip
+_ALL = frozenset(range(REPOSITORIES))
+# An operator's queries name no repository, and a reader's name few. The writer's name them all.
+VIEWERS = (
+    Viewer.operator("Operator"),
+    Viewer("Reader of 3", frozenset(range(3))),
+    Viewer(f"Writer of {REPOSITORIES}", _ALL, _ALL),
+)
+FOR_OPERATORS = ("/", "/dead-letters", "/dead-letters?search=failed+acme")
+FOR_WRITERS = ("/held/0", "/transcripts/00000001")
+FOR_READERS = (
+    "/held", "/pulls", "/pulls?pull=nowhere", "/pulls?pull=acme/r1+title", "/pulls?pull=1",
+    "/pulls?state=open", "/pulls/acme/r0/1", "/repositories", "/repositories/acme/r0", "/spend",
+    "/spend?days=90", "/spend?repository=acme/r1", "/spend.csv", "/acceptance",
+    "/acceptance?repository=acme/r1", "/lessons",
+)  # fmt: skip
+PAGES = (*FOR_READERS, *FOR_WRITERS, *FOR_OPERATORS)
 
 # Each day has 25 pull requests, whose 40 rows each are interleaved as a busy trail's are.
 _TRAIL = """
@@ -47,7 +61,8 @@ INSERT INTO audit
 SELECT :now - (:rows - i) * 86400.0 / :daily, pull % :repositories,
     'acme/r' || (pull % :repositories), pull / :repositories + 1, hex(i), 'digest',
     CASE i % 4 WHEN 0 THEN 'model-call' ELSE 'decision' END, '',
-    'A sentence of about the length that an entry of the trail usually has.', '{"step": "review"}'
+    'A sentence of about the length that an entry of the trail usually has.',
+    '{"step": "review", "model": "model", "cost_usd": 0.02}'
 FROM entry
 """
 _CHARGES = """
@@ -67,6 +82,14 @@ SELECT repository_id, number, repository, 'fix: a title of about the usual lengt
     'merged', '', CAST(max(at) AS INTEGER), 'fix: a title of about the usual length alice'
 FROM audit GROUP BY repository_id, number
 """
+_TRANSCRIPTS = """
+INSERT INTO transcripts (digest, at, content)
+SELECT printf('%08x', id), at, text FROM audit WHERE kind = 'model-call'
+"""
+_TRANSCRIPT_USES = """
+INSERT INTO transcript_uses (digest, repository_id, number)
+SELECT printf('%08x', id), repository_id, number FROM audit WHERE kind = 'model-call'
+"""
 
 Probe = Callable[[], Awaitable[object]]
 
@@ -80,9 +103,8 @@ def fill_history(database: Database, rows: int) -> None:
     shape = {"rows": rows, "now": now, "daily": ROWS_PER_DAY, "repositories": REPOSITORIES}
     with database.write() as connection:
         connection.execute(text(_TRAIL), shape)
-        connection.execute(text(_CHARGES))
-        connection.execute(text(_PULLS))
-        connection.execute(text(_OUTCOMES))
+        for statement in (_CHARGES, _PULLS, _OUTCOMES, _TRANSCRIPTS, _TRANSCRIPT_USES):
+            connection.execute(text(statement))
         for age in range(rows // ROWS_PER_DAY):
             Tallies(database).add(connection, int(now // SECONDS_PER_DAY) - age, daily)
 
@@ -108,8 +130,12 @@ def fill_queues(database: Database) -> None:
                 key=f"acme/r0#{it}", step="validate", installation=1, delivery="", dirty=False,
                 causes="", background=False, enqueued_at=0, tries=10, error="It failed.",
             )  # fmt: skip
-            connection.execute(item)
-            connection.execute(letter)
+            lesson = insert(schema.lessons).values(
+                repository_id=0, repository="acme/r0", number=it, url=str(it), id=str(it), at=0,
+                by="alice", text="A rule.", paths='["*.py"]', **asdict(Progress()),
+            )  # fmt: skip
+            for row in (item, letter, lesson):
+                connection.execute(row)
 
 
 async def start_github(stack: AsyncExitStack) -> str:
@@ -124,7 +150,18 @@ async def start_github(stack: AsyncExitStack) -> str:
     return f"http://127.0.0.1:{server.port}"
 
 
-async def probes(stack: AsyncExitStack, folder: Path, rows: int) -> dict[str, Probe]:
+class NamedSessions(Sessions):
+    """A session has the rights of the viewer that it is named after, so GitHub is never asked."""
+
+    def viewer(self, session: Session | None) -> Viewer:
+        return next(it for it in VIEWERS if session and session.name.startswith(it.name))
+
+
+def pages_for(viewer: Viewer) -> tuple[str, ...]:
+    return FOR_READERS + FOR_WRITERS * viewer.may_write(0) + FOR_OPERATORS * viewer.is_operator
+
+
+async def probes(stack: AsyncExitStack, folder: Path, rows: int) -> dict[tuple[str, Viewer], Probe]:
     github = await start_github(stack)
     # The environment is not read.
     settings = Settings.model_construct(
@@ -136,47 +173,50 @@ async def probes(stack: AsyncExitStack, folder: Path, rows: int) -> dict[str, Pr
     fill_history(database, rows)
     fill_queues(database)
     app, clients = web.Application(), wiring.build_clients(settings, database)
-    sessions = Sessions(clients.store.sessions, time.time, Guesses(time.time), lambda: TOKEN)
+    sessions = NamedSessions(clients.store.sessions, time.time, Guesses(time.time), lambda: "token")
     clients.store.installed.note_listed(1, {it: f"acme/r{it}" for it in range(REPOSITORIES)})
     mount(app, clients, sessions)
-    cookie = f"{SESSION_COOKIE}={sessions.begin_with_token('benchmark')}"
-    client = TestClient(TestServer(app, host="127.0.0.1"), headers={"Cookie": cookie})
-    await stack.enter_async_context(client)
+    client = await stack.enter_async_context(TestClient(TestServer(app, host="127.0.0.1")))
+    cookies = {it: f"{SESSION_COOKIE}={sessions.begin_with_token(it.name)}" for it in VIEWERS}
 
-    async def load(path: str) -> bytes:
-        response = await client.get(path, allow_redirects=False)
+    async def load(path: str, viewer: Viewer) -> bytes:
+        headers = {"Cookie": cookies[viewer]}
+        response = await client.get(path, headers=headers, allow_redirects=False)
         if response.status != 200:
-            raise SystemExit(f"{path} answered {response.status}")
+            raise SystemExit(f"{path} answered {response.status} to {viewer.name}")
         return await response.read()
 
     story = partial(asyncio.to_thread, story_of, clients.store.audit, "acme/r0", 1)
-    return {**{path: partial(load, path) for path in PAGES}, "story_of": story}
+    visits = [(path, viewer) for viewer in VIEWERS for path in pages_for(viewer)]
+    return {**{it: partial(load, *it) for it in visits}, ("story_of", VIEWERS[0]): story}
 
 
 async def milliseconds(probe: Probe) -> float:
-    start = time.perf_counter()
+    """Of CPU time, in the client and the server together, which a busy machine alters least."""
+    start = time.process_time()
     await probe()
-    return (time.perf_counter() - start) * 1_000
+    return (time.process_time() - start) * 1_000
+
+
+async def medians(small: Probe, large: Probe) -> tuple[float, float]:
+    # In turns, so that whatever else the machine does weighs on both alike.
+    rounds = [(await milliseconds(small), await milliseconds(large)) for _ in range(ROUNDS)]
+    few, many = map(statistics.median, zip(*rounds, strict=True))
+    return few, many
 
 
 async def main() -> int:
+    structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("warning"))
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         small, large = [await probes(stack, folder, rows) for rows in SIZES]
-        print(f"| Page | {SIZES[0]:,} rows | {SIZES[1]:,} rows | Ratio | First visit, larger |")
-        print("|---|--:|--:|--:|--:|")
-        ratios = []
-        for name in small:
-            # In turns, so that whatever else the machine does weighs on both alike.
-            rounds = [
-                (await milliseconds(small[name]), await milliseconds(large[name]))
-                for _ in range(ROUNDS)
-            ]
-            few, many = map(statistics.median, zip(*rounds, strict=True))
-            ratios.append(many / few)
-            figures = f"{few:.1f} ms | {many:.1f} ms | {many / few:.2f} | {rounds[0][1]:.0f} ms"
-            print(f"| `{name}` | {figures} |")
-    return int(max(ratios) > MAX_RATIO)
+        times = {visit: await medians(small[visit], large[visit]) for visit in small}
+    cells = {it: f"{few:.1f} → {many:.1f} ({many / few:.2f})" for it, (few, many) in times.items()}
+    print(f"Milliseconds at {SIZES[0]:,} rows → at {SIZES[1]:,} rows (their ratio)\n")
+    print(f"| Page | {' | '.join(it.name for it in VIEWERS)} |\n|---|{'--:|' * len(VIEWERS)}")
+    for path in (*PAGES, "story_of"):
+        print(f"| `{path}` | {' | '.join(cells.get((path, it), '') for it in VIEWERS)} |")
+    return int(any(many > MAX_RATIO * few for few, many in times.values()))
 
 
 if __name__ == "__main__":
