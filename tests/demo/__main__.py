@@ -1,21 +1,21 @@
 """`make demo`, and with `--stay`, `make dashboard`."""
 
-import secrets
 import sys
 import tempfile
 from pathlib import Path
 
-from . import autofix, held, proofs, red_ci, review
+from . import autofix, fleet, held, proofs, red_ci, review, visitors
 from .stage import staged
 
-TOKEN = secrets.token_urlsafe(12)
-SWITCHES = {"DASHBOARD_TOKEN": TOKEN, "ENABLE_AUTOFIX": True, "ENABLE_REVIEW": True}
+SWITCHES = {"ENABLE_AUTOFIX": True, "ENABLE_REVIEW": True}
+STAYS = "--stay" in sys.argv
 
 with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
     problem = proofs.why_not(folder)
-    settings = red_ci.with_policy(folder, {} if problem else proofs.settings(folder))
-    with staged(folder, **SWITCHES, **settings) as stage:
+    settings = SWITCHES | ({} if problem else proofs.settings(folder))
+    policies = red_ci.POLICY + (fleet.POLICIES if STAYS else "")
+    with staged(folder, settings, policies, visitors.settings if STAYS else None) as stage:
         stage.console.print(
             "This is the real `pullwarden serve`, fed signed webhooks by a stand-in for GitHub.\n"
             "The model is scripted: the demo shows the loop, not any model's judgement."
@@ -30,6 +30,7 @@ with tempfile.TemporaryDirectory() as name:
             stage.console.print(problem, markup=False)
         else:
             proofs.play(stage)
-        if "--stay" in sys.argv:
-            stage.narrate(f"The dashboard is at {stage.server.admin_url}\nSign in with: {TOKEN}")
+        if STAYS:
+            fleet.play(stage)
+            visitors.invite(stage)
             stage.stay()

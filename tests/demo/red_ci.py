@@ -4,14 +4,7 @@ from tests.harness.policies import document
 from tests.harness.red_jobs import CART, CHANGED_CART, failing_test, lint_error
 
 CHECK = "pullwarden/ci"
-
-
-def with_policy(folder, settings):
-    """The settings, with a policy that turns the step on for this scene's repository."""
-    path = settings.get("POLICY_FILE", folder / "policy.yaml")
-    with path.open("a") as file:
-        file.write(document("ci", "repositories: [acme/till], ci: {enabled: true}"))
-    return settings | {"POLICY_FILE": path}
+POLICY = document("ci", "repositories: [acme/till], ci: {enabled: true}")
 
 
 def play(stage):

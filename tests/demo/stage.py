@@ -1,6 +1,7 @@
 """Starts the real `serve` between the two stand-ins, and prints what an author would see."""
 
 import re
+import time
 from collections.abc import Callable
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -27,9 +28,12 @@ class Stage:
     run: Callable  # Runs a `pullwarden` command on the same database.
 
     def stay(self):
-        self.console.print("Press Ctrl-C to stop.")
+        """Goes on passing webhooks, so that what a visitor decides has its usual effects."""
         with suppress(KeyboardInterrupt):
-            self.server.process.wait()
+            self.console.print("Press Ctrl-C to stop.")
+            while self.server.process.poll() is None:
+                self.server.pass_on(self.github)
+                time.sleep(0.2)
 
     def narrate(self, text):
         self.console.print(f"\n[bold]▸ {text}")
@@ -52,11 +56,19 @@ class Stage:
 
 
 @contextmanager
-def staged(directory, **variables):
-    with (
-        GitHub(directory) as github,
-        Models() as models,
-        Server(directory, environment(github, models, directory, **variables)) as server,
-    ):
-        command = partial(run, directory, variables=environment(github, models, directory))
-        yield Stage(github, models, server, Console(width=100, highlight=False), command)
+def staged(directory, settings, policies, ways_in=None):
+    """`policies` join any file that the settings name. `ways_in` gives the dashboard's settings."""
+    policy_file = settings.get("POLICY_FILE", directory / "policy.yaml")
+    with policy_file.open("a") as file:
+        file.write(policies)
+    with GitHub(directory) as github, Models() as models:
+        settings = settings | {"POLICY_FILE": policy_file} | (ways_in(github) if ways_in else {})
+        command = partial(_run, directory, environment(github, models, directory))
+        with Server(directory, environment(github, models, directory, **settings)) as server:
+            yield Stage(github, models, server, Console(width=100, highlight=False), command)
+
+
+def _run(directory, variables, *arguments):
+    result = run(directory, *arguments, variables=variables)
+    assert result.returncode == 0, result.stderr
+    return result

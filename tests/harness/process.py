@@ -79,14 +79,14 @@ class Server:
         url = f"{self.url}/webhooks/github"
         return self._http.post(url, data=delivery.body, headers=delivery.headers, timeout=30)
 
+    def pass_on(self, github):
+        """GitHub's webhooks, the echoes of our own writes too."""
+        for delivery in github.take_deliveries():
+            assert self.send(delivery).status_code == 202
+
     def relay(self, github, until):
-        """Pass on GitHub's webhooks, the echoes of our own writes too, until something is true."""
-
-        def pass_on():
-            for delivery in github.take_deliveries():
-                assert self.send(delivery).status_code == 202
-
-        return eventually(until, meanwhile=pass_on)
+        """Pass on webhooks until something is true."""
+        return eventually(until, meanwhile=lambda: self.pass_on(github))
 
     def terminate(self):
         self.process.send_signal(signal.SIGTERM)
