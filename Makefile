@@ -55,7 +55,7 @@ $(INSTALLED): pyproject.toml requirements/dev.txt
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --requirements requirements/dev.txt --editable .
 	@touch $@
 
-# GitHub's API descriptions and recorded webhooks. Without npm, the tests that read them skip.
+# GitHub's API descriptions, recorded webhooks and axe-core. Without npm, the tests that read them skip.
 tests/node_modules: tests/package.json
 	@if command -v npm >/dev/null; then \
 		npm install --prefix tests --no-package-lock --ignore-scripts --no-audit --no-fund && touch $@; \
