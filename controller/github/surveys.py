@@ -12,6 +12,7 @@ from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
 
+from controller.domain.errors import Transient
 from controller.domain.last_seen import state_digest
 from controller.domain.pull_request import digest, generation_of
 from controller.domain.repository_files import Entry
@@ -79,8 +80,12 @@ def read(session: Session, questions: Iterable[Question]) -> dict[str, Survey]:
     surveys = {it.repository: Survey() for it in waiting}
     while asked := list(_next_query(waiting)):
         for question, answer in zip(asked, _ask(session, asked), strict=True):
-            survey, page = surveys[question.repository], answer["pullRequests"]
-            _add(survey, question, answer)
+            survey = surveys[question.repository]
+            try:
+                _add(survey, question, answer)
+            except TypeError:  # The schema lets most fields be null.
+                raise Transient(f"GraphQL left out part of {question.repository}") from None
+            page = answer["pullRequests"]
             if page["pageInfo"]["hasNextPage"]:
                 rest, after = page["totalCount"] - len(survey.pulls), page["pageInfo"]["endCursor"]
                 waiting.append(replace(question, pulls=rest, after=after, root=False))

@@ -16,6 +16,7 @@ from controller.telemetry import metrics
 
 log = structlog.get_logger()
 
+_LAG_SECONDS = 10
 _REST_A_SECOND = 10  # After a question that failed, so that a slow peer cannot use up our time.
 
 
@@ -23,8 +24,8 @@ class Checkpoint:
     """Call it to raise Paused or Cancelled. The threads of one piece of work may share it.
 
     It reads only the store, where the first step notes what it last saw, so it works across
-    processes. That note may be older than our own read, so GitHub is asked once about each note
-    that differs from it.
+    processes. That note may be older than our own read, so GitHub is asked about each note that
+    differs from it.
     """
 
     def __init__(self, ctx: Context[Any], is_superseded_by: Callable[[PullRequest], bool]) -> None:
@@ -78,8 +79,10 @@ class Checkpoint:
             return CancelReason.CLOSED
         if self._is_superseded_by(live):
             return CancelReason.SUPERSEDED
-        # If this read lags behind the note, the next turn looks again.
-        if seen is None or live.updated_at >= max(seen.moved_at, seen.edited_at):
+        # If this read lags behind the note, a later turn looks again.
+        if seen is None:  # A closing leaves no date to compare, and the next would look the same.
+            self._may_ask_at = self._ctx.clients.clock() + _LAG_SECONDS
+        elif live.updated_at >= max(seen.moved_at, seen.edited_at):
             self._harmless = _state(seen)
         return None
 

@@ -218,6 +218,17 @@ def test_one_failing_repository_does_not_stop_the_sweep(warden, github, repo):
     assert warden.work("sweep") is None
 
 
+def test_a_gap_in_graphqls_answer_leaves_the_batch_to_rest(warden, repo):
+    """The schema lets a list or any of its items be null."""
+    pr = repo.open_pull("fix: x", GOOD_BODY)
+    with patch("tests.standins.github.graph_lists.pulls") as listed:
+        page = {"hasNextPage": False, "endCursor": None}
+        listed.return_value = {"totalCount": 1, "pageInfo": page, "nodes": [None]}
+        warden.sweep()
+    assert listed.called
+    assert pr.check().conclusion == "success"
+
+
 def test_a_suspension_does_not_make_open_pull_requests_older_than_the_app(
     warden, github, repo, clock
 ):

@@ -185,6 +185,23 @@ def test_a_review_goes_on_while_github_cannot_say_what_changed(warden, github, r
     assert (len(models.requests), pr.check(REVIEW).conclusion) == (5, "cancelled")
 
 
+def test_a_read_that_contradicts_the_closing_is_not_the_last(warden, repo, models, clock):
+    configure(warden)
+    pr = repo.open_pull("fix: x", GOOD_BODY, BAD, labels=[REVIEW])
+
+    def script(turn):
+        if turn.number in (1, 3):
+            clock.advance(20)
+            meanwhile(warden, close, pr)
+        if turn.number == 1:
+            pr.reopen()  # As GitHub would also show it, if it lagged.
+        return READ if turn.number < 9 else reporting()(turn)
+
+    models.script = script
+    warden.settle()
+    assert (len(models.requests), pr.check(REVIEW).conclusion) == (3, "cancelled")
+
+
 def test_a_slow_github_is_not_asked_again_before_every_request(
     warden, github, repo, models, clock, interrupted
 ):
