@@ -9,10 +9,12 @@ from dataclasses import replace
 import pytest
 import requests
 from aiohttp import web
+from aiohttp.test_utils import make_mocked_request
 from pydantic import SecretStr
 
 from controller.app.sign_in import build_sessions
 from controller.dashboard.access import Viewer
+from controller.dashboard.routes import ROUTES
 from controller.dashboard.server import mount
 from controller.github.app import CALLBACK_PATH
 from tests.harness.requirements import program
@@ -166,6 +168,22 @@ def open_reviewed(replica, warden, github, models):
         return pr
 
     return open_one
+
+
+def routes_missed_by(requests):
+    """Each request is written as "GET /path", and so is each route."""
+
+    async def unused(_request):
+        raise AssertionError
+
+    async def reached():
+        found = [await router.resolve(make_mocked_request(*it.split())) for it in requests]
+        return {routes[it.route] for it in found}
+
+    router = web.UrlDispatcher()
+    routes = {router.add_route(it.method, it.path, unused): it for it in ROUTES}
+    tried = asyncio.run(reached())
+    return [f"{it.method} {it.path}" for it in ROUTES if it not in tried]
 
 
 @contextmanager

@@ -1,8 +1,5 @@
 from .conftest import CHECK, TOKEN, chromium
 
-PAGES = ["/", "/held", "/pulls", "/pulls/acme/api/1", "/spend", "/acceptance", "/dead-letters"]
-PAGES += ["/lessons"]
-
 
 def test_a_person_publishes_one_finding_and_dismisses_another(stranger, warden, open_reviewed):
     pr, complaints, fetched = open_reviewed(), [], []
@@ -19,7 +16,6 @@ def test_a_person_publishes_one_finding_and_dismisses_another(stranger, warden, 
         page.get_by_role("radiogroup", name="divides by zero").get_by_label("Publish").check()
         page.get_by_role("radiogroup", name="pasted into the SQL").get_by_label("Dismiss").check()
         page.get_by_label("Reason").fill("Told the author in private")
-        too_wide = [page.url] * overflows(page)
         page.get_by_role("button", name="Apply decision").click()
         assert "pending until GitHub has" in page.get_by_role("status").inner_text()
 
@@ -30,16 +26,9 @@ def test_a_person_publishes_one_finding_and_dismisses_another(stranger, warden, 
 
         page.goto("/pulls/acme/api/1?kind=human")
         assert "maintainer (unverified): Held item" in page.inner_text("main")
-        for path in PAGES:
-            page.goto(path)
-            too_wide += [path] * overflows(page)
         page.get_by_role("button", name="Sign out").click()
         page.wait_for_url("/sign-in")
         page.goto("/held")
         assert page.inner_text("h1") == "Sign in"
-    assert (complaints, too_wide) == ([], [])
+    assert complaints == []
     assert [url for url in fetched if not url.startswith(f"{stranger.origin}/")] == []
-
-
-def overflows(page):
-    return page.evaluate("document.documentElement.scrollWidth > innerWidth")

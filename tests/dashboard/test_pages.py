@@ -30,7 +30,7 @@ def test_a_held_review_shows_everywhere_and_its_text_stays_text(client, warden, 
         assert ("&lt;" in html, 'src=x onerror="' in html, "\u202e" in html) == (True, False, False)
     assert "100% 1 of 1 review in 30 days" in client.read("/")
     assert "5 def mean(prices): 6 return total" in client.read(f"/held/{item.hold.id}")
-    assert "1 item" in client.read("/held?reason=security&repository=API")
+    assert "1 held review" in client.read("/held?reason=security&repository=API")
     assert "Nothing matches" in client.read("/held?repository=%25")
     assert "acme/api#1" in client.read("/pulls")
     for typed in ("Acme/API#1", "https://github.com/acme/api/pull/1/files"):

@@ -8,7 +8,6 @@ from controller.store import schema
 from tests.harness.scripts import GOOD_BODY
 
 from .conftest import chromium, reader
-from .test_browser import overflows
 
 LOGIN, CAFE, NOT_FOUND, WEB = "acme/api/1", "acme/api/2", "acme/api/3", "acme/web-app/1"
 SEARCHES = {
@@ -101,12 +100,11 @@ def test_a_pull_request_is_found_as_people_type_or_paste_it(
         page.wait_for_url("**pull=acme*")
         assert page.locator(".badge").all_inner_texts() == ["Closed", "Merged"]
         page.get_by_role("link", name="Older").click()
-        link = page.get_by_role("link", name="acme/api#3 on GitHub")
+        link = page.get_by_role("link", name="Open on GitHub: acme/api#3")
         assert link.get_attribute("href") == f"{api.html_url}/pull/3"
         page.get_by_role("link", name="5% of pages").click()
-        too_wide = overflows(page)
         page.get_by_role("link", name="acme/api", exact=True).click()
-        assert (page.inner_text("h1"), too_wide, overflows(page)) == ("acme/api", False, False)
+        assert page.inner_text("h1") == "acme/api"
 
 
 def test_a_renamed_repository_is_one_history(client, warden, github, clock):

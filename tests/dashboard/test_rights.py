@@ -1,12 +1,8 @@
 """Every route, tried by each kind of visitor. A new route needs a row in RIGHTS."""
 
-from aiohttp import web
-from aiohttp.test_utils import make_mocked_request
-
-from controller.dashboard.routes import ROUTES
 from controller.store.audit import story_of
 
-from .conftest import TOKEN, operator, reader, writer
+from .conftest import TOKEN, operator, reader, routes_missed_by, writer
 
 IN = "let in"
 ASKED = "asked to sign in"
@@ -59,16 +55,8 @@ MISSING = {"repository": "acme/xyz", "held": "abcdef012345", "transcript": "0123
 HELD_TEXT = ("pasted into the SQL", "every account", "divides by zero")
 
 
-async def test_the_table_has_every_route():
-    async def unused(_request):
-        raise AssertionError
-
-    router, tried = web.UrlDispatcher(), set()
-    routes = {router.add_route(it.method, it.path, unused): it for it in ROUTES}
-    for row in RIGHTS:
-        found = await router.resolve(make_mocked_request(*row.format(**MISSING).split()))
-        tried.add(routes[found.route])
-    assert [f"{it.method} {it.path}" for it in ROUTES if it not in tried] == []
+def test_the_table_has_every_route():
+    assert routes_missed_by(row.format(**MISSING) for row in RIGHTS) == []
 
 
 def test_each_visitor_gets_what_the_table_says(replica, client_for, open_reviewed, warden, github):

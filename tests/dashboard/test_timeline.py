@@ -132,7 +132,7 @@ def test_an_outside_contributor_sees_their_own_timeline_while_the_repository_is_
     warden.settle()
     nina, own = client_for(Viewer("Nina")), "/pulls/acme/api/2"
     page = nina.get(own).text
-    assert "Cost $" in page and "/repositories/acme" not in page and "SQL" not in page
+    assert "of its $10.00 cap" in page and "/repositories/acme" not in page and "SQL" not in page
     held = [f"/held/{it.hold.id}" for it in warden.store.held.listed()]
     others = (PATH, "/repositories/acme/api", "/spend?repository=acme/api", *held)
     assert {nina.get(it).status_code for it in others} == {404}

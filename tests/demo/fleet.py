@@ -5,15 +5,16 @@ from tests.harness.scripts import BASE, FAULTY, INJECTABLE, finding, reporting, 
 
 from .review import CHECK, FIX
 
+BUDGET = "budget: {perTeamMonthUsd: 1.55}"
 POLICIES = (
     document("shop", "repositories: [acme/shop], team: shop")
     + document("platform", "repositories: [acme/api, acme/accounts], team: platform")
-    + document("billing", "repositories: [acme/billing], team: pay, budget: {perTeamMonthUsd: 9}")
+    + document("billing", "repositories: [acme/billing], team: pay, " + BUDGET)
     + document("trial", "repositories: [acme/docs], validation: {mode: warn}")
 )
 BODY = "The invoice page needs this for the next release."
 LESSON = "Prices are whole cents, so integer division is intended."
-USAGE = 40_000, 4_000  # Tokens in and out, as for a change of some size.
+USAGE = 100_000, 8_000  # Tokens in and out, as for a change of some size.
 
 
 def play(stage):
@@ -22,7 +23,7 @@ def play(stage):
     for scene in (billing, lessons, trial, blocked):
         scene(stage)
     decide(stage)
-    stage.run("pause", "acme/docs", "--reason", "The site is being moved", "--by", "operator")
+    stage.run("pause", "acme/docs", "--reason", "The site is being moved")
 
 
 def billing(stage):

@@ -63,7 +63,7 @@ def staged(directory, settings, policies, ways_in=None):
         file.write(policies)
     with GitHub(directory) as github, Models() as models:
         settings = settings | {"POLICY_FILE": policy_file} | (ways_in(github) if ways_in else {})
-        command = partial(_run, directory, environment(github, models, directory))
+        command = partial(_run, directory, environment(github, models, directory, USER="operator"))
         with Server(directory, environment(github, models, directory, **settings)) as server:
             yield Stage(github, models, server, Console(width=100, highlight=False), command)
 

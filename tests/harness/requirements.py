@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-OCTOKIT = ROOT / "tests" / "node_modules" / "@octokit"
+NODE_MODULES = ROOT / "tests" / "node_modules"
+OCTOKIT = NODE_MODULES / "@octokit"
 
 
 def lacking(what):
@@ -21,4 +22,4 @@ def program(name):
 
 
 def npm_package(name):
-    return OCTOKIT / name if (OCTOKIT / name).exists() else lacking(f"npm's @octokit/{name}")
+    return NODE_MODULES / name if (NODE_MODULES / name).exists() else lacking(f"npm's {name}")

@@ -107,7 +107,7 @@ async def test_every_acknowledged_event_of_a_burst_is_stored(client, warden, ope
 
 
 async def test_every_payload_that_github_has_recorded_gets_202(client):
-    index = npm_package("webhooks-examples") / "api.github.com" / "index.json"
+    index = npm_package("@octokit/webhooks-examples") / "api.github.com" / "index.json"
     examples = [
         (kind["name"], it) for kind in json.loads(index.read_text()) for it in kind["examples"]
     ]

@@ -35,7 +35,7 @@ pytestmark = pytest.mark.usefixtures("descriptions")
 
 @pytest.fixture
 def descriptions():
-    npm_package("openapi")
+    npm_package("@octokit/openapi")
 
 
 def test_every_route_agrees_with_githubs_description(gh, api, repo, pr):

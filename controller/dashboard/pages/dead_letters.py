@@ -74,5 +74,5 @@ def _links(request: PageRequest, key: str) -> list[Link]:
         case CommitKey(repository, sha) | MergeGroupKey(repository, sha):
             return [Link("Open on GitHub", f"{github}/{repository}/commit/{sha}")]
         case NotifyKey(name) if request.store.held.get(name):
-            return [Link("Held item", f"/held/{name}")]
+            return [Link("Held review", f"/held/{name}")]
     return []
