@@ -6,7 +6,7 @@ from pathlib import Path
 
 import structlog
 
-from . import ci_logs, cpu, peak, policies, quota, sandbox, scaling, serving
+from . import ci_logs, cpu, disk, peak, policies, quota, sandbox, scaling, serving
 
 MEASURES = [
     *(serving.acknowledgements, serving.latency, scaling.requests),
@@ -14,7 +14,7 @@ MEASURES = [
     cpu.cpu,
     ci_logs.ci_logs,
     peak.peak,
-    *(quota.life, quota.capacity),
+    *(quota.life, quota.capacity, disk.disk),
 ]
 
 structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("critical"))

@@ -37,14 +37,14 @@ class Cost(NamedTuple):
         return cls(len(counted) - len(queries), len(queries), points, len(made), len(others))
 
 
-def _live(repo, settle, last_label="pullwarden/review"):
+def live(repo, settle, last_label="pullwarden/review"):
     """Opened, 2 edits, 4 pushes, 3 label changes and closed. The last label asks for the review."""
     pr = repo.open_pull("fix: x", GOOD_BODY, {"a.txt": "a\n"})
     events = [
         lambda: None,
         lambda: pr.label("triage"),
         lambda: pr.edit(title="fix: y"),
-        *(lambda text=text: pr.push({"b.txt": text}) for text in "1234"),
+        *(lambda text=text: pr.push({"b.txt": f"{pr.number}.{text}"}) for text in "1234"),
         lambda: pr.edit(body=f"{GOOD_BODY} It is ready now."),
         lambda: pr.unlabel("triage"),
         lambda: pr.label(last_label),
@@ -88,7 +88,7 @@ def _served_life(directory, **variables):
         repo = github.repo("acme/api")
         for _ in range(2):  # The first fills the caches.
             github.requests.clear()
-            _live(repo, settle)
+            live(repo, settle)
         return Cost.of(github.requests)
 
 
@@ -129,7 +129,7 @@ def _slow_life(directory, *last_label):
         for number in range(2):  # The first fills the caches.
             repo.commit({"README.md": str(number)})
             warden.github.requests.clear()
-            events = _live(repo, settle, *last_label)
+            events = live(repo, settle, *last_label)
         return events, Cost.of(warden.github.requests)
 
 
