@@ -13,6 +13,7 @@ import pytest
 import typer.main
 
 from controller.app.settings import Settings
+from controller.app.steps import steps
 from controller.cli.app import app
 from controller.domain.budget import Month
 from controller.domain.check import read_marker
@@ -20,14 +21,17 @@ from controller.domain.documents import load_documents
 from controller.domain.policy_layers import parse_policies
 from controller.steps.autofix.record import AutofixRecord
 from controller.steps.review.record import ReviewRecord
-from controller.steps.review.report import ReviewMarker
-from controller.steps.validate.report import ValidateMarker
 from controller.store.audit import story_of
 from tests.harness.scripts import GOOD_TITLE
 
+FORMATS = Path(__file__).parent
 every_release = pytest.mark.parametrize(
-    "release", sorted(Path(__file__).parent.glob("v*")), ids=lambda it: it.name
+    "release", sorted(FORMATS.glob("v*")), ids=lambda it: it.name
 )
+
+
+def named(file):
+    return str(file.relative_to(FORMATS))
 
 
 def public_names():
@@ -68,14 +72,26 @@ def test_its_database(release, tmp_path, request):
     assert [it.kind for it in store.queue.claim("validate").work.intents] == ["full-review"]
 
 
-@every_release
-@pytest.mark.parametrize(
-    ("check", "kind"), [("validate", ValidateMarker), ("review", ReviewMarker)]
-)
-def test_its_markers(release, check, kind):
-    text = json.loads((release / "markers.json").read_text())[f"pullwarden/{check}"]
-    stored = json.loads(zlib.decompress(base64.b64decode(re.search(r"v1:(\S+)", text)[1])))
-    assert read_marker(text, kind).model_dump(mode="json", exclude_unset=True) == stored
+@pytest.mark.parametrize("file", sorted(FORMATS.glob("v*/*.sql")), ids=named)
+def test_its_records(file):
+    kinds = {step.name: step.record for step in steps(None, None)}
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(file.read_text())
+        rows = database.execute("SELECT step, payload FROM records").fetchall()
+    assert rows
+    for step, payload in rows:
+        read = kinds[step].model_validate_json(payload)
+        assert read.model_dump(mode="json", exclude_unset=True) == json.loads(payload)
+
+
+@pytest.mark.parametrize("file", sorted(FORMATS.glob("v*/*markers.json")), ids=named)
+def test_its_markers(file):
+    kinds = {step.check.name: step.check.marker for step in steps(None, None) if step.check}
+    texts = json.loads(file.read_text())
+    assert len(texts) >= 2
+    for check, text in texts.items():
+        stored = json.loads(zlib.decompress(base64.b64decode(re.search(r"v1:(\S+)", text)[1])))
+        assert read_marker(text, kinds[check]).model_dump(mode="json", exclude_unset=True) == stored
 
 
 @every_release
@@ -92,7 +108,7 @@ def test_its_commands_flags_and_variables(release):
 
 def test_what_the_second_release_added_to_the_database(tmp_path, request):
     with closing(sqlite3.connect(tmp_path / "pullwarden.db")) as database:
-        database.executescript((Path(__file__).parent / "v0.2" / "database.sql").read_text())
+        database.executescript((FORMATS / "v0.2" / "database.sql").read_text())
     store = request.getfixturevalue("warden").store
     assert store.pauses.covering("other/api").by == "dana"
     assert [(number, it.mode) for _, number, it in store.previews.current()] == [
@@ -111,3 +127,13 @@ def test_a_decision_that_was_pending_at_the_upgrade_still_is(tmp_path, request):
         database.commit()
     [item] = request.getfixturevalue("warden").store.held.listed()
     assert item.decision.account.startswith("dana decided to dismiss 1 finding. It is pending")
+
+
+def test_what_the_third_release_added_to_the_database(tmp_path, request):
+    with closing(sqlite3.connect(tmp_path / "pullwarden.db")) as database:
+        database.executescript((FORMATS / "v0.3" / "steps.sql").read_text())
+    store = request.getfixturevalue("warden").store
+    [lesson] = store.lessons.of(store.audit.repository_id("acme/lesson"))
+    pull = SimpleNamespace(repository_id=store.audit.repository_id("acme/proof"), number=1)
+    [finding] = store.records.load(pull, "review", ReviewRecord).open_findings
+    assert (lesson.state, finding.proof.status) == ("proposed", "reproduced")
