@@ -179,7 +179,7 @@ def dismiss(name: str, reason: str) -> Decision:
 
 def _decide(store: Store, item: HeldItem, chosen: list[str], reason: str) -> Decision:
     try:
-        return store.held.decide(item.hold.id, chosen, reason, getpass.getuser())
+        return store.held.decide(item.hold.id, chosen, reason, getpass.getuser(), may_slip=False)
     except TooLate as error:
         later = store.held.successor(item) if item.hold.resolution else None
         way_on = f"`pullwarden held show {(later or item).hold.id}` shows how things stand"

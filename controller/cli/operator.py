@@ -205,9 +205,7 @@ def publish(
         list[str] | None,
         Option(metavar="ID", help="Publish this one, and dismiss the rest. Repeatable."),
     ] = None,
-    reason: Annotated[
-        str, Option(help="For the audit trail. Needed if a critical finding is dismissed.")
-    ] = "",
+    reason: Annotated[str, Option(help="For the audit trail.")] = "",
 ) -> None:
     """Post a held review's findings on its pull request."""
     from controller.app import operations

@@ -106,8 +106,13 @@ class Decision(Frozen, frozen=True):
         return is_same and set(self.publish) == set(earlier.publish)
 
 
-def accepted(decision: Decision, hold: Hold, earlier: Decision | None) -> Decision:
-    """The decision that stands, which is `earlier` if this one repeats it. Or it says why not."""
+def accepted(
+    decision: Decision, hold: Hold, earlier: Decision | None, *, may_slip: bool = True
+) -> Decision:
+    """The decision that stands, which is `earlier` if this one repeats it. Or it says why not.
+
+    A form `may_slip`. A command that names the findings to keep is deliberate, and may be scripted.
+    """
     if earlier and not earlier.has_failed:
         if decision.repeats(earlier):
             return earlier
@@ -117,7 +122,7 @@ def accepted(decision: Decision, hold: Hold, earlier: Decision | None) -> Decisi
     decision = decision.dismissing_the_rest(hold)
     if len(decision.note) > MAX_REASON:
         raise InvalidConfiguration(f"a reason has at most {MAX_REASON:,} characters")
-    if not decision.note and (critical := _critical(hold, decision.dismiss)):
+    if may_slip and not decision.note and (critical := _critical(hold, decision.dismiss)):
         raise InvalidConfiguration(f"give a reason for dismissing a critical finding ({critical})")
     if not decision.note and not decision.publish:
         raise InvalidConfiguration("give a reason for dismissing it")

@@ -151,6 +151,8 @@ class HeldQueue:
         reason: str,
         by: str,
         dismiss: Sequence[str] = (),
+        *,
+        may_slip: bool = True,
     ) -> Decision:
         """Publish these findings and dismiss the rest, which must include those in `dismiss`."""
         asked = Decision(
@@ -167,7 +169,7 @@ class HeldQueue:
             # Locks the key's row, which rival deciders and the worker's every save also take first.
             self.queue.enqueue_within(connection, [Work(item.key, item.installation, asked.id)])
             item = _existing(connection, hold_id, lock=True)
-            decision = accepted(asked, item.hold, item.decision)
+            decision = accepted(asked, item.hold, item.decision, may_slip=may_slip)
             if decision == item.decision:
                 connection.rollback()
                 return decision

@@ -96,3 +96,14 @@ def test_explain_gives_the_lesson_that_left_a_finding_out(cli, variables, warden
     warden.settle()
     told = cli("explain", "acme/api#1", env=variables()).stdout
     assert ("excused: An empty" in told, "\n  Lesson: A cart is never" in told) == (True, True)
+
+
+def test_a_script_that_names_what_to_publish_needs_no_reason(cli, variables, warden, models, pr):
+    models.script = reporting(vulnerability(), finding())
+    pr.label(LABEL)
+    warden.settle()
+    [item] = warden.store.held.listed()
+    [lesser] = (it.id for it in item.hold.open_findings if it.severity != "critical")
+    assert cli("held", "publish", item.hold.id, "--finding", lesser, env=variables()).exit_code == 0
+    warden.settle()
+    assert [it.path for it in pr.review_comments] == ["cart.py"]
