@@ -1,5 +1,6 @@
 """`make demo`, and with `--stay`, `make dashboard`."""
 
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -10,6 +11,7 @@ from .stage import staged
 SWITCHES = {"ENABLE_AUTOFIX": True, "ENABLE_REVIEW": True}
 STAYS = "--stay" in sys.argv
 
+signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server is stopped too.
 with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
     problem = proofs.why_not(folder)

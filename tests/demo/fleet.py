@@ -24,6 +24,7 @@ def play(stage):
         scene(stage)
     decide(stage)
     stage.run("pause", "acme/docs", "--reason", "The site is being moved")
+    stage.models.script = reporting()  # For any work that a visitor sets off.
 
 
 def billing(stage):
