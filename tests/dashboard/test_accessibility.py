@@ -102,4 +102,4 @@ def test_every_page_passes_axe_and_fits_a_phone(answers):
                 tab.set_content(html)
                 where = f"{request}, {width} px, {scheme}"
                 faults += [f"{where}: {it}" for it in tab.evaluate(FAULTS, options)]
-    assert faults == []
+    assert not faults, "\n".join(faults)
