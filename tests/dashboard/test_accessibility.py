@@ -24,9 +24,12 @@ VIEWS = [
     (360, "light", {"rules": {"target-size": {"enabled": True}}}),
     (1280, "dark", {"runOnly": VARYING}),
 ]
-FAULTS = """async options => {
+FAULTS = """async ([html, options]) => {
+  const page = new DOMParser().parseFromString(html, "text/html");
+  [document.title, document.body] = [page.title, page.body];
   for (const it of document.querySelectorAll("details")) it.open = true;
-  const {violations} = await axe.run({...options, preload: false, resultTypes: ["violations"]});
+  const quick = {preload: false, selectors: false, resultTypes: ["violations"]};
+  const {violations} = await axe.run({...options, ...quick});
   const found = violations.map(it => `${it.id}: ${it.nodes[0].html}`);
   const root = document.documentElement;
   return root.scrollWidth > root.clientWidth ? [...found, "it scrolls sideways"] : found;
@@ -91,7 +94,7 @@ def test_every_page_passes_axe_and_fits_a_phone(answers):
     assert routes_missed_by(request for request, _ in pages) == NOT_PAGES
     axe, faults = npm_package("axe-core") / "axe.min.js", []
     with chromium() as browser:
-        # Each page is written into one tab, so that axe is compiled only once.
+        # The pages differ only in title and body, so one tab loads axe and the styles for all.
         tab = browser.new_page()
         tab.add_init_script(path=axe)
         tab.goto(f"{origin}/sign-in")
@@ -99,7 +102,6 @@ def test_every_page_passes_axe_and_fits_a_phone(answers):
             tab.set_viewport_size({"width": width, "height": 740})
             tab.emulate_media(color_scheme=scheme)
             for request, html in pages:
-                tab.set_content(html)
                 where = f"{request}, {width} px, {scheme}"
-                faults += [f"{where}: {it}" for it in tab.evaluate(FAULTS, options)]
+                faults += [f"{where}: {it}" for it in tab.evaluate(FAULTS, [html, options])]
     assert not faults, "\n".join(faults)
