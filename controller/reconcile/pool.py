@@ -17,6 +17,7 @@ from controller.telemetry import metrics
 log = structlog.get_logger()
 
 _POLL_SECONDS = 0.25  # Finds delayed keys, and those that another process enqueued.
+_FRUITLESS_SECONDS = 0.05
 
 
 class Runner:
@@ -95,6 +96,7 @@ class Pool:
         self._stopping = threading.Event()
         self._sizes = sizes
         self._at_limit = dict.fromkeys(sizes, AtLimit())
+        self._fruitless = dict.fromkeys(sizes, 0)  # Claims in a row that found nothing.
         self._turns = {step: threading.Lock() for step in sizes}
         self._threads = [
             threading.Thread(target=self._work, args=(step,), name=f"{step}-{index}", daemon=True)
@@ -146,6 +148,8 @@ class Pool:
             log.exception("worker died")
 
     def _claim(self, step: str) -> Lease | None:
+        if self._fruitless[step] > 1:  # A burst for a paused installation must not slow intake.
+            self._stopping.wait(_FRUITLESS_SECONDS)
         if not self._stopping.is_set():
             self._queue.await_arrival(step)
         if self._stopping.is_set():
@@ -153,8 +157,10 @@ class Pool:
         try:
             self._clients.policies()  # Until they are listed, any verdict could be wrong.
             self._at_limit[step] = AtLimit.among(self._runner.running(step), self._sizes[step])
-            return self._queue.claim(step, self._at_limit[step])
+            lease = self._queue.claim(step, self._at_limit[step])
         except Transient as error:
             log.warning("cannot claim work", error=str(error))
             self._stopping.wait(1)
             return None
+        self._fruitless[step] = 0 if lease else self._fruitless[step] + 1
+        return lease

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, Executable, Select, select
 
 from controller.store.database import Database
 from controller.store.schema import charges, installed, repository_names
@@ -60,12 +61,16 @@ def current_names(connection: Connection, repository_ids: Collection[int]) -> di
 
 def note_names(database: Database, connection: Connection, names: Mapping[int, str]) -> None:
     """GitHub has just called these repositories so."""
+    rows = [{"repository_id": it, "name": name} for it, name in sorted(names.items())]
+    connection.execute(_seen_again(database), rows)
+
+
+@lru_cache(maxsize=1)  # Each event runs it, and building it costs more than that.
+def _seen_again(database: Database) -> Executable:
     insert = database.upsert(repository_names).values(seen_at=database.now())
-    seen_again = insert.on_conflict_do_update(
+    return insert.on_conflict_do_update(
         index_elements=repository_names.primary_key, set_={"seen_at": insert.excluded.seen_at}
     )
-    rows = [{"repository_id": it, "name": name} for it, name in sorted(names.items())]
-    connection.execute(seen_again, rows)
 
 
 def ids_named_like(text: str) -> Select[int]:
