@@ -1,6 +1,7 @@
 import atexit
 import gc
 import logging
+import os
 from contextlib import closing
 from functools import partial
 
@@ -27,6 +28,10 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 gc.set_threshold(50_000)  # The default spends a seventh of the run on looking for cycles.
 atexit.register(gc.freeze)
+
+
+def pytest_xdist_auto_num_workers():
+    return os.cpu_count() + 1  # A worker often waits for a server.
 
 
 def pytest_collection_finish():
