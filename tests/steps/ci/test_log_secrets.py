@@ -45,6 +45,7 @@ def leaks(found, secret=VALUE):
         f"::add-mask::{VALUE}",
         f"mysql -uroot -p{VALUE} shop",
         f"docker login -u bot -p {VALUE} images.example",
+        f"mvn verify -Dsonar.login={VALUE}",
         f"sshpass -p {VALUE} ssh host",
         f"machine git.example login bot password {VALUE}",
         f"aws configure set aws_secret_access_key {VALUE}",

@@ -53,6 +53,7 @@ _CREDENTIALS = [
         # `-p` means a password only to a program that logs in.
         r"(\b(?:login|sshpass)(?= )[^\n|;&]{0,200}?\s(?-i:-p) ?)[^\s\0]++",
         r"(\b(?:mysql|mariadb)[^\n|;&]{0,200}?\s(?-i:-p))[^\s\0]++",
+        r"(sonar\.login[ ]?=[ ]?[\"']?)[^\s\0\"']++",  # Despite its name, it holds a token.
         r"(::add-mask::|##\[add-mask\]|hooks\.slack\.com/services/)[^\n\0]++",
     )
 ]
