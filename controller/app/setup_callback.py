@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from controller.domain.errors import InvalidConfiguration, Permanent, Transient
+from controller.domain.text import same_secret
 from controller.github.app import CreatedApp, Manifest
 
 _TIMEOUT_SECONDS = 3600  # GitHub allows the whole flow an hour.
@@ -55,7 +56,7 @@ class CallbackServer(ThreadingHTTPServer):
             self.shutdown()
 
     def page(self, path: str, query: dict[str, str]) -> tuple[int, str]:
-        if _same(path, self._start_path):
+        if same_secret(path, self._start_path):
             return 200, (
                 f"<p>The App will ask for: {escape(str(self._rights))}.</p>"
                 f'<form method="post" action="{escape(self._form_url)}">'
@@ -65,7 +66,7 @@ class CallbackServer(ThreadingHTTPServer):
             )
         if path != "/created":
             return 404, "<p>Open the address that the terminal shows.</p>"
-        if not _same(query.get("state", ""), self._state) or not query.get("code"):
+        if not same_secret(query.get("state", ""), self._state) or not query.get("code"):
             return 400, "<p>This does not answer the setup that is running, so it was ignored.</p>"
         with self._keeping:
             return self._finish(query["code"])
@@ -86,10 +87,6 @@ class CallbackServer(ThreadingHTTPServer):
             f'<p><a href="{escape(app.install_url)}">Install it on your repositories</a>,'
             " then go back to the terminal.</p>"
         )
-
-
-def _same(given: str, secret: str) -> bool:
-    return secrets.compare_digest(given.encode(), secret.encode())
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,4 +1,4 @@
-"""Encrypts what only one browser may bring back, and compares secrets."""
+"""Encrypts what only one browser may bring back."""
 
 import base64
 import hmac
@@ -37,10 +37,6 @@ class Key:
 def fingerprint(purpose: str, cookie: str) -> str:
     """Shows that one knows a random cookie, without giving the cookie away."""
     return Key("", cookie).digest(purpose).hex()
-
-
-def same(given: str, expected: str) -> bool:
-    return hmac.compare_digest(_encoded(given), _encoded(expected))
 
 
 def _encoded(text: str) -> bytes:

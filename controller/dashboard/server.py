@@ -25,9 +25,9 @@ from controller.dashboard.page import (
 )
 from controller.dashboard.pages.sign_in import leading_to
 from controller.dashboard.routes import ROUTES, Route, sections_for
-from controller.dashboard.sealing import same
 from controller.dashboard.sessions import MOST_AWAITING_GITHUB, GitHubUnavailable, Sessions
 from controller.domain.errors import InvalidConfiguration, Transient
+from controller.domain.text import same_secret
 from controller.reconcile.observe import Clients
 
 log = structlog.get_logger()
@@ -126,7 +126,7 @@ class Endpoint:
             visit.viewer = self.sessions.viewer(self.sessions.recheck(browser.session, session))
         if not visit.viewer.belongs_to(self.route.audience):
             return _turned_away(visit)
-        if form is not None and not same(form.get("form_key", ""), browser.form_key):
+        if form is not None and not same_secret(form.get("form_key", ""), browser.form_key):
             return problems.stale_form(form)
         url, parts = request.rel_url, request.match_info
         return self.route.view(

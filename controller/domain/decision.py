@@ -113,7 +113,7 @@ def accepted(
 
     A form `may_slip`. A command that names the findings to keep is deliberate, and may be scripted.
     """
-    if earlier and not earlier.has_failed:
+    if earlier:
         if decision.repeats(earlier):
             return earlier
         raise TooLate(f"{earlier.by} already decided to {earlier.choice}")

@@ -1,5 +1,7 @@
 """Text as a reader sees it."""
 
+import hmac
+
 import regex
 
 # U+2800, the blank Braille cell, is an ordinary symbol to Unicode but draws nothing.
@@ -46,3 +48,8 @@ def duration(seconds: float) -> str:
         if seconds >= size:
             return f"{seconds // size:.0f} {unit}"
     return f"{round(max(0, seconds), 2 if seconds < 3 else 0):g} s"
+
+
+def same_secret(given: str, expected: str) -> bool:
+    """In constant time. What a peer sends may not be valid Unicode."""
+    return hmac.compare_digest(*(it.encode(errors="backslashreplace") for it in (given, expected)))

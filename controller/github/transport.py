@@ -106,11 +106,11 @@ class Transport:
         self, headers: Mapping[str, str], installation: int, request: str
     ) -> RateLimited:
         seconds: float = _DEFAULT_PAUSE_SECONDS
+        is_spent = headers.get("x-ratelimit-remaining") == "0"
         if headers.get("retry-after", "").isdigit():
             seconds = int(headers["retry-after"])
-        elif headers.get("x-ratelimit-remaining") == "0" and "x-ratelimit-reset" in headers:
+        elif is_spent and "x-ratelimit-reset" in headers:
             seconds = int(headers["x-ratelimit-reset"]) - self._clock()
-        is_spent = headers.get("x-ratelimit-remaining") == "0"
         limit = "The hourly quota" if is_spent else "A secondary limit, on bursts of requests,"
         detail = f"{limit} stopped a request to {action_of(request)}."
         return RateLimited(max(seconds, 1), installation, detail)

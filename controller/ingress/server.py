@@ -10,6 +10,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from controller.domain.errors import InvalidConfiguration, Transient
+from controller.domain.text import same_secret
 from controller.ingress import envelopes
 from controller.ingress.intake import Intake
 
@@ -54,7 +55,7 @@ class Ingress:
         digests = (
             hmac.digest(secret().encode(), body, "sha256") for secret in self.webhook_secrets
         )
-        if not any(_same(given, f"sha256={digest.hex()}") for digest in digests):
+        if not any(same_secret(given, f"sha256={digest.hex()}") for digest in digests):
             raise web.HTTPUnauthorized(text="the signature does not match\n")
         await self.intake.accept(envelopes.from_webhook(request.headers, body))
         return web.Response(status=202)
@@ -69,7 +70,7 @@ class Ingress:
         return web.Response(status=202)
 
     async def _accepts(self, token: str) -> bool:
-        if self.relay_token and _same(token, self.relay_token()):
+        if self.relay_token and same_secret(token, self.relay_token()):
             return True
         return self.accepts_oidc is not None and await asyncio.to_thread(self.accepts_oidc, token)
 
@@ -106,7 +107,3 @@ async def _body(request: web.Request) -> bytes:
             return await request.read()
     except TimeoutError:
         raise web.HTTPRequestTimeout(text="the body came too slowly\n") from None
-
-
-def _same(given: str, expected: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())

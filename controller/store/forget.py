@@ -280,8 +280,7 @@ class _Batch:
         return {"held": len(rows), "queue": len(self._take(queue, notices))}
 
     def ended_holds(self) -> dict[str, int]:
-        table = schema.ended_holds
-        return {"ended_holds": len(self._take(table, self.scope.rows_of(table)))}
+        return self._plain(schema.ended_holds)
 
     def records(self) -> dict[str, int]:
         rows = self._take(schema.records, self.scope.rows_of(schema.records))
@@ -290,28 +289,24 @@ class _Batch:
         return {"records": len(rows)}
 
     def finding_outcomes(self) -> dict[str, int]:
-        table = schema.finding_outcomes
-        return {"finding_outcomes": len(self._take(table, self.scope.rows_of(table)))}
+        return self._plain(schema.finding_outcomes)
 
     def closed_pulls(self) -> dict[str, int]:
-        table = schema.closed_pulls
-        return {"closed_pulls": len(self._take(table, self.scope.rows_of(table)))}
+        return self._plain(schema.closed_pulls)
 
     def listed_pulls(self) -> dict[str, int]:
-        names, scope = schema.repository_names, self.scope
-        if scope.number == WHOLE_REPOSITORY:
-            self._take(names, scope.rows_of(names))
-        return {"pulls": len(self._take(schema.pulls, scope.rows_of(schema.pulls)))}
+        if self.scope.number == WHOLE_REPOSITORY:
+            self._plain(schema.repository_names)
+        return self._plain(schema.pulls)
 
     def previews(self) -> dict[str, int]:
-        return {"previews": len(self._take(schema.previews, self.scope.rows_of(schema.previews)))}
+        return self._plain(schema.previews)
 
     def lessons(self) -> dict[str, int]:
-        return {"lessons": len(self._take(schema.lessons, self.scope.rows_of(schema.lessons)))}
+        return self._plain(schema.lessons)
 
     def failures(self) -> dict[str, int]:
-        table, scope = schema.failures, self.scope
-        return {"failures": 0 if scope.number else len(self._take(table, scope.rows_of(table)))}
+        return {"failures": 0} if self.scope.number else self._plain(schema.failures)
 
     def set_aside(self) -> dict[str, int]:
         """Those whose source is one of its keys, or whose body is an event of the repository."""
@@ -346,6 +341,10 @@ class _Batch:
         run(delete(uses).where(uses.c.digest.in_(named), self.scope.rows_of(uses)))
         is_shared = select(uses).where(uses.c.digest == table.c.digest).exists()
         return run(delete(table).where(ours, ~is_shared)).rowcount
+
+    def _plain(self, table: Table) -> dict[str, int]:
+        """For a table on whose rows nothing else depends."""
+        return {table.name: len(self._take(table, self.scope.rows_of(table)))}
 
     def _take(self, table: Table, where: ColumnElement[bool], *also: str) -> Sequence[Row[Any]]:
         """Deletes one batch, and returns its primary keys with any other columns asked for."""

@@ -57,6 +57,11 @@ class HeldItem:
         return PullKey(self.repository, self.number, _STEP)
 
     @property
+    def standing_decision(self) -> Decision | None:
+        """One that failed has changed nothing."""
+        return None if self.decision is None or self.decision.has_failed else self.decision
+
+    @property
     def is_pending(self) -> bool:
         return self.decision is not None and self.decision.outcome is Outcome.PENDING
 
@@ -169,7 +174,7 @@ class HeldQueue:
             # Locks the key's row, which rival deciders and the worker's every save also take first.
             self.queue.enqueue_within(connection, [Work(item.key, item.installation, asked.id)])
             item = _existing(connection, hold_id, lock=True)
-            decision = accepted(asked, item.hold, item.decision, may_slip=may_slip)
+            decision = accepted(asked, item.hold, item.standing_decision, may_slip=may_slip)
             if decision == item.decision:
                 connection.rollback()
                 return decision
@@ -179,7 +184,7 @@ class HeldQueue:
 
     def delay(self, item: HeldItem) -> str:
         """What keeps the item's decision, or the check that follows it, from GitHub. Or ""."""
-        if item.decision is None or item.decision.has_failed:
+        if (decision := item.standing_decision) is None:
             return ""
         its = select(queue.c.due, queue.c.error).where(queue.c.key == str(item.key))
         with self.database.read() as connection:
@@ -193,7 +198,7 @@ class HeldQueue:
             return ""
         if key is None:
             return f"GitHub no longer shows {item.repository}#{item.number} to pullwarden."
-        if item.decision.publish and (pause := self.pauses.covering(item.repository)):
+        if decision.publish and (pause := self.pauses.covering(item.repository)):
             return f"{pause.by} has paused pullwarden. It goes on when that is lifted."
         if seconds := self.queue.paused_for(item.installation):
             return f"GitHub's rate limit ends in {seconds:.0f} seconds."

@@ -269,7 +269,7 @@ def _as_json(item: HeldItem) -> dict[str, object]:
         ),
         "repository": item.repository,
         "number": item.number,
-        "decided": item.decision is not None and not item.decision.has_failed,
+        "decided": item.standing_decision is not None,
         "decision": item.decision and item.decision.model_dump(exclude={"id", "hold"}),
         "findings": list(map(finding_as_json, _waiting(item))),
     }

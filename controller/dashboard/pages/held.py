@@ -84,8 +84,8 @@ def _check_form(form: Mapping[str, str], item: HeldItem) -> None:
 def _too_late(request: PageRequest, problem: str) -> Page:
     """What was typed comes back, in the form of the item that took this one's place, if any."""
     item = _held_item(request)
-    stands = item.decision and not item.decision.has_failed
-    later = request.store.held.successor(item) if item.hold.resolution and not stands else None
+    is_overtaken = item.hold.resolution and not item.standing_decision
+    later = request.store.held.successor(item) if is_overtaken else None
     if later and later.awaits_decision:
         item = later
         problem += " Below is the pull request's newer held review, with what you typed."

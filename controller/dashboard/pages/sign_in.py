@@ -11,11 +11,11 @@ from yarl import URL
 from controller.dashboard.browser import KNOWN_COOKIE, SESSION_COOKIE
 from controller.dashboard.guesses import network_of
 from controller.dashboard.page import Page, PageRequest, Redirect
-from controller.dashboard.sealing import Key, same
+from controller.dashboard.sealing import Key
 from controller.dashboard.sessions import GitHubUnavailable
 from controller.domain.errors import InvalidConfiguration, Permanent
 from controller.domain.frozen import Frozen
-from controller.domain.text import duration
+from controller.domain.text import duration, same_secret
 
 log = structlog.get_logger()
 
@@ -55,11 +55,11 @@ def with_token(request: PageRequest) -> Page | Redirect:
     token = sessions.token()
     # A browser that has had the token before waits for no one else, even behind the same proxy.
     proof = Key(token, browser.visitor).digest("known").hex()
-    guesser = proof if same(browser.known, proof) else network_of(browser.address)
+    guesser = proof if same_secret(browser.known, proof) else network_of(browser.address)
     if wait := sessions.guesses.take_turn(guesser):
         problem = f"Too many wrong tokens were tried. Try again in {duration(math.ceil(wait))}."
         return _form(request, problem, HTTPStatus.TOO_MANY_REQUESTS)
-    if not token or not same(request.form.get("token", "").strip(), token):
+    if not token or not same_secret(request.form.get("token", "").strip(), token):
         log.warning("dashboard sign-in refused", address=browser.address)
         return _form(request, "That is not the dashboard's token.", HTTPStatus.FORBIDDEN)
     sessions.guesses.forgive(guesser)
