@@ -26,6 +26,7 @@ from controller.sandbox.run import (
     RunResult,
     output_for,
 )
+from controller.sandbox.slots import NoSlot, Slots
 from controller.sandbox.toolchain import NODE_MODULES, TREE, Toolchain
 
 _SET_UP_SECONDS = 120
@@ -88,18 +89,18 @@ class Bubblewrap:
 
     def __init__(self, toolchain: Toolchain, limits: Limits) -> None:
         self.toolchain, self.limits = toolchain, limits
-        self._slots = threading.BoundedSemaphore(limits.concurrent_runs)
+        self._slots = Slots(limits.concurrent_runs)
 
     def run(self, run: Run) -> RunResult:
         # `--die-with-parent` follows the thread that started bwrap, so that thread also waits.
         try:
-            with self._slots, ExitStack() as stack:
+            with self._slots.taking_one(), ExitStack() as stack:
                 tree, files = stack.enter_context(run.tree.open("rb")), run.files_as_tar()
                 process = self._start(run.script, stack)
                 feeder = threading.Thread(target=_feed, args=(process.stdin, tree, files))
                 feeder.start()
                 return _watch(process, run)
-        except _Unavailable as reason:
+        except (_Unavailable, NoSlot) as reason:
             return RunResult(Ending.FAULT, problem=str(reason))
         except (OSError, ValueError) as error:
             return RunResult(Ending.FAULT, problem=f"The sandbox did not start: {error}.")

@@ -18,6 +18,7 @@ from controller.sandbox.kubernetes.job import remove_orphans, started
 from controller.sandbox.kubernetes.manifest import JobOptions, job_manifest
 from controller.sandbox.kubernetes.sandbox import KubernetesSandbox
 from controller.sandbox.run import Ending, Output, Run
+from controller.sandbox.slots import Slots
 from tests.harness.jobs import SandboxRelease
 from tests.harness.process import eventually
 from tests.harness.sandbox import archive
@@ -334,6 +335,14 @@ def test_a_policy_with_no_image_and_a_namespace_with_no_role_are_named(release, 
     result = release.sandbox(namespace="default").run(run)
     assert result.ending == Ending.FAULT
     assert "HTTP 403" in result.problem and "SANDBOX_NAMESPACE" in result.problem
+
+
+def test_a_run_that_gets_no_turn_ends_as_a_fault(release, run, monkeypatch):
+    monkeypatch.setattr("controller.sandbox.slots.WAIT_SECONDS", 0)
+    sandbox = release.sandbox()
+    sandbox._slots = Slots(0)
+    result = sandbox.run(run)
+    assert result.ending is Ending.FAULT and "SANDBOX_CONCURRENT_RUNS" in result.problem
 
 
 def test_an_api_server_that_never_answers_is_given_up(run):

@@ -259,3 +259,12 @@ def test_the_docs_name_the_limits_that_it_cannot_enforce():
         it.casefold() for it in Bubblewrap.cannot_enforce
     }
     assert all(f"| {it} |".casefold() in page.casefold() for it in Limit)
+
+
+def test_a_run_that_gets_no_turn_ends_as_a_fault(monkeypatch):
+    monkeypatch.setattr("controller.sandbox.slots.WAIT_SECONDS", 0)
+    sandbox = bubblewrap(concurrent_runs=1)
+    with sandbox._slots.taking_one():
+        result = run(sandbox, "true")
+    assert result.ending is Ending.FAULT and "SANDBOX_CONCURRENT_RUNS" in result.problem
+    assert run(sandbox, "echo ran").output == "ran\n"

@@ -1,6 +1,5 @@
 """`SANDBOX=kubernetes`: one Job a run, in a namespace whose network is verified to be closed."""
 
-import threading
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -14,6 +13,7 @@ from controller.sandbox.kubernetes.canary import Canary
 from controller.sandbox.kubernetes.job import Job, remove_orphans, started
 from controller.sandbox.kubernetes.manifest import HOME, TREE, JobOptions, job_manifest
 from controller.sandbox.run import Ending, Limit, Output, Run, RunResult, output_for
+from controller.sandbox.slots import NoSlot, Slots
 
 _CHUNK_BYTES = 256 * 1024
 
@@ -45,19 +45,21 @@ class KubernetesSandbox:
     ) -> None:
         self._api, self._options = api, options
         self._canary = Canary(api, options, clock)
-        self._slots = threading.Semaphore(options.limits.concurrent_runs)
+        self._slots = Slots(options.limits.concurrent_runs)
 
     def run(self, run: Run) -> RunResult:
         output = output_for(run)
         try:
             if not run.image:
                 raise Stopped("Set `sandbox.image` in the policy to an image that can run tests.")
-            with self._slots:
+            with self._slots.taking_one():
                 remove_orphans(self._api)
                 self._canary.require_closed()
                 return self._in_a_job(run, output)
         except Stopped as error:
             stopped = error
+        except NoSlot as error:
+            stopped = Stopped(str(error))
         except (OSError, ValueError, KeyError, InvalidConfiguration) as error:
             problem = f"The sandbox failed with {type(error).__name__}. See the controller's log."
             stopped = Stopped(problem, str(error))
